@@ -39,8 +39,7 @@ describe("history", () => {
         ...(i && { ancestors }),
       }).id;
     });
-    const json = ["-H", "Content-Type: application/json"];
-    service.curl("projects/nets", "-X", "PATCH", ...json, "-d", '{"budgets": {"main": 6000}}');
+    service.configure("nets", { budgets: { main: 6000 } });
   });
   after(() => Promise.all([browser.close(), service.kill()]));
 

@@ -179,6 +179,17 @@ describe("a run", () => {
     });
   });
 
+  it("stops waiting for a job once the service refuses to tell of it", () =>
+    open(example("attention_faulty"), async (page) => {
+      const queued = { status: 202, json: { kind: "fix", state: "queued" } };
+      const gone = { status: 404, json: { detail: "there is no such run" } };
+      await page.route("**/jobs/fix", (route) =>
+        route.fulfill(route.request().method() === "POST" ? queued : gone),
+      );
+      await click(page, "button", "Repair the plan");
+      await page.getByRole("alert").getByText("there is no such run").waitFor();
+    }));
+
   it("checks a dropped file or an XLA dump, and says why it cannot read another", () =>
     withPage(browser, `${service.url}/#/check`, async (page) => {
       await see(page, "Drop a memory plan here");

@@ -1,4 +1,5 @@
 // The real `memreuse`, as a command and as a service on a scratch database.
+import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -28,6 +29,7 @@ let databases = 0;
 
 export class Service {
   database = scratchFile(`service-${++databases}.db`);
+  tokens = 0;
 
   /** Takes the port that it had before, else any. */
   async start(...options) {
@@ -73,7 +75,16 @@ export class Service {
     return this.curl(path, "--data-binary", `@${file}`);
   }
 
+  configure(project, settings) {
+    return this.curl(`projects/${project}`, "-X", "PATCH", "-d", JSON.stringify(settings));
+  }
+
+  revokeNewestToken() {
+    assert.equal(memreuse("token", "revoke", "--db", this.database, `${this.tokens}`).status, 0);
+  }
+
   token(project, scope) {
+    this.tokens++;
     const words = [
       "token",
       "create",
@@ -85,5 +96,14 @@ export class Service {
       scope,
     ];
     return memreuse(...words).stdout.trim();
+  }
+}
+
+export async function withService(use) {
+  const service = await new Service().start();
+  try {
+    await use(service);
+  } finally {
+    await service.kill();
   }
 }

@@ -6,16 +6,7 @@ import { readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { after, before, describe, it } from "node:test";
 import { assertAccessible, click, download, drawn, launch, see, withPage } from "./browser.js";
-import { example, Service } from "./service.js";
-
-async function withService(use) {
-  const service = await new Service().start();
-  try {
-    await use(service);
-  } finally {
-    await service.kill();
-  }
-}
+import { example, withService } from "./service.js";
 
 /** A reverse proxy that serves only what is under `prefix`, and takes that off. */
 async function startProxy(prefix, target) {
@@ -89,7 +80,8 @@ describe("the service's page", () => {
         await page.reload();
         const input = await download(page, "The file, as uploaded");
         assert.deepEqual(readFileSync(input.path), readFileSync(example("attention_faulty")));
-        assert.equal(await page.getByText("Repair the plan").count(), 0, "a reader starts no work");
+        const repair = page.getByRole("button", { name: "Repair the plan" });
+        assert.equal(await repair.count(), 0, "a reader starts no work");
         assert.equal(page.url(), url);
         await click(page, "button", "Sign out");
         await page.getByLabel("Token").waitFor();

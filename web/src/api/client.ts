@@ -11,6 +11,16 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
+
+  /** The service's own refusal, as against the 401 of a proxy in front of it. */
+  get wantsToken(): boolean {
+    return this.code === "token-required";
+  }
+
+  /** Whether asking again might help. */
+  get mayPass(): boolean {
+    return [0, 408, 429].includes(this.status) || this.status >= 500;
+  }
 }
 
 /** The service's address as the browser reaches it, without a final slash. */
@@ -19,18 +29,34 @@ export const serviceUrl = () => new URL(".", location.href).href.slice(0, -1);
 // Services under different prefixes of one host share the browser's storage, but not their tokens.
 const tokenKey = () => `memreuse token ${serviceUrl()}`;
 
+// Where the browser forbids storage, the token lasts until the page is left.
+let unstoredToken: string | null = null;
+
 export function storedToken(): string | null {
   try {
-    return sessionStorage.getItem(tokenKey()) ?? localStorage.getItem(tokenKey());
+    return unstoredToken ?? sessionStorage.getItem(tokenKey()) ?? localStorage.getItem(tokenKey());
   } catch {
-    return null; // The browser forbids storage.
+    return null;
   }
 }
 
 export function storeToken(token: string | null, remember = false) {
-  sessionStorage.removeItem(tokenKey());
-  localStorage.removeItem(tokenKey());
-  if (token !== null) (remember ? localStorage : sessionStorage).setItem(tokenKey(), token);
+  unstoredToken = null;
+  try {
+    sessionStorage.removeItem(tokenKey());
+    localStorage.removeItem(tokenKey());
+    if (token !== null) (remember ? localStorage : sessionStorage).setItem(tokenKey(), token);
+  } catch {
+    unstoredToken = token;
+  }
+}
+
+const tokenListeners = new Set<() => void>();
+
+/** Tells of each request that is refused for want of a token. Returns what ends the subscription. */
+export function onTokenRequired(listener: () => void): () => void {
+  tokenListeners.add(listener);
+  return () => tokenListeners.delete(listener);
 }
 
 export function queryString(query: Query): string {
@@ -46,7 +72,8 @@ export interface Request {
   method?: string;
   query?: Query;
   body?: Blob | string;
-  token?: string;
+  /** In place of the stored one. Its refusal is then told only to the caller. */
+  token?: string | null;
   signal?: AbortSignal;
   /** Told the share of the body that has been sent. */
   onUpload?: (share: number) => void;
@@ -74,7 +101,12 @@ export function request(path: string, options: Request = {}): Promise<ArrayBuffe
     if (token) xhr.setRequestHeader("Authorization", `Bearer ${token}`);
     if (typeof body === "string") xhr.setRequestHeader("Content-Type", "application/json");
     if (onUpload) xhr.upload.onprogress = (event) => onUpload(event.loaded / (event.total || 1));
-    xhr.onload = () => (xhr.status < 300 ? resolve(xhr.response) : reject(refusal(xhr)));
+    xhr.onload = () => {
+      if (xhr.status < 300) return resolve(xhr.response);
+      const error = refusal(xhr);
+      if (error.wantsToken && options.token === undefined) tokenListeners.forEach((tell) => tell());
+      reject(error);
+    };
     xhr.onerror = () => reject(new ApiError(0, "The service could not be reached."));
     xhr.onabort = () => reject(new ApiError(0, "The request was cancelled."));
     signal?.addEventListener("abort", () => xhr.abort());

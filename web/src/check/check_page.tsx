@@ -8,7 +8,8 @@ import { RunView } from "../run/run_view";
 import type { Params } from "../run/selection";
 import { size } from "../shell/format";
 import { amended, currentRoute, go, link, useTitle, wholeNumber } from "../shell/route";
-import { useSession } from "../shell/session";
+import { isSignedOut, useSession } from "../shell/session";
+import { SignIn } from "../shell/sign_in";
 import { Failure, Loading } from "../shell/states";
 import { Choice } from "../shell/widgets";
 import { droppedFiles, groupInputs } from "./inputs";
@@ -134,7 +135,7 @@ function Checked({ file, params }: { file: File; params: Params }) {
   );
 }
 
-export function CheckPage({ inputs, params }: { inputs: File[]; params: Params }) {
+function Inputs({ inputs, params }: { inputs: File[]; params: Params }) {
   const { input_formats: formats } = useSession().service;
   const file: File | undefined = inputs[wholeNumber(params.file) ?? 0];
   useTitle(file?.name ?? "Check a file");
@@ -170,5 +171,15 @@ export function CheckPage({ inputs, params }: { inputs: File[]; params: Params }
       </div>
       <Checked file={file} params={params} />
     </>
+  );
+}
+
+/** Asks for a token first, so that no file is uploaded only to be refused. */
+export function CheckPage(props: { inputs: File[]; params: Params }) {
+  const signedOut = isSignedOut(useSession().service);
+  return signedOut ? (
+    <SignIn why="Checking a file needs a token, of any project." />
+  ) : (
+    <Inputs {...props} />
   );
 }

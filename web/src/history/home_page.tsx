@@ -4,7 +4,8 @@ import { useJson } from "../api/load";
 import type { Project, Series } from "../api/service";
 import { counted } from "../shell/format";
 import { link, useTitle } from "../shell/route";
-import { SignIn, useSession } from "../shell/session";
+import { isSignedOut, useSession } from "../shell/session";
+import { SignIn } from "../shell/sign_in";
 import { When } from "../shell/states";
 import { Badge, Command } from "../shell/widgets";
 import { SeriesTable } from "./series_table";
@@ -78,13 +79,16 @@ function ProjectCard({ project, preview }: { project: Project; preview: boolean 
 
 export function HomePage() {
   useTitle("Projects");
-  const { access, token } = useSession().service;
+  const signedOut = isSignedOut(useSession().service);
   const loaded = useJson<{ projects: Project[] }>("projects");
-  const vacant = access === "tokens" && !token ? <SignIn /> : <Welcome />;
+  const vacant = signedOut ? <SignIn why="No project here is public." /> : <Welcome />;
   return (
     <div class="narrow">
       <div class="heading">
         <h1>Projects</h1>
+        {signedOut && loaded.value && (
+          <span class="muted">Only the public ones, until you sign in</span>
+        )}
       </div>
       <When loaded={loaded} what="Loading the projects">
         {({ projects }) =>

@@ -5,6 +5,7 @@ import { useAction } from "../api/load";
 import type { Acceptance, Regression } from "../api/service";
 import { dateTime } from "../shell/format";
 import { useMayWrite } from "../shell/session";
+import { WriteHint } from "../shell/sign_in";
 import { Empty } from "../shell/states";
 import { Badge, Delta, Scroller } from "../shell/widgets";
 import { compareHref, RunLink, seriesHref } from "./run_links";
@@ -75,9 +76,11 @@ export function Accept({ project, run, accepted, onChange }: AcceptProps) {
 
 const TONES = { open: "bad", accepted: "plain", mended: "good" } as const;
 
+const isOpenIncrease = ({ state, kind }: Regression) => state === "open" && kind !== "broke";
+
 function RegressionRow(props: { project: string; item: Regression; onChange: () => void }) {
   const { project, item, onChange } = props;
-  const acceptable = item.accepted || (item.state === "open" && item.kind !== "broke");
+  const acceptable = item.accepted || isOpenIncrease(item);
   return (
     <tr>
       <td>
@@ -117,23 +120,28 @@ export function RegressionsTable(props: {
 }) {
   if (props.items.length === 0) return <Empty>No regression matches.</Empty>;
   return (
-    <Scroller label="Regressions">
-      <table>
-        <thead>
-          <tr>
-            <th>Commit</th>
-            <th>Series</th>
-            <th>What happened</th>
-            <th class="number">Change</th>
-            <th>State</th>
-          </tr>
-        </thead>
-        <tbody>
-          {props.items.map((item) => (
-            <RegressionRow key={`${item.run} ${item.message}`} {...props} item={item} />
-          ))}
-        </tbody>
-      </table>
-    </Scroller>
+    <>
+      {props.items.some(isOpenIncrease) && (
+        <WriteHint project={props.project} to="accept an increase" />
+      )}
+      <Scroller label="Regressions">
+        <table>
+          <thead>
+            <tr>
+              <th>Commit</th>
+              <th>Series</th>
+              <th>What happened</th>
+              <th class="number">Change</th>
+              <th>State</th>
+            </tr>
+          </thead>
+          <tbody>
+            {props.items.map((item) => (
+              <RegressionRow key={`${item.run} ${item.message}`} {...props} item={item} />
+            ))}
+          </tbody>
+        </table>
+      </Scroller>
+    </>
   );
 }

@@ -1,6 +1,6 @@
 // The service's background work on a stored run: a smaller plan, or a repaired one.
 import { useEffect, useState } from "preact/hooks";
-import { request, requestJson } from "../api/client";
+import { request, requestJson, type ApiError } from "../api/client";
 import { useAction } from "../api/load";
 import type { Job, JobKind, Run } from "../api/service";
 import { percent, signedSize, size } from "../shell/format";
@@ -20,18 +20,24 @@ const WORDS = {
 
 export function useJob(run: Run, kind: JobKind) {
   const [job, setJob] = useState(run.jobs.find((known) => known.kind === kind));
+  const [refusal, setRefusal] = useState<ApiError>();
   const action = useAction();
   const path = `runs/${run.id}/jobs/${kind}`;
-  const waiting = job?.state === "queued" || job?.state === "running";
+  const waiting = !refusal && (job?.state === "queued" || job?.state === "running");
   useEffect(() => {
     if (!waiting) return;
     // A failed request asks again: the job outlives a restart of the service.
-    const poll = () => requestJson<Job>(path).then(setJob, () => setJob({ ...job }));
+    const failed = (error: ApiError) => (error.mayPass ? setJob({ ...job }) : setRefusal(error));
+    const poll = () => requestJson<Job>(path).then(setJob, failed);
     const timer = setTimeout(poll, POLL_MS);
     return () => clearTimeout(timer);
   }, [path, job, waiting]);
-  const start = () => action.run(() => requestJson<Job>(path, { method: "POST" }).then(setJob));
-  const error = action.error?.message ?? job?.error;
+  const start = () =>
+    action.run(async () => {
+      setJob(await requestJson<Job>(path, { method: "POST" }));
+      setRefusal(undefined);
+    });
+  const error = (action.error ?? refusal)?.message ?? job?.error;
   return { kind, path, job, start, error, waiting: waiting || action.busy };
 }
 

@@ -8,6 +8,7 @@ import { compareHref, seriesHref, StatusBadge } from "../history/run_links";
 import { readPlan, type Plan } from "../plan/plan";
 import { commitName, dateTime } from "../shell/format";
 import { link, useTitle } from "../shell/route";
+import { WriteHint } from "../shell/sign_in";
 import { When } from "../shell/states";
 import { Badge } from "../shell/widgets";
 import type { Origin } from "./downloads";
@@ -39,6 +40,9 @@ function originOf(id: number, format: string): Origin {
   };
 }
 
+const hasIncrease = ({ comparison }: Run) =>
+  comparison.status === "regressed" && comparison.regressions.length > 0;
+
 function Standing({ run, onChange }: { run: Run; onChange: () => void }) {
   const { baseline, explanation, regressions, accepted, status } = run.comparison;
   return (
@@ -50,7 +54,7 @@ function Standing({ run, onChange }: { run: Run; onChange: () => void }) {
       {regressions.length > 0 && (
         <span class="regression">{regressions.map(({ message }) => message).join("; ")}</span>
       )}
-      {(accepted || (status === "regressed" && regressions.length > 0)) && (
+      {(accepted || hasIncrease(run)) && (
         <Accept project={run.project} run={run.id} accepted={accepted} onChange={onChange} />
       )}
     </div>
@@ -66,6 +70,11 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
   const fix = useJob(run, "fix");
   const failed = run.verdict === "fail";
   const wasteful = run.report.arenas.some((arena) => arena.waste > 0);
+  const offer = [
+    hasIncrease(run) && !run.comparison.accepted && "accept the increase",
+    failed && !fix.job && "repair the plan",
+    wasteful && !tight.job && "find a smaller plan",
+  ].find((action) => action !== false);
   return (
     <>
       <div class="heading">
@@ -92,6 +101,7 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
           <div class="jobs">
             {failed && <JobControl work={fix} run={run} />}
             {(wasteful || tight.job) && <JobControl work={tight} run={run} />}
+            {offer && <WriteHint project={project} to={offer} />}
           </div>
         </div>
       </RunView>

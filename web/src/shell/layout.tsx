@@ -23,7 +23,9 @@ export function Layout({ place, links, account, children }: Props) {
   useLayoutEffect(() => {
     if (shown.current === place) return;
     shown.current = place;
-    main.current!.focus({ preventScroll: true });
+    if (!main.current!.contains(document.activeElement)) {
+      main.current!.focus({ preventScroll: true });
+    }
     scrollTo(0, 0);
   }, [place]);
   return (

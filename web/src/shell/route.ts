@@ -35,6 +35,15 @@ export function amended(changes: Query): string {
   return link(path, { ...params, ...changes });
 }
 
+/** The sign-in form, which comes back to the view at `hash`. */
+export function signInHref(hash = location.hash): string {
+  if (parseRoute(hash).path[0] === "sign-in") return hash;
+  return link(["sign-in"], { from: hash.replace(/^#\/?/, "") || null });
+}
+
+/** Whatever `from` holds, this is a view of the page and no other address. */
+export const afterSignIn = (from = "") => `#/${from}`;
+
 /** With `replace`, Back skips the place that is left. */
 export function go(href: string, replace = false) {
   if (replace) location.replace(href);

@@ -1,7 +1,4 @@
 // The page as the service shows it.
-import { useState } from "preact/hooks";
-import { storeToken } from "../api/client";
-import { useLoad } from "../api/load";
 import { CheckPage, useDroppedFiles } from "../check/check_page";
 import { ComparePage } from "../history/compare_page";
 import { HomePage } from "../history/home_page";
@@ -9,8 +6,9 @@ import { ProjectPage } from "../history/project_page";
 import { SeriesPage } from "../history/series_page";
 import { RunPage } from "../run/run_page";
 import { Layout } from "./layout";
-import { go, useRoute, wholeNumber, type Route } from "./route";
-import { loadService, SessionContext, SignIn, type Session } from "./session";
+import { useRoute, wholeNumber, type Route } from "./route";
+import { SessionContext, useLoadedSession, type Session } from "./session";
+import { Account, SignInPage } from "./sign_in";
 import { Empty, When } from "./states";
 import { Tabs } from "./widgets";
 
@@ -20,24 +18,6 @@ const SECTIONS = [
   { id: "check", name: "Check a file", href: "#/check" },
 ];
 
-function Account({ service, restart }: Session) {
-  if (service.access === "open") return null;
-  if (!service.token) return <a href="#/sign-in">Sign in</a>;
-  const { name, scope, project } = service.token;
-  const signOut = () => {
-    storeToken(null);
-    restart();
-  };
-  return (
-    <>
-      <span class="muted wide-only">
-        {name} · {scope} · {project === "*" ? "all projects" : project}
-      </span>
-      <button onClick={signOut}>Sign out</button>
-    </>
-  );
-}
-
 function View({ route: { path, params } }: { route: Route }) {
   const [section, name, part, series] = path;
   const dropped = useDroppedFiles();
@@ -46,7 +26,7 @@ function View({ route: { path, params } }: { route: Route }) {
   if (section === "runs" && run !== null) return <RunPage id={run} params={params} />;
   if (section === "compare") return <ComparePage params={params} />;
   if (section === "check") return <CheckPage inputs={dropped} params={params} />;
-  if (section === "sign-in") return <SignIn onDone={() => go("#/", true)} />;
+  if (section === "sign-in") return <SignInPage from={params.from} />;
   if (section === "projects" && name !== undefined) {
     if (series !== undefined) return <SeriesPage project={name} name={series} params={params} />;
     return <ProjectPage name={name} tab={part ?? "series"} params={params} />;
@@ -58,25 +38,34 @@ function View({ route: { path, params } }: { route: Route }) {
   );
 }
 
+function SessionView({ session, route }: { session: Session; route: Route }) {
+  const { access, token } = session.service;
+  return (
+    <SessionContext.Provider value={session}>
+      {session.revoked && (
+        <p class="notice warn" role="status">
+          You have been signed out: the token was revoked, or is no longer valid.
+        </p>
+      )}
+      {/* What was loaded or refused for one user is asked for again for the next. */}
+      <View key={JSON.stringify([access, token])} route={route} />
+    </SessionContext.Provider>
+  );
+}
+
 export function ServedApp() {
   const route = useRoute();
-  const [sessionNumber, setSessionNumber] = useState(0);
-  const service = useLoad(sessionNumber, loadService);
-  const restart = () => setSessionNumber(sessionNumber + 1);
+  const session = useLoadedSession();
   const [section = "projects"] = route.path;
   const current = section === "runs" ? "projects" : section;
   return (
     <Layout
       place={route.path.join("/")}
       links={<Tabs label="Sections" tabs={SECTIONS} current={current} />}
-      account={service.value && <Account service={service.value} restart={restart} />}
+      account={session.value && <Account {...session.value} />}
     >
-      <When loaded={service} what="Reaching the service">
-        {(value) => (
-          <SessionContext.Provider value={{ service: value, restart }}>
-            <View route={route} />
-          </SessionContext.Provider>
-        )}
+      <When loaded={session} what="Reaching the service">
+        {(value) => <SessionView session={value} route={route} />}
       </When>
     </Layout>
   );

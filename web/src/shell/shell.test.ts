@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { byteTicks, commitName, percent, signedSize, size, stepTicks } from "./format";
-import { link, parseRoute, wholeNumber } from "./route";
+import { afterSignIn, link, parseRoute, signInHref, wholeNumber } from "./route";
 
 test("sizes have three digits", () => {
   const sizes = [0, 1023, 1280, 45 * 1024, 312 * 2 ** 20].map(size);
@@ -33,6 +33,15 @@ test("any name survives the address", () => {
     path: ["projects", name],
     params: { tensor: name, empty: "" },
   });
+});
+
+test("signing in leads back to the view, and never away from the page", () => {
+  const view = link(["projects", "a/b"], { q: "x&y=%" });
+  const form = signInHref(view);
+  expect(afterSignIn(parseRoute(form).params.from)).toBe(view);
+  expect(signInHref(form)).toBe(form);
+  expect([signInHref(""), afterSignIn()]).toEqual(["#/sign-in", "#/"]);
+  expect(afterSignIn("//elsewhere")).toMatch(/^#/);
 });
 
 test("a damaged address does not throw", () => {

@@ -1,8 +1,9 @@
 // What stands in for something that is loading, missing or refused.
 import type { ComponentChildren } from "preact";
-import { ApiError } from "../api/client";
+import { ApiError, storedToken } from "../api/client";
 import type { Loaded, Pages } from "../api/load";
-import { SignIn } from "./session";
+import { signInHref } from "./route";
+import { SignIn } from "./sign_in";
 
 export function Loading({ what }: { what: string }) {
   return (
@@ -17,13 +18,16 @@ export function Empty({ children }: { children: ComponentChildren }) {
 }
 
 export function Failure({ error, retry }: { error: Error; retry?: () => void }) {
-  const status = error instanceof ApiError ? error.status : 0;
-  if (status === 401 && (error as ApiError).code !== "setup-required") return <SignIn />;
-  const mayPass = status === 0 || status === 408 || status === 429 || status >= 500;
+  const refusal = error instanceof ApiError ? error : null;
+  if (refusal?.wantsToken) {
+    return <SignIn why="This is not public. It is shown once you give a token that may read it." />;
+  }
+  const mayPass = refusal?.mayPass ?? true;
   return (
     <div class="notice bad" role="alert">
       <span class="verbatim">{error.message}</span>
       {retry && mayPass && <button onClick={retry}>Try again</button>}
+      {refusal?.status === 403 && storedToken() && <a href={signInHref()}>Use another token</a>}
     </div>
   );
 }
