@@ -20,6 +20,7 @@ export interface Finding {
   bytes?: Range;
   steps?: Range;
   fix: string;
+  notes: string[];
   via?: string;
   trip?: number;
   witness?: Witness;

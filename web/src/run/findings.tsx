@@ -45,7 +45,7 @@ function Parties({ plan, finding }: { plan: Plan; finding: Finding }) {
 }
 
 function Explanation({ plan, finding }: { plan: Plan; finding: Finding }) {
-  const { bytes, trip, fix } = finding;
+  const { bytes, trip, notes, fix } = finding;
   return (
     <>
       <dl class="facts">
@@ -56,6 +56,13 @@ function Explanation({ plan, finding }: { plan: Plan; finding: Finding }) {
           </Fact>
         )}
         {trip !== undefined && <Fact name="Loop trip">{trip}</Fact>}
+        {notes.length > 0 && (
+          <Fact name="Notes">
+            {notes.map((note, index) => (
+              <div key={index}>{note}</div>
+            ))}
+          </Fact>
+        )}
       </dl>
       {finding.witness && <Lanes plan={plan} witness={finding.witness} />}
       {fix && (
