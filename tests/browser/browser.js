@@ -72,6 +72,22 @@ export async function pictures(page) {
   return page.locator("canvas").evaluateAll((all) => all.map((canvas) => canvas.toDataURL()));
 }
 
+/** Loads the page again, and gives every text that its maps then draw. */
+export async function captions(page) {
+  await page.addInitScript(() => {
+    const { prototype } = CanvasRenderingContext2D;
+    const { fillText } = prototype;
+    window.captions = new Set();
+    prototype.fillText = function (text, ...place) {
+      window.captions.add(text);
+      fillText.call(this, text, ...place);
+    };
+  });
+  await page.reload();
+  await drawn(page);
+  return page.evaluate(() => [...window.captions]);
+}
+
 /** Runs `action`, waits until it has changed the address's `view`, and gives that as numbers. */
 export async function viewAfter(page, action) {
   const before = param(page, "view");

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import {
   assertAccessible,
+  captions,
   click,
   launch,
   param,
@@ -64,6 +65,30 @@ describe("history", () => {
       assert.equal(await page.locator("b").count(), 0);
     }));
 
+  it("draws the settings' budget on the map of a passing, a failing and a compared run", async () => {
+    for (const route of [
+      `runs/${runs[2]}`,
+      `runs/${runs[3]}`,
+      `compare?base=${runs[0]}&run=${runs[2]}`,
+    ]) {
+      await open(route, async (page) => {
+        assert.ok((await captions(page)).includes("budget 5.86 KiB"), route);
+      });
+    }
+  });
+
+  it("holds a first run against its series' own budget", async () => {
+    const { id } = service.post("own", scratchFile("plan.json", COMMITS[0]));
+    service.configure("own", {
+      budgets: { "*": 9000 },
+      series: { chain: { budgets: { main: 3072 } } },
+    });
+    await open(`runs/${id}`, async (page) => {
+      assert.ok((await captions(page)).includes("budget 3.00 KiB"));
+      await page.getByRole("group", { name: "Arenas" }).getByText("512 B over").waitFor();
+    });
+  });
+
   it("filters regressions, and accepts an increase with a note", () =>
     open(
       "projects/nets/regressions",
@@ -104,6 +129,7 @@ describe("history", () => {
       await page
         .getByRole("group", { name: "New run" })
         .getByRole("combobox")
+        .first()
         .selectOption(`${runs[3]}`);
       await see(page, "New findings");
     }));

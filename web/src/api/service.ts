@@ -21,7 +21,7 @@ export interface Comparison {
   status: Status;
   baseline: { id: number; commit: string | null } | null;
   explanation: string;
-  arenas: { id: string; delta_bytes: number; budget: number | null }[];
+  arenas: { id: string; delta_bytes: number }[];
   regressions: { kind: string; arena: string | null; message: string }[];
   accepted: Acceptance | null;
 }

@@ -10,6 +10,7 @@ import { commitName, dateTime } from "../shell/format";
 import { amended, go, link, useTitle, wholeNumber } from "../shell/route";
 import { Empty, Failure, When } from "../shell/states";
 import { Choice } from "../shell/widgets";
+import { useBudgetedPlan, useBudgets } from "./budgets";
 import { Causes } from "./causes";
 import { RunLink, VerdictBadge } from "./run_links";
 import { TwinMaps } from "./twin_maps";
@@ -50,9 +51,17 @@ function RunPicker({ label, run, projects, usual, onChoose }: PickerProps) {
   );
 }
 
-function Comparison({ base, run, params }: { base: number; run: number; params: Params }) {
-  const diff = useJson<Diff>(`runs/${run}/diff`, { base });
-  const [oldPlan, newPlan] = [useStoredPlan(base), useStoredPlan(run)];
+/** A chosen run: its id at once, and the rest when it has come. */
+interface Side {
+  id: number;
+  run?: Run;
+}
+
+const usePlanOf = ({ id, run }: Side) => useBudgetedPlan(useStoredPlan(id), useBudgets(run));
+
+function Comparison({ base, next, params }: { base: Side; next: Side; params: Params }) {
+  const diff = useJson<Diff>(`runs/${next.id}/diff`, { base: base.id });
+  const [oldPlan, newPlan] = [usePlanOf(base), usePlanOf(next)];
   const hrefOf = (cause: Cause) =>
     amended({ old: cause.old?.id, new: cause.new?.id, view: null, arena: null });
   return (
@@ -100,7 +109,11 @@ export function ComparePage({ params }: { params: Params }) {
       ) : base === null || run === null ? (
         <Empty>Choose two runs here, or tick two in any list of runs.</Empty>
       ) : (
-        <Comparison base={base} run={run} params={params} />
+        <Comparison
+          base={{ id: base, run: older.value }}
+          next={{ id: run, run: newer.value }}
+          params={params}
+        />
       )}
     </>
   );

@@ -7,6 +7,7 @@ import { counted } from "../shell/format";
 import { amended, go, link, useTitle } from "../shell/route";
 import { Empty, More, When } from "../shell/states";
 import { Choice } from "../shell/widgets";
+import { budgetOf } from "./budgets";
 import { RunsTable } from "./runs_table";
 import { SeriesChart } from "./series_chart";
 
@@ -19,7 +20,6 @@ function History({ project, series, params }: { project: string; series: Series;
   const seen = [...arenas, ...(pages.value ?? []).flatMap((run) => run.arenas)];
   const ids = [...new Set(seen.map(({ id }) => id))];
   const arena = ids.find((id) => id === params.arena) ?? ids[0];
-  const budgets = new Map(Object.entries(limits.budgets));
   const choose = (param: string) => (value: string) => go(amended({ [param]: value }));
   const branches = [...new Set([...series.branches, branch])];
   return (
@@ -46,7 +46,7 @@ function History({ project, series, params }: { project: string; series: Series;
               <SeriesChart
                 runs={[...runs].reverse()}
                 arena={arena}
-                budget={budgets.get(arena) ?? budgets.get("*")}
+                budget={budgetOf(limits.budgets, arena)}
               />
             )}
           </section>

@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { request } from "../api/client";
 import { useJson, useLoad, type Loaded } from "../api/load";
 import type { Run } from "../api/service";
+import { useBudgetedPlan, useBudgets, withBudgets } from "../history/budgets";
 import { Accept } from "../history/regressions";
 import { compareHref, seriesHref, StatusBadge } from "../history/run_links";
 import { readPlan, type Plan } from "../plan/plan";
@@ -47,7 +48,7 @@ function Standing({ run, onChange }: { run: Run; onChange: () => void }) {
   const { baseline, explanation, regressions, accepted, status } = run.comparison;
   return (
     <div class="baseline">
-      {status !== "failed" && <StatusBadge run={run} />}
+      {status !== "no-baseline" && <StatusBadge run={run} />}
       <span>{explanation.replace(/"([0-9a-f]{8})[0-9a-f]{4,}"/g, "$1")}</span>
       {baseline && <a href={link(["runs", baseline.id])}>Open it</a>}
       <a href={compareHref(baseline?.id, run.id)}>{baseline ? "Compare" : "Compare with…"}</a>
@@ -62,10 +63,12 @@ function Standing({ run, onChange }: { run: Run; onChange: () => void }) {
 }
 
 function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload: () => void }) {
-  const { run, plan, params, reload } = props;
+  const { run, params, reload } = props;
   const { id, project, series, input } = run;
   useTitle(`${series} ${commitName(run.commit, id)}`);
   const origin = useMemo(() => originOf(id, input.format), [id, input.format]);
+  const budgets = useBudgets(run);
+  const plan = useBudgetedPlan(props.plan, budgets);
   const tight = useJob(run, "tight");
   const fix = useJob(run, "fix");
   const failed = run.verdict === "fail";
@@ -89,7 +92,7 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
         {run.nondeterministic && <Badge tone="warn">this commit has another, different plan</Badge>}
       </div>
       <RunView
-        report={run.report}
+        report={withBudgets(run.report, budgets)}
         plan={plan}
         params={params}
         origin={origin}

@@ -126,7 +126,6 @@ export function Summary({ report, arena, run, tight, diff, children }: Props) {
     const compared = run?.comparison.arenas.find(named);
     return {
       ...row,
-      budget: row.budget ?? compared?.budget ?? undefined,
       delta: (compared ?? diff?.arenas.find(named))?.delta_bytes,
       achievable: tight?.result?.arenas.find(named)?.size,
     };
