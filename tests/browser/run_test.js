@@ -124,7 +124,8 @@ describe("a run", () => {
           facts,
           /Written\s+t2 by block1\/k2\s+Harmed\s+t1, needed by block1\/k2\s+Bytes\s+\[96, 128\)/,
         );
-        assert.match(facts, /Notes\s+"t2" is at \[96, 160\).*\n"t1" is at \[64, 128\)/);
+        const notes = await page.getByRole("list", { name: "Notes" }).innerText();
+        assert.match(notes, /^"t2" is at \[96, 160\).*\n"t1" is at \[64, 128\)/);
         await see(page, /^Repair \w/);
         assert.ok((await pictures(page))[0] !== whole, "the map shows the clash");
         await assertAccessible(page);

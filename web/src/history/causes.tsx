@@ -32,7 +32,7 @@ function ArenaCauses({ arena, hrefOf, current }: Omit<Props, "diff"> & { arena: 
       </p>
       {arena.causes.length > 0 && (
         <Scroller label={`Causes in ${arena.id}`} class="causes">
-          <table>
+          <table class="stacked">
             <thead>
               <tr>
                 <th>Tensor</th>
@@ -49,7 +49,7 @@ function ArenaCauses({ arena, hrefOf, current }: Omit<Props, "diff"> & { arena: 
                     </a>{" "}
                     <small>{cause.op}</small>
                   </td>
-                  <td class="number">
+                  <td class="number" data-label="At the peak">
                     <Delta bytes={cause.peak_delta_bytes} />
                   </td>
                   <td class="wraps prose">

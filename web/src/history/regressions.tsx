@@ -87,9 +87,11 @@ function RegressionRow(props: { project: string; item: Regression; onChange: () 
         <RunLink id={item.run} commit={item.commit} />
         <div class="muted">{dateTime(item.time)}</div>
       </td>
-      <td class="wraps">
-        <a href={seriesHref(project, item.series, item.branch)}>{item.series}</a>
-        <div class="muted">{item.branch}</div>
+      <td>
+        <div class="whole">
+          <a href={seriesHref(project, item.series, item.branch)}>{item.series}</a>
+          <div class="muted">{item.branch}</div>
+        </div>
       </td>
       <td class="wraps prose">
         <strong>{item.kind}</strong>: {item.message}{" "}
@@ -125,7 +127,7 @@ export function RegressionsTable(props: {
         <WriteHint project={props.project} to="accept an increase" />
       )}
       <Scroller label="Regressions">
-        <table>
+        <table class="stacked">
           <thead>
             <tr>
               <th>Commit</th>

@@ -44,10 +44,14 @@ function RunRow({ run, ticked, onTick }: { run: RunSummary; ticked: boolean; onT
           </a>
         )}
       </td>
-      <td class="wraps">
-        <a href={seriesHref(run.project, run.series, run.branch)}>{run.series}</a>
+      <td>
+        <div class="whole">
+          <a href={seriesHref(run.project, run.series, run.branch)}>{run.series}</a>
+        </div>
       </td>
-      <td class="wraps">{run.branch}</td>
+      <td>
+        <div class="whole">{run.branch}</div>
+      </td>
       <td class="muted">{dateTime(run.time)}</td>
     </tr>
   );
@@ -65,7 +69,7 @@ export function RunsTable({ runs }: { runs: RunSummary[] }) {
   return (
     <>
       <Scroller label="Runs">
-        <table>
+        <table class="runs stacked">
           <thead>
             <tr>
               <td />

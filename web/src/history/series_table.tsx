@@ -28,7 +28,7 @@ function Sparkline({ recent }: { recent: Series["recent"] }) {
   const last = points.at(-1);
   return (
     <svg
-      class="sparkline"
+      class={recent.length > 1 ? "sparkline" : "sparkline lone"}
       width={WIDTH}
       height={HEIGHT}
       role="img"
@@ -45,7 +45,7 @@ export function SeriesTable({ project, series }: { project: string; series: Seri
   if (series.length === 0) return <Empty>This project has no runs.</Empty>;
   return (
     <Scroller label={`Series of ${project}`}>
-      <table class="series">
+      <table class="series stacked">
         <thead>
           <tr>
             <th>Series</th>

@@ -51,15 +51,16 @@ export class Overlay {
     const bottom = curve.top + curve.height;
     context.fillText("live", map.left - 6, curve.top + curve.height / 2 - 7);
     context.fillText("bytes", map.left - 6, curve.top + curve.height / 2 + 7);
-    context.fillText("step", map.left - 22, bottom + 13);
+    const titleEnd = map.left - 22;
+    context.fillText("step", titleEnd, bottom + 13);
     context.textAlign = "center";
     const room = 36 + 8 * String(Math.round(view.x[1])).length;
     for (const { value, label } of stepTicks(view.x[0] - 0.5, view.x[1] - 0.5, map.width / room)) {
       const x = frame.x(value + 0.5);
       this.line(x, bottom, x, bottom + 4, inks.muted);
-      if (x + context.measureText(label).width / 2 < frame.width) {
+      const half = context.measureText(label).width / 2;
+      if (x - half > titleEnd + 4 && x + half < frame.width)
         context.fillText(label, x, bottom + 13);
-      }
     }
     context.textAlign = "left";
   }
@@ -106,11 +107,14 @@ export class Overlay {
       ["budget", arena.budget, inks.warn, [10, 3]],
     ];
     const right = frame.map.left + frame.map.width;
-    for (const [name, bytes, ink, dash] of limits) {
-      if (bytes === undefined || bytes < frame.view.y[0] || bytes > frame.view.y[1]) continue;
-      this.line(frame.map.left, frame.y(bytes), right, frame.y(bytes), ink, dash);
-      this.tag(`${name} ${size(bytes)}`, right, frame.y(bytes) - 17, ink, frame.map);
-    }
+    const shown = limits.flatMap(([name, bytes, ink, dash]) =>
+      bytes === undefined || bytes < frame.view.y[0] || bytes > frame.view.y[1]
+        ? []
+        : [{ label: `${name} ${size(bytes)}`, y: frame.y(bytes), ink, dash }],
+    );
+    // All lines come first, or a near one would strike out its neighbour's caption.
+    for (const { y, ink, dash } of shown) this.line(frame.map.left, y, right, y, ink, dash);
+    for (const { label, y, ink } of shown) this.tag(label, right, y - 17, ink, frame.map);
   }
 
   drawMarks({ outlines, faults, steps }: Marks) {

@@ -56,14 +56,14 @@ function Explanation({ plan, finding }: { plan: Plan; finding: Finding }) {
           </Fact>
         )}
         {trip !== undefined && <Fact name="Loop trip">{trip}</Fact>}
-        {notes.length > 0 && (
-          <Fact name="Notes">
-            {notes.map((note, index) => (
-              <div key={index}>{note}</div>
-            ))}
-          </Fact>
-        )}
       </dl>
+      {notes.length > 0 && (
+        <ul class="notes muted" aria-label="Notes">
+          {notes.map((note, index) => (
+            <li key={index}>{note}</li>
+          ))}
+        </ul>
+      )}
       {finding.witness && <Lanes plan={plan} witness={finding.witness} />}
       {fix && (
         <p class="repair">

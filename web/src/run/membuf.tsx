@@ -89,6 +89,7 @@ export function Membuf({ plan, arena, tensor, params, ...selection }: Selection)
     },
     {
       name: "Status",
+      class: "words",
       show: (row) => (
         <span class={/^(free|held)$/.test(status[row]) ? "muted" : ""}>{status[row]}</span>
       ),

@@ -8,7 +8,7 @@ import { usePager } from "./pager";
 
 export interface Column {
   name: string;
-  class?: "number" | "wraps";
+  class?: "number" | "wraps" | "words";
   show: (row: number) => ComponentChildren;
   compare: (a: number, b: number) => number;
 }

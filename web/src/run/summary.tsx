@@ -37,10 +37,10 @@ function Gauge({ arena, limit, largest }: { arena: ArenaReport; limit?: number; 
   );
 }
 
-function Limit({ used, limit }: { used: number; limit?: number }) {
-  if (limit === undefined) return <td class="number muted">–</td>;
+function Limit({ name, used, limit }: { name: string; used: number; limit?: number }) {
+  if (limit === undefined) return <td class="number muted wide-only">–</td>;
   return (
-    <td class="number">
+    <td class="number" data-label={name}>
       <Size bytes={limit} />
       {used > limit ? (
         <small class="bad">{size(used - limit)} over</small>
@@ -86,10 +86,10 @@ function ArenaRow({ row, has, largest, current }: RowProps) {
           limit={limits.length > 0 ? Math.min(...limits) : undefined}
         />
       </td>
-      <td class="number">
+      <td class="number" data-label="Lower bound">
         <Size bytes={row.lower_bound} />
       </td>
-      <td class="number">
+      <td class="number" data-label="Waste">
         {row.size < row.lower_bound ? (
           <span class="bad">{size(row.lower_bound - row.size)} short</span>
         ) : (
@@ -98,15 +98,15 @@ function ArenaRow({ row, has, largest, current }: RowProps) {
         {row.waste > 0 && <small>{percent(row.waste, row.size)}</small>}
       </td>
       {has("achievable") && (
-        <td class="number">
+        <td class="number" data-label="Achievable">
           {row.achievable !== undefined && <Size bytes={row.achievable} />}
           {row.achievable !== undefined && row.achievable < row.size && (
             <small class="good">−{percent(row.size - row.achievable, row.size)}</small>
           )}
         </td>
       )}
-      {has("capacity") && <Limit used={row.size} limit={row.capacity} />}
-      {has("budget") && <Limit used={row.size} limit={row.budget} />}
+      {has("capacity") && <Limit name="Capacity" used={row.size} limit={row.capacity} />}
+      {has("budget") && <Limit name="Budget" used={row.size} limit={row.budget} />}
     </tr>
   );
 }
@@ -153,7 +153,7 @@ export function Summary({ report, arena, run, tight, diff, children }: Props) {
       </div>
       <div class="standing">
         <Scroller label="Arenas" class={rows.length > 1 ? "arenas several" : "arenas"}>
-          <table>
+          <table class={fields.some((field) => field !== "delta") ? "stacked" : ""}>
             <thead>
               <tr>
                 <th>{rows.length > 3 ? counted(rows.length, "arena") : "Arena"}</th>

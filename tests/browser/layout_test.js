@@ -1,0 +1,82 @@
+// What must stay in sight and readable, from a phone to a laptop.
+import assert from "node:assert/strict";
+import { after, before, describe, it } from "node:test";
+import { assertAccessible, drawn, launch, see, withPage } from "./browser.js";
+import { chain } from "./plans.js";
+import { scratchFile, Service } from "./service.js";
+
+const SERIES = "keyword_spotter_int8";
+
+/** The names of the boxes that hide something to their right. */
+const clipped = (page) =>
+  page
+    .locator(".scroller")
+    .evaluateAll((all) =>
+      all.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.ariaLabel),
+    );
+
+describe("the layout", () => {
+  let browser, service, first, grown;
+  const open = (route, width, use) =>
+    withPage(browser, `${service.url}/#/${route}`, use, { viewport: { width, height: 700 } });
+
+  before(async () => {
+    [browser, service] = await Promise.all([launch(), new Service().start()]);
+    [first, grown] = [204800, 409600].map((size) => {
+      const document = chain([102400, size, 51200]);
+      document.plan.arenas = [{ id: "activations", capacity: 1 << 20 }];
+      const query = { series: SERIES, commit: `c${size}` };
+      return service.post("p", scratchFile("plan.json", document), query).id;
+    });
+    service.configure("p", { budgets: { "*": 500000 } });
+  });
+  after(() => Promise.all([browser.close(), service.kill()]));
+
+  for (const width of [375, 768, 1024]) {
+    it(`hides no column of a run, a list or a comparison at ${width} pixels`, () =>
+      open("", width, async (page) => {
+        const views = {
+          "projects/p/regressions": "Accept…",
+          [`runs/${grown}?tab=membuf`]: "read, last use",
+          "projects/p/runs": "no baseline",
+          [`compare?base=${first}&run=${grown}`]: "resized",
+        };
+        for (const [route, text] of Object.entries(views)) {
+          await page.goto(`${service.url}/#/${route}`);
+          await see(page, text);
+          assert.deepEqual(await clipped(page), [], route);
+          if (width === 375) await assertAccessible(page);
+        }
+      }));
+  }
+
+  it("has room for every column of a tensor with a large offset and late steps", () => {
+    const { id } = service.post(
+      "late",
+      scratchFile("late.json", {
+        version: 1,
+        graph: { tensors: [{ id: "t", size: 12864, live: [[777777, 777779]] }], kernels: [] },
+        plan: { placements: [{ tensor: "t", offset: 3211264 }] },
+      }),
+    );
+    return open(`runs/${id}?tab=tensors`, 1366, async (page) => {
+      await see(page, "[777777, 777779)");
+      assert.deepEqual(await clipped(page), []);
+    });
+  });
+
+  it("keeps a series' name on one line", () =>
+    open("projects/p/regressions", 900, async (page) => {
+      const name = page.getByRole("link", { name: SERIES }).first();
+      assert.equal(await name.evaluate((link) => link.getClientRects().length), 1);
+    }));
+
+  it("moves the keyboard's focus to a new view without framing it", () =>
+    open("projects/p/runs", 1366, async (page) => {
+      await page.getByRole("link", { name: "c204800" }).press("Enter");
+      await drawn(page);
+      const outline = (main) => getComputedStyle(main).outlineStyle;
+      assert.equal(await page.locator("main:focus").evaluate(outline), "none");
+      assert.equal(await page.getByText("no baseline").count(), 1, "it is said once");
+    }));
+});
