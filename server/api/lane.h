@@ -19,6 +19,7 @@ class Lane {
 
   std::string_view name() const { return name_; }
   std::size_t unfinished() const;  // Waiting or running.
+  bool backlogged() const { return unfinished() > max_threads_; }
 
   // False if the queue is full. `task` must not throw.
   bool TryPost(std::function<void()> task);

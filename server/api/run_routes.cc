@@ -24,7 +24,9 @@ void CheckJobKind(const std::string& kind) {
 
 void GetRun(const CallPtr& call) {
   const store::RunDetail run = call->store().GetRun(call->run);
-  call->SendJson(200, [&](JsonWriter& json) { WriteRun(run, call->BaseUrl(), json); });
+  call->SendJson(200, [&](JsonWriter& json) {
+    WriteRun(run, store::Unpack(run.report), call->BaseUrl(), json);
+  });
 }
 
 void DeleteRun(const CallPtr& call) {

@@ -53,7 +53,9 @@ void WithFile(const CallPtr& call, Lane& large_lane, const FileAction& action) {
   std::optional<OpenedFile> small;
   try {
     if (call->body.size() <= Lanes::kLargeBytes) {
-      small = OpenFile(*call, call->body, std::min(max_bytes, Lanes::kLargeBytes));
+      // Only a compressed body can turn out large, and be needed again.
+      std::string body = IsCompressed(call->body) ? call->body : std::move(call->body);
+      small = OpenFile(*call, std::move(body), std::min(max_bytes, Lanes::kLargeBytes));
     }
   } catch (const TooLargeError&) {
     if (max_bytes <= Lanes::kLargeBytes) throw;
@@ -104,7 +106,7 @@ store::NewRun DescribeRun(const Call& call) {
 
 void RecordOutcome(const CheckedPlan& plan, store::NewResult& result) {
   const Report& report = plan.report();
-  result.report = store::Pack(ReportJson(report));
+
   result.passed = report.passed;
   result.errors = report.ErrorCount();
   result.warnings = report.WarningCount();
@@ -115,12 +117,14 @@ void RecordOutcome(const CheckedPlan& plan, store::NewResult& result) {
   }
 }
 
-void AnswerUpload(const Call& call, const store::AddedRun& added, bool gate) {
+// Runs on the one thread that writes, so a new run's report is not unpacked again.
+void AnswerUpload(const Call& call, const store::AddedRun& added, std::string report, bool gate) {
+  if (!added.created) report = store::Unpack(added.detail.report);
   const store::RunSummary& summary = added.detail.summary;
   const std::string base_url = call.BaseUrl();
   const int stored = added.created ? 201 : 200;
   call.SendJson(gate && !summary.PassesGate() ? 422 : stored,
-                [&](JsonWriter& json) { WriteRun(added.detail, base_url, json); },
+                [&](JsonWriter& json) { WriteRun(added.detail, report, base_url, json); },
                 {{"Location", fmt::format("{}/api/v1/runs/{}", base_url, summary.run.id)}});
 }
 
@@ -132,14 +136,18 @@ void CheckAndStore(const CallPtr& call, OpenedFile file, RunOptions options, sto
                 .unwrapped_size = file.plain.size()};
   options.read.input_format = run.result.format;
   const CheckedPlan plan(ReadInput(std::move(file.plain), options.read), options.ForCheck());
+  std::string report = ReportJson(plan.report());
+  run.result.report = store::Pack(report);
   RecordOutcome(plan, run.result);
   if (run.series.empty()) run.series = AsName(plan.report().name);
   if (run.series.empty()) run.series = "default";
-  call->store().AddRun(std::move(run),
-                       [call, gate](const store::AddedRun* added, const std::exception_ptr& error) {
-                         if (error) return call->SendError(error);
-                         Attempt(call, [&](const CallPtr&) { AnswerUpload(*call, *added, gate); });
-                       });
+  run.more_follow = call->context.lanes.checks.backlogged();
+  call->store().AddRun(std::move(run), [call, gate, report = std::move(report)](
+                                           const store::AddedRun* added,
+                                           const std::exception_ptr& error) mutable {
+    if (error) return call->SendError(error);
+    Attempt(call, [&](const CallPtr&) { AnswerUpload(*call, *added, std::move(report), gate); });
+  });
 }
 
 }  // namespace

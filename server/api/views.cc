@@ -119,14 +119,15 @@ void WriteRunSummary(const store::RunSummary& run, const std::string& base_url, 
   json.EndObject();
 }
 
-void WriteRun(const store::RunDetail& run, const std::string& base_url, JsonWriter& json) {
+void WriteRun(const store::RunDetail& run, std::string_view report, const std::string& base_url,
+              JsonWriter& json) {
   WriteSummaryFields(run.summary, base_url, json.BeginObject());
   json.Key("input").BeginObject().Field("name", UnlessEmpty(run.summary.source));
   json.Field("sha256", store::Hex(run.input.sha256)).Field("size", run.input.size);
   json.Field("format", run.input.format).EndObject();
   json.Key("options").Raw(run.input.options).Key("jobs").BeginArray();
   for (const store::Job& job : run.jobs) WriteJob(job, json);
-  json.EndArray().Key("report").Raw(store::Unpack(run.report)).EndObject();
+  json.EndArray().Key("report").Raw(report).EndObject();
 }
 
 void WriteRegression(const store::RegressionEntry& entry, const std::string& base_url,

@@ -45,8 +45,9 @@ void Database::Read(const Work& work) {
   if (error) std::rethrow_exception(error);
 }
 
-void Database::WriteLater(Work work, std::function<void(std::exception_ptr)> done) {
-  Enqueue({.work = std::move(work), .done = std::move(done)});
+void Database::WriteLater(Work work, std::function<void(std::exception_ptr)> done,
+                          bool more_follow) {
+  Enqueue({.work = std::move(work), .done = std::move(done), .more_follow = more_follow});
 }
 
 void Database::Write(Work work) { EnqueueAndWait(std::move(work), /*alone=*/false); }
@@ -55,7 +56,9 @@ void Database::Maintain(Work work) { EnqueueAndWait(std::move(work), /*alone=*/t
 void Database::Enqueue(Change change) {
   {
     const std::lock_guard guard(mutex_);
+    due_ = due_ || !change.more_follow;
     waiting_.push_back(std::move(change));
+    if (!due_ && waiting_.size() > 1) return;
   }
   wake_.notify_one();
 }
@@ -72,12 +75,14 @@ void Database::EnqueueAndWait(Work work, bool alone) {
 std::vector<Database::Change> Database::TakeGroup() {
   std::unique_lock lock(mutex_);
   wake_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
+  wake_.wait_for(lock, kGroupWait, [this] { return closing_ || due_; });
   std::vector<Change> group;
   while (!waiting_.empty() && group.size() < kMaxGroup &&
          (group.empty() || (!group.front().alone && !waiting_.front().alone))) {
     group.push_back(std::move(waiting_.front()));
     waiting_.pop_front();
   }
+  due_ = !waiting_.empty();
   return group;
 }
 

@@ -2,6 +2,7 @@
 // thread and one connection; those that are waiting share a transaction, and so one flush to disk.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -16,6 +17,7 @@ namespace memreuse::store {
 class Database {
  public:
   using Work = std::function<void(Sql&)>;
+  static constexpr auto kGroupWait = std::chrono::milliseconds(20);
 
   Database(const std::string& path, bool create, std::chrono::milliseconds lock_wait);
   ~Database();  // Finishes the writes that are waiting.
@@ -27,7 +29,9 @@ class Database {
 
   // `done` runs on the writer's thread, once the change is on disk or has been undone. It must be
   // quick, and must not throw.
-  void WriteLater(Work work, std::function<void(std::exception_ptr)> done);
+  // With `more_follow` the change waits for one without it, so as to share its flush, but no
+  // longer than kGroupWait.
+  void WriteLater(Work work, std::function<void(std::exception_ptr)> done, bool more_follow);
   void Write(Work work);  // Waits, and throws what went wrong.
   // The same outside any transaction, for a checkpoint.
   void Maintain(Work work);
@@ -37,6 +41,7 @@ class Database {
     Work work;
     std::function<void(std::exception_ptr)> done;
     bool alone = false;
+    bool more_follow = false;
     std::exception_ptr error;
   };
 
@@ -52,6 +57,7 @@ class Database {
   std::vector<std::unique_ptr<Sql>> idle_readers_;
   std::deque<Change> waiting_;
   std::condition_variable wake_;
+  bool due_ = false;  // A waiting change should not wait for company.
   bool closing_ = false;
   std::thread thread_;
 };

@@ -40,6 +40,7 @@ struct NewRun {
   std::vector<std::string> ancestors;
   std::optional<Timestamp> time;
   NewResult result;
+  bool more_follow = false;  // Other runs are about to come, and can share a flush with this one.
 };
 
 struct Acceptance {

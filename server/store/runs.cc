@@ -221,10 +221,12 @@ void RemoveRuns(Sql& sql, ProjectId project, const std::set<RunId>& ids) {
 
 void Store::AddRun(NewRun run, std::function<void(const AddedRun*, std::exception_ptr)> done) {
   const auto added = std::make_shared<AddedRun>();
+  const bool more_follow = run.more_follow;
   database_->WriteLater([added, run = std::move(run)](Sql& sql) { *added = InsertRun(sql, run); },
                         [added, done = std::move(done)](const std::exception_ptr& error) {
                           done(error ? nullptr : added.get(), error);
-                        });
+                        },
+                        more_follow);
 }
 
 void Store::DeleteRun(RunId id) {

@@ -34,6 +34,9 @@ auto Translated(const Action& action) {
   }
 }
 
+// Counting memory would take one lock for all connections at every allocation.
+[[maybe_unused]] const int kMemoryUncounted = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
 }  // namespace
 
 Rows::Rows(Rows&& other) noexcept
