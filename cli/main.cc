@@ -55,6 +55,7 @@ CLI::Option* AddTarget(CLI::App& app, const Option& option) {
 void AddCommand(CLI::App& parent, const Command& command, const Command*& chosen) {
   CLI::App& app = *parent.add_subcommand(command.name, command.summary);
   app.footer(ExamplesText(command.examples));
+  std::vector<std::pair<CLI::Option*, std::string>> variables;
   for (const Option& option : command.options) {
     CLI::Option* added =
         AddTarget(app, option)->type_name(option.value_name)->required(option.required);
@@ -64,8 +65,12 @@ void AddCommand(CLI::App& parent, const Command& command, const Command*& chosen
           [](const std::string& path) { return path.empty() ? "the file's name is empty" : ""; });
     }
     if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
-    if (!option.environment.empty()) added->envname(option.environment);
+    if (!option.environment.empty()) variables.emplace_back(added, option.environment);
   }
+  // The parser would also read the variables of the commands that were not chosen.
+  app.preparse_callback([variables](std::size_t) {
+    for (const auto& [added, variable] : variables) added->envname(variable);
+  });
   for (const Command& subcommand : command.subcommands) AddCommand(app, subcommand, chosen);
   if (command.subcommands.empty()) {
     app.require_subcommand(0, 0)->callback([&] { chosen = &command; });

@@ -44,6 +44,24 @@ TEST(Tokens, OffLoopbackOnlyHealthIsServedUntilTheFirstOne) {
   EXPECT_EQ(service.Get("/").status, 200);
 }
 
+TEST(Variables, YieldToOptionsAndBindOnlyTheirOwnCommand) {
+  const ScratchFolder folder;
+  const auto token = [&](std::vector<std::string> command) {
+    command.insert(command.begin(), {"env", "MEMREUSE_DB=" + folder.Path("variable.db"),
+                                     "MEMREUSE_PORT=tcp://pod", ProgramPath(), "token"});
+    return RunCommand(command);
+  };
+  EXPECT_EQ(token({"create", "--project", "by-option", "--scope", "read", "--db",
+                   folder.Path("option.db")})
+                .status,
+            0);
+  EXPECT_EQ(token({"create", "--project", "by-variable", "--scope", "read"}).status, 0);
+  EXPECT_THAT(token({"list", "--db", folder.Path("option.db")}).out,
+              testing::AllOf(HasSubstr("by-option"), Not(HasSubstr("by-variable"))));
+  EXPECT_THAT(token({"list"}).out,
+              testing::AllOf(HasSubstr("by-variable"), Not(HasSubstr("by-option"))));
+}
+
 TEST(Proxy, MayPassThePrefixOnOrStripIt) {
   const RunningService service({}, {"env", "MEMREUSE_BASE_URL=https://ci.example/tools/memory/"});
   const HttpAnswer answer = service.Post("/tools/memory" + kRuns, SmallPlan(128));
