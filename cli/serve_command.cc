@@ -31,6 +31,7 @@ struct ServeArguments {
   std::string max_input = "1GiB";
   std::string max_header = "128KiB";
   std::string upload_memory = "1GiB";
+  std::string min_free = "128MiB";
   double idle_timeout = InSeconds(options.server.idle_timeout);
   double transfer_timeout = InSeconds(options.server.transfer_timeout);
   double lock_timeout = InSeconds(options.store.lock_wait);
@@ -44,9 +45,10 @@ std::uint64_t InRange(const std::string& option, std::uint64_t value, std::uint6
                                          : "must be at most " + Grouped(most));
 }
 
-std::uint64_t SizeOption(const std::string& option, const std::string& text, std::uint64_t most) {
+std::uint64_t SizeOption(const std::string& option, const std::string& text, std::uint64_t most,
+                         std::uint64_t least = 1) {
   try {
-    return InRange(option, ParseSize(text), 1, most);
+    return InRange(option, ParseSize(text), least, most);
   } catch (const InputError& error) {
     throw InputError(option, error.cause());
   }
@@ -82,6 +84,7 @@ api::ServiceOptions ServiceOptionsOf(const ServeArguments& typed) {
   server.max_header_bytes = SizeOption("--max-header", typed.max_header, 16 << 20);
   server.max_upload_memory = SizeOption("--upload-memory", typed.upload_memory, kMaxNumber);
   options.max_body_bytes = std::min(options.max_body_bytes, server.max_upload_memory);
+  options.store.min_free_bytes = SizeOption("--min-free", typed.min_free, kMaxNumber, 0);
   server.idle_timeout = TimeOption("--idle-timeout", typed.idle_timeout);
   server.transfer_timeout = TimeOption("--transfer-timeout", typed.transfer_timeout);
   options.store.lock_wait = TimeOption("--lock-timeout", typed.lock_timeout);
@@ -150,6 +153,7 @@ std::vector<Option> ServeOptions(ServeArguments& typed) {
       {"--max-queue", &service.max_queue, "N", "The most requests waiting for one kind of work"},
       {"--idle-timeout", &typed.idle_timeout, "SECONDS", "The longest that a client may pause"},
       {"--transfer-timeout", &typed.transfer_timeout, "SECONDS", "The longest upload or download"},
+      {"--min-free", &typed.min_free, "SIZE", "What uploads leave of the disk; at most a quarter"},
       {"--lock-timeout", &typed.lock_timeout, "SECONDS", "The longest wait for a locked database"},
       {"--threads", &service.threads, "N", "Checks at once; 0 for one a core, and at least 4"},
       {"--large-checks", &service.large_checks, "N", "Checks at once of inputs above 4 MiB"},

@@ -33,7 +33,8 @@ void WriteRegressionHead(const history::Regression& regression, JsonWriter& json
 }
 
 std::string ExplainComparison(const store::RunSummary& summary) {
-  std::string text = history::ExplainBaseline(summary.run, summary.peers.baseline);
+  std::string text = history::ExplainBaseline(summary.run, summary.peers.baseline) +
+                     history::ExplainIdleLimits(summary.run, summary.peers, summary.limits);
   if (summary.overrun && summary.overrun->blamed != summary.run.id && !summary.accepted) {
     text += " The gate fails: arena " + Quote(summary.overrun->arena) +
             " has been over its budget since run " + std::to_string(summary.overrun->blamed) +

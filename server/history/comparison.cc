@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "checker/model/text.h"
@@ -186,6 +187,21 @@ std::string ExplainBaseline(const Run& run, const std::optional<Run>& baseline) 
   return fmt::format("{}: the latest earlier passing run on {}{}, since no ancestors were sent.",
                      text, run.links.reason == Reason::kBranch ? "" : "the default branch ",
                      Quote(baseline->branch));
+}
+
+std::string ExplainIdleLimits(const Run& run, const Peers& peers, const Limits& limits) {
+  std::string text;
+  if (run.passed && limits.pinned_commit && *limits.pinned_commit != run.commit && !peers.pinned) {
+    text += fmt::format(" The pinned commit {} has no earlier passing run of this series.",
+                        Quote(*limits.pinned_commit));
+  }
+  for (const auto& [arena, size] : limits.budgets) {
+    if (arena == Limits::kEveryArena || std::ranges::count(run.arenas, arena, &ArenaSize::id) > 0)
+      continue;
+    text +=
+        fmt::format(" The budget for {} binds nothing: the plan has no such arena.", Quote(arena));
+  }
+  return text;
 }
 
 }  // namespace memreuse::history

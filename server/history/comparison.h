@@ -62,5 +62,7 @@ std::string_view RegressionKindName(RegressionKind kind);
 // Sentences for the user.
 std::string Describe(const Regression& regression);
 std::string ExplainBaseline(const Run& run, const std::optional<Run>& baseline);
+// The settings that did nothing for this run, as a misspelt one would. Each starts with a space.
+std::string ExplainIdleLimits(const Run& run, const Peers& peers, const Limits& limits);
 
 }  // namespace memreuse::history

@@ -30,6 +30,12 @@ std::string PackPart(std::string_view bytes) {
 
 }  // namespace
 
+std::uint64_t Blob::PackedSize() const {
+  std::uint64_t packed = 0;
+  for (const std::string& part : parts) packed += part.size();
+  return packed;
+}
+
 std::string Sha256(std::string_view bytes) {
   std::string digest(32, '\0');
   if (EVP_Digest(bytes.data(), bytes.size(), reinterpret_cast<unsigned char*>(digest.data()),

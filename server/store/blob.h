@@ -13,6 +13,8 @@ struct Blob {
   std::string sha256;  // 32 bytes.
   std::uint64_t size = 0;
   std::vector<std::string> parts;  // zstd frames.
+
+  std::uint64_t PackedSize() const;
 };
 
 std::string Sha256(std::string_view bytes);

@@ -1,6 +1,11 @@
 #include "server/store/database.h"
 
+#include <fmt/core.h>
+
 #include <future>
+
+#include "checker/model/text.h"
+#include "server/store/errors.h"
 
 namespace memreuse::store {
 namespace {
@@ -9,8 +14,10 @@ constexpr std::size_t kMaxGroup = 256;
 
 }  // namespace
 
-Database::Database(const std::string& path, bool create, std::chrono::milliseconds lock_wait)
+Database::Database(const std::string& path, bool create, std::chrono::milliseconds lock_wait,
+                   std::uint64_t min_free_bytes)
     : file_(path, create, lock_wait),
+      reserve_bytes_(std::min(min_free_bytes, file_.Disk().size_bytes / 4)),
       writer_(file_.OpenWriter()),
       thread_([this] { WriteAll(); }) {}
 
@@ -21,6 +28,16 @@ Database::~Database() {
   }
   wake_.notify_one();
   thread_.join();
+}
+
+void Database::RequireRoom(std::uint64_t bytes) const {
+  if (reserve_bytes_ == 0) return;
+  // The bytes go to the log first, and then to the file.
+  if (file_.Disk().spare_bytes >= reserve_bytes_ + 2 * bytes) return;
+  throw StorageError(StorageError::Kind::kFull,
+                     fmt::format("the database's disk is nearly full, and uploads leave {} of it "
+                                 "(--min-free); make room, or run `memreuse prune`",
+                                 HumanSize(reserve_bytes_)));
 }
 
 void Database::Read(const Work& work) {
@@ -101,6 +118,9 @@ void Database::WriteAll() {
 void Database::Commit(std::vector<Change>& group) {
   const std::lock_guard guard(file_);
   if (group.front().alone) return group.front().work(*writer_);
+  // The log counts twice against the room until it is emptied. If that fails, so will the write.
+  if (file_.Disk().spare_bytes < 2 * reserve_bytes_)
+    writer_->TryScript("PRAGMA wal_checkpoint(TRUNCATE)");
   try {
     writer_->Run("BEGIN IMMEDIATE");
     for (Change& change : group) {

@@ -19,10 +19,14 @@ class Database {
   using Work = std::function<void(Sql&)>;
   static constexpr auto kGroupWait = std::chrono::milliseconds(20);
 
-  Database(const std::string& path, bool create, std::chrono::milliseconds lock_wait);
+  Database(const std::string& path, bool create, std::chrono::milliseconds lock_wait,
+           std::uint64_t min_free_bytes);
   ~Database();  // Finishes the writes that are waiting.
 
   const std::string& path() const { return file_.path(); }
+
+  // Throws StorageError if storing this much more would cut into the disk's reserve.
+  void RequireRoom(std::uint64_t bytes) const;
 
   // `work` sees one snapshot.
   void Read(const Work& work);
@@ -52,6 +56,7 @@ class Database {
   void Commit(std::vector<Change>& group);
 
   DatabaseFile file_;
+  std::uint64_t reserve_bytes_;
   std::unique_ptr<Sql> writer_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Sql>> idle_readers_;

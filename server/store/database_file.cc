@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -102,6 +103,15 @@ void DatabaseFile::RefuseIfNewer(std::int64_t version) const {
                    fmt::format("was written by a newer memreuse (format {}; this one knows up to "
                                "{}); it was left untouched",
                                version, FormatVersion()));
+}
+
+DiskSpace DatabaseFile::Disk() const {
+  struct statvfs disk = {};
+  if (fstatvfs(descriptor_, &disk) != 0) return {.spare_bytes = UINT64_MAX};
+  const std::uint64_t free = std::uint64_t{disk.f_bavail} * disk.f_frsize;
+  std::error_code missing;
+  const std::uint64_t log = std::filesystem::file_size(path_ + "-wal", missing);
+  return {std::uint64_t{disk.f_blocks} * disk.f_frsize, free - (missing ? 0 : std::min(free, log))};
 }
 
 std::unique_ptr<Sql> DatabaseFile::OpenReader() const {

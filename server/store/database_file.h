@@ -11,6 +11,11 @@ namespace memreuse::store {
 // The number of migrations in schema/migrations.
 int FormatVersion();
 
+struct DiskSpace {
+  std::uint64_t size_bytes = 0;   // 0 if the file system does not say.
+  std::uint64_t spare_bytes = 0;  // What is free, less what a checkpoint may still take.
+};
+
 // It must outlive every connection to the file, since closing any descriptor of a file drops all of
 // the process's SQLite locks on it.
 class DatabaseFile {
@@ -23,6 +28,8 @@ class DatabaseFile {
   DatabaseFile& operator=(const DatabaseFile&) = delete;
 
   const std::string& path() const { return path_; }
+
+  DiskSpace Disk() const;
 
   std::unique_ptr<Sql> OpenReader() const;
   // Also brings the format up to date, in one transaction.

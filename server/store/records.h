@@ -66,6 +66,7 @@ struct RunSummary {
   std::uint64_t warnings = 0;
   bool nondeterministic = false;
   std::optional<Acceptance> accepted;
+  history::Limits limits;
   history::Peers peers;
   history::Comparison comparison;
   std::optional<Overrun> overrun;

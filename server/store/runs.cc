@@ -197,7 +197,8 @@ RunSummary LoadSummary(SqlLedger& ledger, RunId id) {
                                      ledger.project(), run.commit, run.series, plan_hash)
                                  .Next();
 
-  const history::Limits limits = ledger.LimitsOf(run.series);
+  summary.limits = ledger.LimitsOf(run.series);
+  const history::Limits& limits = summary.limits;
   summary.peers = history::LoadPeers(ledger, run, limits);
   summary.comparison = history::Compare(run, summary.peers, limits);
   summary.overrun = FindOverrun(ledger.sql(), run, limits);
@@ -222,11 +223,15 @@ void RemoveRuns(Sql& sql, ProjectId project, const std::set<RunId>& ids) {
 void Store::AddRun(NewRun run, std::function<void(const AddedRun*, std::exception_ptr)> done) {
   const auto added = std::make_shared<AddedRun>();
   const bool more_follow = run.more_follow;
-  database_->WriteLater([added, run = std::move(run)](Sql& sql) { *added = InsertRun(sql, run); },
-                        [added, done = std::move(done)](const std::exception_ptr& error) {
-                          done(error ? nullptr : added.get(), error);
-                        },
-                        more_follow);
+  database_->WriteLater(
+      [added, &database = *database_, run = std::move(run)](Sql& sql) {
+        database.RequireRoom(run.result.input.PackedSize() + run.result.report.PackedSize());
+        *added = InsertRun(sql, run);
+      },
+      [added, done = std::move(done)](const std::exception_ptr& error) {
+        done(error ? nullptr : added.get(), error);
+      },
+      more_follow);
 }
 
 void Store::DeleteRun(RunId id) {

@@ -105,8 +105,10 @@ void Sql::RunScript(const std::string& statements) {
   Translated([&] { return state_->database.exec(statements); });
 }
 
+void Sql::TryScript(const char* statements) noexcept { state_->database.tryExec(statements); }
+
 void Sql::RollBack() noexcept {
-  if (InTransaction()) state_->database.tryExec("ROLLBACK");
+  if (InTransaction()) TryScript("ROLLBACK");
 }
 
 bool Sql::InTransaction() const {

@@ -114,6 +114,7 @@ class Sql {
 
   void RunScript(const std::string& statements);
   // Ends any transaction that SQLite has not ended itself.
+  void TryScript(const char* statements) noexcept;  // Passes over any error.
   void RollBack() noexcept;
   bool InTransaction() const;
   // Whether closing may fold the write-ahead log into the file. At first it may not.

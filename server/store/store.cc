@@ -57,7 +57,8 @@ void AddExpired(SqlLedger& ledger, history::SeriesId series, const Retention& re
 }  // namespace
 
 Store::Store(const StoreOptions& options)
-    : database_(std::make_unique<Database>(options.path, options.create, options.lock_wait)) {}
+    : database_(std::make_unique<Database>(options.path, options.create, options.lock_wait,
+                                           options.min_free_bytes)) {}
 
 Store::~Store() = default;
 

@@ -19,6 +19,9 @@ struct StoreOptions {
   std::string path;
   bool create = true;
   std::chrono::milliseconds lock_wait = std::chrono::seconds(5);
+  // Uploads leave this much of the disk, or a quarter if that is less, so that there is room to
+  // remove runs and revoke tokens.
+  std::uint64_t min_free_bytes = std::uint64_t{128} << 20;
 };
 
 class Store {

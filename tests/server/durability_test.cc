@@ -4,6 +4,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "server/store/database_file.h"
@@ -88,7 +89,71 @@ TEST(Durability, AHundredKillsUnderConcurrentUploads) {
   EXPECT_THAT(service.Log(), Not(HasSubstr("Sanitizer")));
 }
 
-TEST(Durability, AFullDiskGives507UntilThereIsRoomAgain) {
+// The service on a file system of 4 MiB, which is mounted for it alone.
+class SmallDisk : public testing::Test {
+ protected:
+  void SetUp() override {
+    const auto launcher = [](const std::string& script) {
+      return std::vector<std::string>{"unshare", "--map-root-user",
+                                      "--mount", "sh",
+                                      "-c",      "mount -t tmpfs -o size=4m small " + script};
+    };
+    if (RunCommand(launcher("/tmp")).status != 0) GTEST_SKIP() << "this user cannot mount a tmpfs";
+    // The words that follow are: memreuse serve --db FILE.
+    service_.emplace(std::vector<std::string>{}, launcher(R"("${3%/*}" && exec "$0" "$@")"));
+  }
+
+  // A file on that disk, as other processes reach it.
+  std::string OnDisk(const std::string& name) const {
+    return "/proc/" + std::to_string(service_->pid()) + "/root" + service_->folder().Path(name);
+  }
+
+  // Runs `memreuse` where it sees that disk.
+  Outcome Beside(std::vector<std::string> command) const {
+    command.insert(command.begin(), {"nsenter", "--target", std::to_string(service_->pid()),
+                                     "--user", "--mount", "--preserve-credentials", ProgramPath()});
+    command.insert(command.end(), {"--db", service_->db()});
+    return RunCommand(command);
+  }
+
+  // Returns how many runs it took.
+  int UploadUntilRefused() {
+    for (int count = 0; count < 1000; ++count) {
+      const HttpAnswer answer = service_->Post(kRuns, ChainPlan(2000, count));
+      if (answer.status == 201) continue;
+      EXPECT_TRUE(IsProblem(answer, 507, "disk"));
+      return count;
+    }
+    return -1;
+  }
+
+  std::optional<RunningService> service_;
+};
+
+TEST_F(SmallDisk, FilledByUploadsCanStillBePruned) {
+  const int count = UploadUntilRefused();
+  ASSERT_GT(count, 40);
+  EXPECT_EQ(service_->Get("/api/v1/runs/1/input").body, ChainPlan(2000, 0));
+  const Outcome pruned = Beside({"prune", "--keep-last", "1"});
+  EXPECT_THAT(pruned.out, HasSubstr("Removed " + std::to_string(count - 1) + " runs"))
+      << pruned.err;
+  Stored(*service_, "", ChainPlan(2000, count));
+}
+
+TEST_F(SmallDisk, FilledByAnotherProgramRecoversByItself) {
+  const std::string run = RunPath(Stored(*service_, "", SmallPlan(128)));
+  std::ofstream(OnDisk("filler")) << std::string(5 << 20, 'x');
+  EXPECT_EQ(UploadUntilRefused(), 0);
+  EXPECT_EQ(service_->Get(run + "/input").body, SmallPlan(128));
+  ASSERT_TRUE(std::filesystem::remove(OnDisk("filler")));
+  Stored(*service_, "", SmallPlan(200));
+  const ScratchFolder elsewhere;
+  const std::string copy = elsewhere.Path("copy.db");
+  ASSERT_EQ(Beside({"backup", "-o", copy}).status, 0);
+  OtherConnection(copy).ExpectWhole();
+}
+
+TEST(Durability, AWriteThatFailsGives507UntilThereIsRoomAgain) {
   const RunningService service;
   std::map<std::string, std::uint64_t> kept = {{RunPath(Stored(service, "", SmallPlan(128))), 128}};
   rlimit room{};

@@ -144,6 +144,19 @@ TEST_F(Served, TheGateStoresTheRunAndFailsUntilItsIncreaseIsAccepted) {
   EXPECT_EQ(List(regressions, "regressions", "kind"), Json({"over-budget", "broke", "grew"}));
 }
 
+TEST_F(Served, TheAnswerNamesSettingsThatDidNothing) {
+  Patch(R"({"budgets": {"mian": 10, "main": 500, "*": 500}, "pinned_commit": "v1"})");
+  const auto explained = [&](const std::string& query) {
+    return Stored(service_, query, SmallPlan(128))["comparison"]["explanation"].get<std::string>();
+  };
+  EXPECT_THAT(
+      explained("?commit=a"),
+      testing::EndsWith("The pinned commit \"v1\" has no earlier passing run of this series. The "
+                        "budget for \"mian\" binds nothing: the plan has no such arena."));
+  EXPECT_THAT(explained("?commit=v1"), Not(HasSubstr("pinned")));
+  EXPECT_THAT(explained("?commit=b&ancestors=v1"), Not(HasSubstr("pinned")));
+}
+
 TEST_F(Served, PushingAgainDoesNotGetPastABudgetAndTheAnswerSaysWhy) {
   Patch(R"({"budgets": {"*": 150}})");
   Stored(service_, "?commit=a", SmallPlan(192));
