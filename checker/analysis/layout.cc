@@ -20,6 +20,7 @@ Layout::Layout(const Analysis& analysis, const Plan& plan)
   }
   AssignSlots();
   ResolveAddresses(analysis.aliases());
+  tied_ = TieOutsideAnchors(graph_, *this);
 }
 
 void Layout::AssignSlots() {
@@ -85,6 +86,11 @@ std::optional<Address> Layout::AddressOf(TensorId tensor) const {
   const Place& place = places_[tensor];
   if (place.arena == kNone) return std::nullopt;
   return Address{place.arena, place.offset};
+}
+
+std::optional<OutsidePlace> Layout::TiedPlaceOf(TensorId tensor) const {
+  const auto found = tied_.find(AnchorOf(tensor));
+  return found == tied_.end() ? std::nullopt : std::optional(found->second);
 }
 
 const Placement* Layout::PlacementOf(TensorId tensor) const {

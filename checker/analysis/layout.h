@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "checker/analysis/analysis.h"
+#include "checker/analysis/outside_spaces.h"
 #include "checker/model/document.h"
 
 namespace memreuse {
@@ -33,6 +34,10 @@ class Layout {
   Bytes ReservedSize(TensorId tensor) const;
   // The storage whose placement decides this tensor's address.
   TensorId AnchorOf(TensorId tensor) const { return places_[tensor].anchor; }
+  // For a tensor outside the plan: how far into its anchor it starts, and where that anchor lies
+  // among those that are tied to it, if any are.
+  Bytes OffsetInAnchor(TensorId tensor) const { return places_[tensor].offset; }
+  std::optional<OutsidePlace> TiedPlaceOf(TensorId tensor) const;
 
   Bytes HighestEnd(ArenaId arena) const { return highest_end_[arena]; }
   Bytes ArenaSize(ArenaId arena) const;  // As declared, else the highest end.
@@ -54,6 +59,7 @@ class Layout {
   const Plan& plan_;
   std::vector<Place> places_;
   std::vector<Bytes> highest_end_;
+  std::unordered_map<TensorId, OutsidePlace> tied_;
 };
 
 }  // namespace memreuse

@@ -213,6 +213,12 @@ void ValidateProducers(const Analysis& analysis) {
     const std::span<const KernelId> producers = analysis.Producers(id);
     for (std::size_t i = 1; i < producers.size(); ++i) {
       if (analysis.flow().Exclusive(producers[i - 1], producers[i])) continue;
+      if (producers[i - 1] == producers[i]) {
+        throw InputError(
+            fmt::format("/graph/kernels/{}", producers[i]),
+            fmt::format("kernel {} lists {} twice among its outputs and workspaces",
+                        Quote(graph.kernels[producers[i]].id), Quote(graph.tensors[id].id)));
+      }
       throw InputError(
           fmt::format("/graph/kernels/{}", producers[i]),
           fmt::format("tensor {} has two producers, {} and {}, that are not in different arms of a "

@@ -31,6 +31,7 @@ std::string FormatList() {
 
 void DeclareInPlaceOps(const std::vector<std::string>& ops, Graph& graph) {
   for (const std::string& op : ops) {
+    if (op.empty()) continue;  // An unset variable, which would name every kernel without an op.
     bool found = false;
     for (const Kernel& kernel : graph.kernels) {
       if (kernel.op != op) continue;

@@ -28,22 +28,6 @@ bool Steers(char32_t code) {
 
 bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
 
-std::size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      const bool same = std::tolower(static_cast<unsigned char>(letter)) ==
-                        std::tolower(static_cast<unsigned char>(b[j - 1]));
-      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (same ? 0 : 1)});
-      diagonal = row[j];
-      row[j] = best;
-    }
-  }
-  return row.back();
-}
-
 std::optional<Bytes> UnitBytes(std::string_view written) {
   std::string unit;
   for (const unsigned char letter : written) unit += static_cast<char>(std::tolower(letter));
@@ -148,6 +132,22 @@ Bytes ParseSize(std::string_view text) {
   if (*unit == 1 && scaled % divisor != 0) throw refuse("it is not a whole number of bytes");
   if (scaled / divisor > kMaxNumber) throw refuse("it is larger than 2^53 - 1 bytes");
   return static_cast<Bytes>(scaled / divisor);
+}
+
+std::size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const bool same = std::tolower(static_cast<unsigned char>(letter)) ==
+                        std::tolower(static_cast<unsigned char>(b[j - 1]));
+      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (same ? 0 : 1)});
+      diagonal = row[j];
+      row[j] = best;
+    }
+  }
+  return row.back();
 }
 
 std::string_view Nearest(std::string_view word, std::span<const std::string_view> candidates) {

@@ -33,6 +33,9 @@ std::string HumanSize(Bytes size);
 // Reads "4096", "512KiB", "2MB" or "1.5 GiB". Throws InputError.
 Bytes ParseSize(std::string_view text);
 
+// How many letters must be added, removed or replaced to turn one into the other.
+std::size_t EditDistance(std::string_view a, std::string_view b);
+
 // The candidate with the least edit distance from `word`. `candidates` is not empty.
 std::string_view Nearest(std::string_view word, std::span<const std::string_view> candidates);
 

@@ -122,22 +122,32 @@ void CheckAliasBounds(const Subject& subject, TensorId id, Findings& findings) {
   });
 }
 
-bool IsReadOnly(const Tensor& tensor) {
-  return tensor.kind == TensorKind::kConstant ||
-         (tensor.kind == TensorKind::kInput && tensor.preserve);
+// Constants, and preserved inputs. A view of an input is one too, unless a ref lies between them.
+std::vector<bool> ReadOnlyTensors(const Subject& subject) {
+  const std::vector<Tensor>& tensors = subject.graph.tensors;
+  std::vector<bool> input(tensors.size());
+  std::vector<bool> read_only(tensors.size());
+  for (const TensorId id : subject.analysis.aliases().bases_first()) {
+    const Tensor& tensor = tensors[id];
+    input[id] = tensor.kind == TensorKind::kInput || (tensor.IsView() && input[tensor.alias->of]);
+    read_only[id] = tensor.kind == TensorKind::kConstant || (input[id] && tensor.preserve);
+  }
+  return read_only;
 }
 
 void CheckReadOnlyRefs(const Subject& subject, Findings& findings) {
   const std::vector<Tensor>& tensors = subject.graph.tensors;
   const Aliases& aliases = subject.analysis.aliases();
+  if (std::ranges::none_of(tensors, &Tensor::IsRef)) return;
+  const std::vector<bool> read_only = ReadOnlyTensors(subject);
   std::unordered_map<TensorId, std::vector<TensorId>> read_only_views;
   for (TensorId id = 0; id < tensors.size(); ++id) {
-    if (tensors[id].alias && IsReadOnly(tensors[id]))
+    if (tensors[id].alias && read_only[id])
       read_only_views[aliases.WindowOf(id).root].push_back(id);
   }
   const auto read_only_under = [&](TensorId ref) -> std::optional<TensorId> {
     for (const Window& window : aliases.StoragesOf(ref)) {
-      if (IsReadOnly(tensors[window.root])) return window.root;
+      if (read_only[window.root]) return window.root;
       const auto views = read_only_views.find(window.root);
       if (views == read_only_views.end()) continue;
       for (const TensorId view : views->second) {

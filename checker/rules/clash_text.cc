@@ -149,6 +149,25 @@ Finding ClashBetween(const Subject& subject, Party writer, Party victim, std::st
 
 Party PartyOf(const Lease& lease) { return {lease.storage, lease.via, lease.bytes}; }
 
+// What to do where the graph, not the plan, has put the two on one address.
+std::optional<std::string> AdviceOnTie(const Subject& subject, TensorId writer, TensorId victim) {
+  const bool carried = subject.layout.AnchorOf(writer) == subject.layout.AnchorOf(victim);
+  if (!carried && subject.layout.AddressOf(writer)) return std::nullopt;
+  const std::string_view tie = carried ? "a carry" : "\"same_address\"";
+  const std::string needed = subject.TensorName(victim);
+  if (subject.graph.tensors[victim].MustSurvive()) {
+    return fmt::format(
+        "{} gives the two one address, but {} must outlast the run; work on a copy of it{}", tie,
+        needed,
+        subject.graph.tensors[victim].kind == TensorKind::kState
+            ? ", or update it through a \"ref\" output"
+            : "");
+  }
+  return fmt::format(
+      "{} gives the two one address, so finish with {} before {} is written, or copy it first", tie,
+      needed, subject.TensorName(writer));
+}
+
 // Why running in place does not excuse this, or could.
 std::string InPlaceHint(const Subject& subject, const Lease& writer, const Lease& victim,
                         KernelId write) {
@@ -230,12 +249,7 @@ Finding ExplainOverlap(const Subject& subject, const Lease& writer, const Lease&
   }
   const FreeOffsets::Move move = free_offsets.For(writer.storage);
   finding.free_offset = move.offset;
-  finding.fix = subject.layout.AnchorOf(writer.storage) == subject.layout.AnchorOf(victim.storage)
-                    ? fmt::format(
-                          "a carry gives the two one address, so finish with {} before {} is "
-                          "written, or copy it first",
-                          second, first)
-                    : move.advice;
+  finding.fix = AdviceOnTie(subject, writer.storage, victim.storage).value_or(move.advice);
   if (write) finding.fix += InPlaceHint(subject, writer, victim, *write);
   return finding;
 }

@@ -8,14 +8,20 @@ namespace memreuse {
 
 Extent Subject::ExtentOf(TensorId storage, ByteRange bytes) const {
   const std::optional<Address> address = layout.AddressOf(storage);
-  if (!address)
-    return {static_cast<std::uint32_t>(plan.arenas.size()) + layout.AnchorOf(storage), bytes};
+  if (!address) {
+    const OutsidePlace place =
+        layout.TiedPlaceOf(storage).value_or(OutsidePlace{layout.AnchorOf(storage)});
+    return {static_cast<std::uint32_t>(plan.arenas.size()) + place.space,
+            {place.offset + bytes.begin, place.offset + bytes.end}};
+  }
   return {address->arena, {address->offset + bytes.begin, address->offset + bytes.end}};
 }
 
 std::vector<bool> Subject::SharedStorages() const {
   std::vector<bool> shared(graph.tensors.size());
-  for (TensorId id = 0; id < shared.size(); ++id) shared[id] = layout.AddressOf(id).has_value();
+  for (TensorId id = 0; id < shared.size(); ++id) {
+    shared[id] = layout.AddressOf(id) || layout.TiedPlaceOf(id);
+  }
   for (const Region& region : graph.regions) {
     for (const Carry& carry : region.carries) shared[carry.from] = shared[carry.to] = true;
   }

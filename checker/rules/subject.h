@@ -29,7 +29,8 @@ struct Subject {
 
   // Where the window `bytes` of `storage` lies.
   Extent ExtentOf(TensorId storage, ByteRange bytes) const;
-  // For each storage, whether another could be on its bytes: it is in an arena, or in a carry.
+  // For each storage, whether another could be on its bytes: it is in an arena, a carry or a
+  // `same_address` group.
   std::vector<bool> SharedStorages() const;
   // Whether the tensor has no address although its storage has to be in the plan.
   bool LacksPlace(TensorId id) const;

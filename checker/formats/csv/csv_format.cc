@@ -193,6 +193,11 @@ class TableReader {
                                     : "the first step at which a buffer is free"));
     for (const std::string& name : header_.ignored) {
       graph().assumptions.push_back(fmt::format("The column {} is ignored.", Quote(name)));
+      if (header_.position[kAlignment] || !LooksLikeAlignment(name)) continue;
+      graph().unverified.push_back(
+          {.reason = fmt::format(
+               "no alignment is checked, though the column {} may be meant as \"alignment\"",
+               Quote(name))});
     }
     if (never_live_.empty()) return;
     graph().unverified.push_back(

@@ -30,6 +30,8 @@ std::optional<Column> ColumnNamed(std::string_view name) {
                                                                    {"offset", kOffset},
                                                                    {"offsetbytes", kOffset},
                                                                    {"alignment", kAlignment},
+                                                                   {"align", kAlignment},
+                                                                   {"alignmentbytes", kAlignment},
                                                                    {"hint", kHint},
                                                                    {"gaps", kGaps}};
   const std::string folded = Folded(name);
@@ -56,6 +58,11 @@ std::string Folded(std::string_view name) {
     if (std::isalnum(letter) != 0) folded += static_cast<char>(std::tolower(letter));
   }
   return folded;
+}
+
+bool LooksLikeAlignment(std::string_view name) {
+  const std::string folded = Folded(name);
+  return folded.starts_with("al") && EditDistance(folded, "alignment") <= 2;
 }
 
 std::optional<RowReader> FindHeader(std::string_view text) {
@@ -94,6 +101,7 @@ Header ReadHeader(const Row& row) {
     }
     header.inclusive_ends |= Folded(name) == "end";
   }
+
   for (std::size_t column = 0; column < kRequiredColumns; ++column) {
     if (header.position[column]) continue;
     throw InputError(place, fmt::format("the header has no column {}", kRequiredNames[column]));

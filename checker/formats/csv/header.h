@@ -34,4 +34,7 @@ std::optional<RowReader> FindHeader(std::string_view text);
 // Throws InputError if a column is missing or named twice.
 Header ReadHeader(const Row& row);
 
+// Of the optional columns, only this one can turn a fault into a pass by being misspelt.
+bool LooksLikeAlignment(std::string_view name);
+
 }  // namespace memreuse::csv

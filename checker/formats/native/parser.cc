@@ -61,6 +61,7 @@ Plan Parser::ReadPlanFor(const Document& document) {
                                                 "arenas", "placements", "syncs", "workspace_slots"};
   Plan plan = {.arenas = document.plan.arenas};
   for (Arena& arena : plan.arenas) arena.size.reset();
+  for (const Arena& arena : document.plan.arenas) graph_arenas_.emplace(arena.id, &arena);
   Attrs outer_attrs;
   bool wrapped = false;
   bool bare = false;

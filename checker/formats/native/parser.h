@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include <unordered_map>
+
 #include "checker/formats/native/json_reader.h"
 #include "checker/formats/native/name_table.h"
 #include "checker/model/document.h"
@@ -64,7 +66,8 @@ class Parser {
   NameTable kernels_;
   NameTable arenas_;
   bool has_arenas_ = false;
-  std::vector<std::uint32_t> symbols_;  // Scratch for UseAll().
+  std::unordered_map<std::string_view, const Arena*> graph_arenas_;  // For a plan file, by id.
+  std::vector<std::uint32_t> symbols_;                               // Scratch for UseAll().
 };
 
 }  // namespace memreuse::native

@@ -24,13 +24,19 @@ void Parser::ReadPlanKey(std::string_view key, Json value, Plan& plan) {
 Arena Parser::ReadArena(Json value) {
   static constexpr std::string_view kNames[] = {"id", "size", "capacity", "alignment"};
   Arena arena;
+  std::optional<Bytes> alignment;
   json_.Members(value, {"an arena", 1, kNames}, arena.attrs,
                 [&](std::string_view key, Json member) {
                   if (key == "id") arena.id = Define(arenas_, "arena", member);
                   if (key == "size") arena.size = json_.Whole(member);
                   if (key == "capacity") arena.capacity = json_.Whole(member);
-                  if (key == "alignment") arena.alignment = json_.Positive(member);
+                  if (key == "alignment") alignment = json_.Positive(member);
                 });
+  if (const auto known = graph_arenas_.find(arena.id); known != graph_arenas_.end()) {
+    if (!arena.capacity) arena.capacity = known->second->capacity;
+    if (!alignment) alignment = known->second->alignment;
+  }
+  arena.alignment = alignment.value_or(1);
   return arena;
 }
 

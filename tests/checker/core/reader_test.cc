@@ -210,6 +210,19 @@ TEST(Reader, TakesAPlanFromItsOwnFile) {
   EXPECT_THROW(ReadPlanFile(With(plan, "\"b\"", "\"c\""), document), InputError);
 }
 
+TEST(PlanFile, KeepsTheLimitsThatItLeavesOut) {
+  Document document = ReadInput(kPlain);
+  document.plan.arenas = {{.id = "sram", .size = 64, .capacity = 1000, .alignment = 16}};
+  const auto arena = [&](const std::string& keys) {
+    const Arena read =
+        ReadPlanFile(Json("{'placements': [], 'arenas': [{" + keys + "}]}"), document).arenas.at(0);
+    return std::vector{read.size.value_or(0), read.capacity.value_or(0), read.alignment};
+  };
+  EXPECT_THAT(arena("'id': 'sram'"), testing::ElementsAre(0, 1000, 16));
+  EXPECT_THAT(arena("'alignment': 1, 'capacity': 5, 'id': 'sram'"), testing::ElementsAre(0, 5, 1));
+  EXPECT_THAT(arena("'id': 'dram'"), testing::ElementsAre(0, 0, 1));
+}
+
 TEST(Text, ReadsSizesWithUnits) {
   EXPECT_EQ(ParseSize("512KiB"), 524'288);
   EXPECT_EQ(ParseSize("2MB"), 2'000'000);

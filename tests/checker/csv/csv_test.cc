@@ -114,9 +114,19 @@ TEST(CsvReader, InclusiveEndsMakeTouchingLivesClash) {
 }
 
 TEST(CsvReader, SaysWhatItLeftOut) {
-  const Report report = Check(ReadInput("id,lower,upper,size,offset,alignmnet\na,3,3,8,0,4\n"));
+  const Report report = Check(ReadInput("id,lower,upper,size,offset,assignment\na,3,3,8,0,4\n"));
   EXPECT_EQ(report.Count(Rule::kUnverified), 1);
-  EXPECT_THAT(report.assumptions, Contains(HasSubstr("\"alignmnet\" is ignored")));
+  EXPECT_THAT(report.assumptions, Contains(HasSubstr("\"assignment\" is ignored")));
+}
+
+TEST(CsvReader, DoesNotLoseAMisspeltAlignment) {
+  const auto table = [](const std::string& name) {
+    return "id,lower,upper,size,offset," + name + "\na,0,1,8,3,16\n";
+  };
+  EXPECT_EQ(Check(ReadInput(table("Align"))).Count(Rule::kMisaligned), 1);
+  for (const char* name : {"alignmnet", "alignments", "allignment"}) {
+    EXPECT_EQ(Check(ReadInput(table(name))).Count(Rule::kUnverified), 1) << name;
+  }
 }
 
 TEST(CsvWriter, KeepsEveryColumnAndOddIds) {
