@@ -35,6 +35,9 @@ struct CheckOutcome {
   int Status() const {
     return !plan ? kExitRefused : plan->report().passed ? kExitPass : kExitFail;
   }
+  void TellHeadline() const {
+    std::cerr << Printable(input.options.source) << ": " << Headline(plan->report()) << '\n';
+  }
 };
 
 class CheckRun {
@@ -44,6 +47,8 @@ class CheckRun {
         format_(*FindReportFormat(settings.format)),
         options_(settings.check.Parse()),
         paths_(ExpandInputs(settings.files)) {
+    RefuseOutputOverInput(settings.output, settings.files);
+    RefuseOutputOverInput(settings.output, {settings.plan, settings.baseline});
     if (paths_.size() > 1 && !(settings.plan.empty() && settings.baseline.empty())) {
       throw InputError("", "--plan and --baseline go with one input, not several");
     }
@@ -119,10 +124,7 @@ class CheckRun {
     WriteOutput(settings_.output, [&](std::ostream& out) {
       format_.write(*outcome->plan, outcome->input.options, out);
     });
-    if (!settings_.output.empty() && settings_.output != "-") {
-      std::cerr << Printable(outcome->input.options.source) << ": "
-                << Headline(outcome->plan->report()) << '\n';
-    }
+    if (!settings_.output.empty() && settings_.output != "-") outcome->TellHeadline();
     return outcome->Status();
   }
 
@@ -138,6 +140,8 @@ class CheckRun {
         kept.push_back(std::move(outcome));
       } else if (outcome.plan) {
         format_.write(*outcome.plan, outcome.input.options, out);
+        // A JSON report does not name its input.
+        if (format_.name == "json") outcome.TellHeadline();
       }
     }
     if (format_.write_all != nullptr) format_.write_all(inputs, out);

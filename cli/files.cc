@@ -130,6 +130,9 @@ Document LoadDocument(const std::string& path, const ReadOptions& options) {
 void WriteOutput(const std::string& path, const std::function<void(std::ostream&)>& write) {
   namespace fs = std::filesystem;
   if (IsStandardStream(path)) return write(std::cout);
+  if (HasExtension(path, ".gz") || HasExtension(path, ".zst")) {
+    throw InputError(Printable(path), "output is not compressed; write to - and pipe that on");
+  }
   std::error_code error;
   // A device, a pipe or a link is written through; renaming would replace it.
   if (const fs::file_status status = fs::symlink_status(path, error);
@@ -146,6 +149,16 @@ void WriteOutput(const std::string& path, const std::function<void(std::ostream&
   } catch (...) {
     fs::remove(partial, error);
     throw;
+  }
+}
+
+void RefuseOutputOverInput(const std::string& output, const std::vector<std::string>& inputs) {
+  if (std::error_code ignored;
+      IsStandardStream(output) || !std::filesystem::is_regular_file(output, ignored))
+    return;
+  for (const std::string& input : inputs) {
+    if (std::error_code ignored; !std::filesystem::equivalent(output, input, ignored)) continue;
+    throw InputError(Printable(output), "is an input, which the report would replace");
   }
 }
 

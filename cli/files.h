@@ -46,6 +46,9 @@ Document LoadDocument(const std::string& path, const ReadOptions& options);
 // replaced only once it is whole. Throws InputError if it cannot be written.
 void WriteOutput(const std::string& path, const std::function<void(std::ostream&)>& write);
 
+// For commands that write a report, not a new form of their input. Throws InputError.
+void RefuseOutputOverInput(const std::string& output, const std::vector<std::string>& inputs);
+
 // Whether `path` ends in `extension`, such as ".csv", in any letter case.
 bool HasExtension(const std::string& path, std::string_view extension);
 

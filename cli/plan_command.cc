@@ -108,6 +108,7 @@ PlanInput LoadPlanInput(const PlanArguments& arguments) {
 }
 
 int RunComparison(const PlanArguments& arguments, PlanInput input, PlanOptions options) {
+  RefuseOutputOverInput(arguments.output, {arguments.input});
   PlannerComparison comparison;
   InFile(arguments.input, [&] {
     std::optional<Report> submitted;

@@ -21,7 +21,7 @@ struct PruneArguments {
 
 store::Retention RetentionOf(const PruneArguments& typed) {
   if (typed.keep_days == 0 && typed.keep_last == 0) {
-    throw InputError("", "say what to keep, with --keep-days, --keep-last or both");
+    throw InputError("", "say what to keep, with --keep-days, --keep-last or both, above 0");
   }
   store::Retention retention{.keep_last = typed.keep_last};
   if (!typed.project.empty()) retention.project = typed.project;

@@ -22,6 +22,28 @@ TEST(CheckCommand, ExitsWithTheVerdict) {
   EXPECT_EQ(RunMemreuse({"check", "--budget", "1KiB", Example("attention")}).status, 1);
 }
 
+TEST(CheckCommand, AReportReplacesNoInput) {
+  const ScratchFolder folder;
+  const std::string text = Slurp(Example("attention"));
+  const std::string file = folder.Write("plan.json", text);
+  for (const std::vector<std::string>& arguments : std::vector<std::vector<std::string>>{
+           {"check", file, "-o", folder.Path("./plan.json")},
+           {"check", Example("attention"), "--plan", file, "-o", file},
+           {"check", Example("attention"), "--baseline", file, "-o", file},
+           {"diff", file, Example("attention"), "-o", file}}) {
+    EXPECT_THAT(RunMemreuse(arguments).err, HasSubstr("is an input"));
+    EXPECT_EQ(Slurp(file), text);
+  }
+  EXPECT_THAT(RunMemreuse({"convert", file, "-o", file + ".gz"}).err, HasSubstr("not compressed"));
+}
+
+TEST(CheckCommand, NamesTheInputsOfJsonLines) {
+  EXPECT_THAT(
+      RunMemreuse({"check", "--format", "json", Example("attention"), Example("attention_faulty")})
+          .err,
+      testing::ContainsRegex("attention.json: pass.*attention_faulty.json: fail"));
+}
+
 TEST(CheckCommand, PrintsTheTextOfTheSnapshot) {
   const Outcome outcome = RunMemreuse({"check", "-"}, Slurp(Example("residual_block_faulty")));
   EXPECT_EQ(outcome.out, Slurp(SourcePath("tests/data/residual_block_faulty.txt")));
