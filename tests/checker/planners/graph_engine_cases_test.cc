@@ -347,7 +347,7 @@ void ExpectUpstreamsRingRaces(Document planned, const Json& item) {
   const Ids awaited =
       item["expect"]["fills"][item["unsafe_pair"][1].get<std::string>()]["added_after"];
   std::erase_if(planned.plan.syncs, [&](const Sync& sync) {
-    return planned.graph.kernels[sync.to].id == item["unsafe_pair"][1] &&
+    return planned.graph.kernels[sync.to].id == item["unsafe_pair"][1].get<std::string>() &&
            std::ranges::count(awaited, planned.graph.kernels[sync.from].id) == 0;
   });
   EXPECT_TRUE(Clash(planned, item["unsafe_pair"][0].get<std::string>() + ":0",
