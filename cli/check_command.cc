@@ -79,7 +79,8 @@ class CheckRun {
                                     const CheckOptions& options) const {
     Document document = LoadDocument(path, settings_.read);
     if (!plan_path.empty()) {
-      InFile(plan_path, [&] { document.plan = ReadPlanFile(LoadBytes(plan_path), document); });
+      InFile(plan_path,
+             [&] { ReplacePlan(ReadPlanFile(LoadBytes(plan_path), document), document); });
     }
     std::unique_ptr<CheckedPlan> plan;
     InFile(plan_path.empty() ? path : InputName(path) + " with " + InputName(plan_path),

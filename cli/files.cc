@@ -157,8 +157,10 @@ void RefuseOutputOverInput(const std::string& output, const std::vector<std::str
       IsStandardStream(output) || !std::filesystem::is_regular_file(output, ignored))
     return;
   for (const std::string& input : inputs) {
-    if (std::error_code ignored; !std::filesystem::equivalent(output, input, ignored)) continue;
-    throw InputError(Printable(output), "is an input, which the report would replace");
+    if (std::error_code ignored;
+        !std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored))
+      continue;
+    throw InputError(Printable(output), "is an input, which the report would destroy");
   }
 }
 

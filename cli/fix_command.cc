@@ -39,7 +39,7 @@ int RunFix(const FixArguments& arguments) {
   Document document = LoadDocument(arguments.input, arguments.read);
   if (!arguments.plan.empty()) {
     InFile(arguments.plan,
-           [&] { document.plan = ReadPlanFile(LoadBytes(arguments.plan), document); });
+           [&] { ReplacePlan(ReadPlanFile(LoadBytes(arguments.plan), document), document); });
   }
   FixResult result;
   InFile(arguments.input, [&] { result = Fix(document, options); });

@@ -247,6 +247,7 @@ int SubmitStatus(const SubmitArguments& arguments, const std::vector<Submission>
 int RunSubmit(const SubmitArguments& arguments) {
   CheckTimeOption("--time", arguments.revision.time);
   RefuseOutputOverInput(arguments.output, arguments.files);
+  RefuseOutputOverInput(arguments.summary, arguments.files);
   const client::ServiceClient service = arguments.service.Client();
   const CheckOptions options = arguments.check.Parse();
   const std::vector<std::string> paths = ExpandInputs(arguments.files);

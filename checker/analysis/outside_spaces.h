@@ -15,7 +15,8 @@ struct OutsidePlace {
   Bytes offset = 0;
 };
 
-// For each anchor that is so tied, where it starts. Of ties that contradict each other, one holds.
+// For each anchor that is so tied, where it starts. Of ties that contradict each other, one holds,
+// and the rules report the others.
 std::unordered_map<TensorId, OutsidePlace> TieOutsideAnchors(const Graph& graph,
                                                              const Layout& layout);
 

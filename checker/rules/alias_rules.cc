@@ -75,13 +75,38 @@ class AddressRule {
       if (!first) first = id;
       const std::optional<Address> at = subject_.layout.AddressOf(id);
       const std::optional<Address> dictated = subject_.layout.AddressOf(*first);
-      if (!at && !dictated) continue;  // The caller provides both.
+      if (!at && !dictated) {
+        RequireTied(id, *first);
+        continue;
+      }
       Require(id, at, *first, dictated,
               [&] { return "it must share its address with " + subject_.TensorName(*first); });
     }
   }
 
  private:
+  // The caller provides both, which it cannot if the graph also holds them apart.
+  void RequireTied(TensorId id, TensorId first) {
+    const Layout& layout = subject_.layout;
+    const auto start = [&](TensorId member) {
+      return subject_.ExtentOf(member, {layout.OffsetInAnchor(member)});
+    };
+    const Extent own = start(id);
+    const Extent wanted = start(first);
+    if (reported_[id] || own.space != wanted.space || own.bytes.begin == wanted.bytes.begin) return;
+    reported_[id] = true;
+    findings_.Add(Rule::kAliasAddress, [&] {
+      Finding finding = subject_.About(
+          id,
+          fmt::format(
+              "{} must share its address with {}, but views or other groups hold the two apart",
+              subject_.TensorName(id), subject_.TensorName(first)),
+          "correct the views' offsets, or the \"same_address\" groups");
+      finding.tensors.push_back(subject_.graph.tensors[first].id);
+      return finding;
+    });
+  }
+
   const Subject& subject_;
   Findings& findings_;
   std::vector<bool> reported_;

@@ -101,16 +101,17 @@ void DoubtContainers(const Subject& subject, Findings& findings) {
   const Analysis& analysis = subject.analysis;
   for (TensorId id = 0; id < subject.graph.tensors.size(); ++id) {
     const Tensor& tensor = subject.graph.tensors[id];
-    if (!tensor.container || tensor.size == 0 || !subject.layout.AddressOf(id)) continue;
-    const bool handed_on = !analysis.Producers(id).empty() &&
+    if (!tensor.container || tensor.size == 0) continue;
+    if (!subject.layout.AddressOf(id) && !subject.layout.TiedPlaceOf(id)) continue;
+    const bool handed_on = (tensor.InPlaceAtStart() || !analysis.Producers(id).empty()) &&
                            (!analysis.Readers(id).empty() || analysis.IsGraphOutput(id));
     if (!handed_on && !tensor.MustSurvive()) continue;
     findings.Add(Rule::kUnverified, [&] {
       return subject.About(
           id,
-          fmt::format("{} is a container, whose bytes are not checked, but {}",
-                      subject.TensorName(id),
-                      handed_on ? "it is written and then read" : "it must outlast the run"),
+          fmt::format(
+              "{} is a container, whose bytes are not checked, but {}", subject.TensorName(id),
+              handed_on ? "it is given a value that is then read" : "it must outlast the run"),
           "remove \"container\" if it holds a value");
     });
   }
@@ -128,10 +129,15 @@ void DoubtTimelessInputs(const Subject& subject, Findings& findings) {
                    !subject.analysis.IsGraphOutput(id);
   }
   if (std::ranges::count(timeless, true) == 0) return;
+  const std::vector<Lease>& leases = subject.analysis.liveness().leases;
+  for (const Lease& lease : leases) {
+    // A view of all of it speaks for it.
+    if (lease.declared && lease.bytes.size() == graph.tensors[lease.storage].size)
+      timeless[lease.storage] = false;
+  }
   std::map<std::uint32_t, std::vector<ByteRange>> written;
-  for (const Lease& lease : subject.analysis.liveness().leases) {
-    if (!lease.declared) continue;
-    timeless[lease.storage] = false;  // A view speaks for it.
+  for (const Lease& lease : leases) {
+    if (!lease.declared || timeless[lease.storage]) continue;
     const Extent extent = subject.ExtentOf(lease.storage, lease.bytes);
     written[extent.space].push_back(extent.bytes);
   }

@@ -48,7 +48,7 @@ function judge(variants) {
   return variants.map(({ label, document }, index) => ({
     label,
     allowed: isDocument(document),
-    read: !stderr.includes(files[index]),
+    read: !stderr.includes(`error: ${files[index]}`),
   }));
 }
 

@@ -62,7 +62,9 @@ std::string Folded(std::string_view name) {
 
 bool LooksLikeAlignment(std::string_view name) {
   const std::string folded = Folded(name);
-  return folded.starts_with("al") && EditDistance(folded, "alignment") <= 2;
+  if (folded.find("aligned") != folded.npos) return false;
+  return folded.find("alig") != folded.npos || EditDistance(folded, "align") <= 1 ||
+         (folded.starts_with("al") && EditDistance(folded, "alignment") <= 2);
 }
 
 std::optional<RowReader> FindHeader(std::string_view text) {

@@ -1,7 +1,12 @@
 // The native document; docs/document.md describes it.
+#include <fmt/core.h>
+
+#include <unordered_set>
+
 #include "checker/formats/input.h"
 #include "checker/formats/native/parser.h"
 #include "checker/formats/native/plan_file.h"
+#include "checker/model/text.h"
 
 namespace memreuse {
 
@@ -25,6 +30,19 @@ Format JsonFormat() {
 Plan ReadPlanFile(std::string bytes, const Document& document) {
   const Source source(Unwrap(std::move(bytes)));
   return native::Parser(source).ReadPlanFor(document);
+}
+
+void ReplacePlan(Plan plan, Document& document) {
+  std::unordered_set<std::string_view> kept;
+  for (const Arena& arena : plan.arenas) kept.insert(arena.id);
+  for (const Arena& arena : document.plan.arenas) {
+    if (!arena.capacity || kept.contains(arena.id)) continue;
+    document.graph.unverified.push_back(
+        {.reason = fmt::format("the graph's file gives arena {} a capacity of {}, but the plan has "
+                               "no arena of that name",
+                               Quote(arena.id), Counted(*arena.capacity, "byte"))});
+  }
+  document.plan = std::move(plan);
 }
 
 }  // namespace memreuse

@@ -13,4 +13,7 @@ namespace memreuse {
 // out, so that a memory's limits still bind. Throws InputError.
 Plan ReadPlanFile(std::string bytes, const Document& document);
 
+// A capacity that `plan` has no arena for becomes a doubt.
+void ReplacePlan(Plan plan, Document& document);
+
 }  // namespace memreuse

@@ -34,6 +34,14 @@ TEST(OutsideThePlan, ATieThroughAViewKeepsItsOffset) {
     'same_address': [['tied', 'y']]}, 'plan': {'placements': []}})";
   EXPECT_TRUE(Checked(text).passed);
   EXPECT_EQ(CountsOf(Checked(With(text, "'offset': 32", "'offset': 31"))), "overlap=1");
+  for (const char* groups : {"['low', 'tied']", "['low', 'y'], ['tied', 'y']"}) {
+    EXPECT_EQ(Checked(With(text, "['tied', 'y']", groups)).Count(Rule::kAliasAddress), 1) << groups;
+  }
+}
+
+TEST(OutsideThePlan, ATiedContainerThatIsReadIsDoubted) {
+  EXPECT_EQ(CountsOf(Checked(With(kTiedOutside, "'input'", "'input', 'container': true"))),
+            "unverified=1");
 }
 
 TEST(OutsideThePlan, DeclaredStepsThatHideAUseAreDoubted) {
@@ -73,6 +81,13 @@ TEST(NoKernels, ReusingAnInputWithoutStepsIsDoubted) {
     'plan': {'placements': [{'tensor': 'x', 'offset': 0}, {'tensor': 'b', 'offset': 63}]}})";
   EXPECT_EQ(CountsOf(Checked(text)), "unverified=1");
   EXPECT_EQ(CountsOf(Checked(With(text, "63", "64"))), "");
+  const auto viewed = [&](const std::string& size) {
+    return With(
+        text, "{'id': 'b'",
+        "{'id': 'v', 'size': " + size + ", 'view': {'of': 'x'}, 'live': [[-1, 0]]}, {'id': 'b'");
+  };
+  EXPECT_EQ(CountsOf(Checked(viewed("64"))), "");
+  EXPECT_EQ(CountsOf(Checked(viewed("32"))), "unverified=1");
 }
 
 TEST(Producers, AnOutputListedTwiceIsNamedAsSuch) {

@@ -221,6 +221,11 @@ TEST(PlanFile, KeepsTheLimitsThatItLeavesOut) {
   EXPECT_THAT(arena("'id': 'sram'"), testing::ElementsAre(0, 1000, 16));
   EXPECT_THAT(arena("'alignment': 1, 'capacity': 5, 'id': 'sram'"), testing::ElementsAre(0, 5, 1));
   EXPECT_THAT(arena("'id': 'dram'"), testing::ElementsAre(0, 0, 1));
+  ReplacePlan({.arenas = {{.id = "sram", .capacity = 5}}}, document);
+  EXPECT_TRUE(document.graph.unverified.empty());
+  ReplacePlan({.arenas = {{.id = "dram"}}}, document);
+  EXPECT_THAT(document.graph.unverified.at(0).reason,
+              testing::HasSubstr("\"sram\" a capacity of 5 bytes"));
 }
 
 TEST(Text, ReadsSizesWithUnits) {

@@ -124,7 +124,7 @@ TEST(CsvReader, DoesNotLoseAMisspeltAlignment) {
     return "id,lower,upper,size,offset," + name + "\na,0,1,8,3,16\n";
   };
   EXPECT_EQ(Check(ReadInput(table("Align"))).Count(Rule::kMisaligned), 1);
-  for (const char* name : {"alignmnet", "alignments", "allignment"}) {
+  for (const char* name : {"alignmnet", "alignments", "allignment", "algn", "alloc_align"}) {
     EXPECT_EQ(Check(ReadInput(table(name))).Count(Rule::kUnverified), 1) << name;
   }
 }

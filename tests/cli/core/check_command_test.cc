@@ -34,6 +34,9 @@ TEST(CheckCommand, AReportReplacesNoInput) {
     EXPECT_THAT(RunMemreuse(arguments).err, HasSubstr("is an input"));
     EXPECT_EQ(Slurp(file), text);
   }
+  EXPECT_EQ(RunCommand({"sh", "-c", R"("$0" check - -o "$1" < "$1")", ProgramPath(), file}).status,
+            2);
+  EXPECT_EQ(Slurp(file), text);
   EXPECT_THAT(RunMemreuse({"convert", file, "-o", file + ".gz"}).err, HasSubstr("not compressed"));
 }
 
