@@ -23,6 +23,7 @@ struct Lanes {
       : large_reports("large-reports", options.large_checks + 1, options.max_queue),
         large_checks("large-checks", options.large_checks, options.max_queue),
         reports("reports", 4, options.max_queue),
+        downloads("downloads", 16, options.max_queue),
         checks("checks",
                options.threads > 0 ? options.threads
                                    : std::max(4U, std::thread::hardware_concurrency()),
@@ -31,14 +32,15 @@ struct Lanes {
         // Every request passes through this one, so only the connections bound it.
         queries("queries", 4, options.server.max_connections) {}
 
-  std::array<const Lane*, 6> All() const {
-    return {&queries, &changes, &checks, &large_checks, &reports, &large_reports};
+  std::array<const Lane*, 7> All() const {
+    return {&queries, &changes, &checks, &large_checks, &reports, &large_reports, &downloads};
   }
 
   // A lane hands work on only to those declared before it, which outlive it.
   Lane large_reports;
   Lane large_checks;
-  Lane reports;  // Answers that are streamed, and so wait for their clients.
+  Lane reports;    // Answers that are streamed, and so wait for their clients.
+  Lane downloads;  // Stored files, which take a few MiB each however large they are.
   Lane checks;
   Lane changes;  // Small writes, which wait for the disk.
   Lane queries;

@@ -22,18 +22,6 @@ Lane& LaneFor(const Call& call, std::initializer_list<std::optional<store::Resul
   return call.context.lanes.reports;
 }
 
-void SendBlob(const Call& call, const store::Blob& blob, std::string_view media_type,
-              const std::string& file_name) {
-  call.SendFile(media_type, file_name, [&](std::ostream& out) {
-    std::string bytes;
-    for (const std::string& part : blob.parts) {
-      bytes.clear();
-      store::UnpackPart(part, bytes);
-      out << bytes;
-    }
-  });
-}
-
 // The result of the run that `base` names. None if that is the baseline and there is none.
 std::optional<store::ResultId> BaseResult(const Call& call, const store::RunSummary& run,
                                           const std::string& base) {
@@ -53,8 +41,9 @@ void GetInput(const CallPtr& call) {
   const store::RunSummary run = call->store().GetSummary(call->run);
   std::string name = AsFileName(run.source);
   if (name.empty()) name = fmt::format("run-{}-input", call->run);
-  Continue(LaneFor(*call, {run.result}), call, [result = run.result, name](const CallPtr& same) {
-    SendBlob(*same, same->store().GetInput(result), "application/octet-stream", name);
+  Continue(call->context.lanes.downloads, call, [result = run.result, name](const CallPtr& same) {
+    same->SendFile("application/octet-stream", name,
+                   [&](std::ostream& out) { same->store().CopyInput(result, out); });
   });
 }
 
@@ -65,9 +54,9 @@ void GetJobDocument(const CallPtr& call) {
   }
   if (job.state != store::JobState::kDone)
     throw Refusal(409, "conflict", "the job is not done yet");
-  Continue(LaneFor(*call, {job.result}), call, [job](const CallPtr& same) {
-    SendBlob(*same, same->store().GetJobDocument(job.id), "application/json",
-             fmt::format("run-{}-{}.json", same->run, job.kind));
+  Continue(call->context.lanes.downloads, call, [job](const CallPtr& same) {
+    same->SendFile("application/json", fmt::format("run-{}-{}.json", same->run, job.kind),
+                   [&](std::ostream& out) { same->store().CopyJobDocument(job.id, out); });
   });
 }
 

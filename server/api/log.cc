@@ -1,8 +1,13 @@
 #include "server/api/log.h"
 
+#include <poll.h>
 #include <spdlog/async.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/details/null_mutex.h>
+#include <spdlog/sinks/base_sink.h>
+#include <unistd.h>
 
+#include <atomic>
+#include <climits>
 #include <cmath>
 #include <sstream>
 
@@ -28,22 +33,56 @@ std::string LogLine(std::string_view level, std::string_view event,
 
 }  // namespace
 
+// Waits for a reader that is behind, but once it is closing, not for one that has stopped.
+class StandardErrorSink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+ public:
+  void Close() { closing_ = true; }
+
+ private:
+  static constexpr int kPatienceMs = 1000;
+
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    const std::string line = std::string(message.payload.data(), message.payload.size()) + '\n';
+    for (std::string_view left = line; !left.empty() && !given_up_;) {
+      const bool last_chance = closing_;
+      pollfd stream{.fd = STDERR_FILENO, .events = POLLOUT};
+      if (poll(&stream, 1, kPatienceMs) <= 0) {
+        given_up_ = last_chance;
+        continue;
+      }
+      // A pipe that is ready takes this much without blocking.
+      const ssize_t count =
+          write(STDERR_FILENO, left.data(), std::min<std::size_t>(left.size(), PIPE_BUF));
+      if (count <= 0) return;
+      left.remove_prefix(count);
+    }
+  }
+  void flush_() override {}
+
+  std::atomic<bool> closing_ = false;
+  bool given_up_ = false;
+};
+
 struct Log::Sink {
   // The thread drains its queue and is joined before the logger goes.
-  ~Sink() { thread.reset(); }
+  ~Sink() {
+    stream->Close();
+    thread.reset();
+  }
+
+  std::shared_ptr<StandardErrorSink> stream = std::make_shared<StandardErrorSink>();
 
   std::shared_ptr<spdlog::details::thread_pool> thread =
       std::make_shared<spdlog::details::thread_pool>(kLogQueueLines, 1);
   std::shared_ptr<spdlog::logger> logger = std::make_shared<spdlog::async_logger>(
-      "memreuse", std::make_shared<spdlog::sinks::stderr_sink_mt>(), thread,
-      spdlog::async_overflow_policy::overrun_oldest);
+      "memreuse", stream, thread, spdlog::async_overflow_policy::overrun_oldest);
 
   void Write(const std::string& line) const {
     logger->log(spdlog::level::info, spdlog::string_view_t(line));
   }
 };
 
-Log::Log() : sink_(std::make_unique<Sink>()) { sink_->logger->set_pattern("%v"); }
+Log::Log() : sink_(std::make_unique<Sink>()) {}
 Log::~Log() = default;
 
 void Log::Request(const http::Visit& visit) {

@@ -11,6 +11,7 @@ namespace memreuse::api {
 namespace {
 
 constexpr std::string_view kTokenPrefix = "mrt_";
+constexpr std::size_t kSecretBytes = 32;
 constexpr std::size_t kLeastMaskedDigits = 16;
 
 }  // namespace
@@ -18,7 +19,7 @@ constexpr std::size_t kLeastMaskedDigits = 16;
 IssuedToken IssueToken(store::Store& store, const store::Token& token) {
   if (token.project != store::Token::kAllProjects) CheckProjectName(token.project);
   if (!token.name.empty()) CheckName("name", token.name);
-  std::array<char, 32> random{};
+  std::array<char, kSecretBytes> random{};
   if (getentropy(random.data(), random.size()) != 0) {
     throw InputError("", "the system gives no random numbers to make a token of");
   }
@@ -27,11 +28,17 @@ IssuedToken IssueToken(store::Store& store, const store::Token& token) {
 }
 
 std::string MaskTokens(std::string text) {
-  for (std::size_t at = text.find(kTokenPrefix); at != text.npos;
-       at = text.find(kTokenPrefix, at)) {
-    at += kTokenPrefix.size();
-    const std::size_t end = std::min(text.find_first_not_of("0123456789abcdef", at), text.size());
-    if (end - at >= kLeastMaskedDigits) text.replace(at, end - at, "***");
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  for (std::size_t at = text.find_first_of(kDigits); at != text.npos;
+       at = text.find_first_of(kDigits, at)) {
+    const std::size_t count = std::min(text.find_first_not_of(kDigits, at), text.size()) - at;
+    // All the digits are the secret, however the prefix is spelt.
+    const bool prefixed = std::string_view(text).substr(0, at).ends_with(kTokenPrefix);
+    if (count >= (prefixed ? kLeastMaskedDigits : 2 * kSecretBytes)) {
+      text.replace(at, count, "***");
+    } else {
+      at += count;
+    }
   }
   return text;
 }

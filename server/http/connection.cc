@@ -114,6 +114,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     parser_.emplace();
     parser_->header_limit(server_.options.max_header_bytes);
     parser_->body_limit(UINT64_MAX);
+    head_bytes_ = 0;
     visit_ = {.peer = channel_.peer()};
     idle_ = buffer_.size() == 0;
     started_ = Clock::now();
@@ -141,16 +142,31 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     co_return CheckFraming(*parser_);
   }
 
+  // Beast applies its limit to the request line and the headers apart, and throws for one long
+  // header.
+  void Feed(beast::error_code& error) {
+    const bool in_head = !parser_->is_header_done();
+    try {
+      const std::size_t taken = parser_->put(buffer_.data(), error);
+      buffer_.consume(taken);
+      if (in_head) head_bytes_ += taken;
+      if (head_bytes_ > server_.options.max_header_bytes) error = beast::http::error::header_limit;
+    } catch (const std::length_error&) {
+      error = beast::http::error::header_limit;
+    }
+  }
+
   // Feeds the parser what has arrived, or if that is not enough, waits for more.
   asio::awaitable<Refusal> Parse(Clock::time_point deadline) {
     if (buffer_.size() > 0) {
       beast::error_code error;
-      buffer_.consume(parser_->put(buffer_.data(), error));
+      Feed(error);
       if (!error) co_return std::nullopt;
       const bool wants_more = error == beast::http::error::need_more;
       if (error == beast::http::error::header_limit ||
           (wants_more && buffer_.size() > server_.options.max_header_bytes)) {
-        co_return Problem(431, "too-large", "the headers and the query pass --max-header");
+        co_return Problem(431, "too-large",
+                          "the headers and the query pass --max-header, or one header 64 KiB");
       }
       if (!wants_more) co_return Problem(400, "bad-request", "not HTTP: " + error.message());
     }
@@ -324,6 +340,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
   std::deque<Instruction> inbox_;
   asio::steady_timer wake_;
   std::uint64_t turn_ = 0;  // Counts requests, to tell their instructions apart.
+  std::uint64_t head_bytes_ = 0;
   std::uint64_t held_bytes_ = 0;
   bool idle_ = true;  // No byte of the next request has come.
   bool keep_alive_ = false;

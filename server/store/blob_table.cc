@@ -1,14 +1,19 @@
+#include <ostream>
+
+#include "server/store/database.h"
 #include "server/store/errors.h"
 #include "server/store/tables.h"
 
 namespace memreuse::store {
 
+std::optional<BlobId> FindBlob(Sql& sql, const Blob& blob) {
+  return sql.Query("SELECT id FROM blobs WHERE sha256 = ?", Binary{blob.sha256}).First();
+}
+
 BlobId PutBlob(Sql& sql, const Blob& blob) {
-  const Binary hash{blob.sha256};
-  if (const auto known = sql.Query("SELECT id FROM blobs WHERE sha256 = ?", hash).First()) {
-    return *known;
-  }
-  const BlobId id = sql.Insert("INSERT INTO blobs (sha256, size) VALUES (?, ?)", hash, blob.size);
+  if (const std::optional<BlobId> known = FindBlob(sql, blob)) return *known;
+  const BlobId id =
+      sql.Insert("INSERT INTO blobs (sha256, size) VALUES (?, ?)", Binary{blob.sha256}, blob.size);
   for (std::size_t position = 0; position < blob.parts.size(); ++position) {
     sql.Run("INSERT INTO blob_parts (blob, position, bytes) VALUES (?, ?, ?)", id, position,
             Binary{blob.parts[position]});
@@ -24,6 +29,22 @@ Blob LoadBlob(Sql& sql, BlobId id) {
   blob.parts = sql.Query("SELECT bytes FROM blob_parts WHERE blob = ? ORDER BY position", id)
                    .All<std::string>();
   return blob;
+}
+
+void CopyBlob(Database& database, const std::function<BlobId(Sql&)>& find, std::ostream& out) {
+  std::string bytes;
+  for (std::int64_t position = 0;; ++position) {
+    std::optional<std::string> part;
+    database.Read([&](Sql& sql) {
+      part = sql.Query("SELECT bytes FROM blob_parts WHERE blob = ? AND position = ?", find(sql),
+                       position)
+                 .First<std::string>();
+    });
+    if (!part) return;
+    bytes.clear();
+    UnpackPart(*part, bytes);
+    out << bytes;
+  }
 }
 
 void DropBlobIfUnused(Sql& sql, BlobId id) {

@@ -118,9 +118,8 @@ void Database::WriteAll() {
 void Database::Commit(std::vector<Change>& group) {
   const std::lock_guard guard(file_);
   if (group.front().alone) return group.front().work(*writer_);
-  // The log counts twice against the room until it is emptied. If that fails, so will the write.
-  if (file_.Disk().spare_bytes < 2 * reserve_bytes_)
-    writer_->TryScript("PRAGMA wal_checkpoint(TRUNCATE)");
+  // The log counts twice against the room until it is emptied.
+  if (file_.Disk().spare_bytes < 2 * reserve_bytes_) writer_->TryEmptyLog();
   try {
     writer_->Run("BEGIN IMMEDIATE");
     for (Change& change : group) {

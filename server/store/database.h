@@ -23,7 +23,7 @@ class Database {
            std::uint64_t min_free_bytes);
   ~Database();  // Finishes the writes that are waiting.
 
-  const std::string& path() const { return file_.path(); }
+  std::uint64_t SizeOnDisk() const { return file_.SizeOnDisk(); }
 
   // Throws StorageError if storing this much more would cut into the disk's reserve.
   void RequireRoom(std::uint64_t bytes) const;

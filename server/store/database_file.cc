@@ -77,6 +77,7 @@ DatabaseFile::DatabaseFile(std::string path, bool create, std::chrono::milliseco
   if (descriptor_ < 0) throw SystemFailure(path_, "cannot open the database");
   try {
     CheckHeader(create);
+    real_path_ = std::filesystem::canonical(path_);
   } catch (...) {
     close(descriptor_);
     throw;
@@ -105,13 +106,18 @@ void DatabaseFile::RefuseIfNewer(std::int64_t version) const {
                                version, FormatVersion()));
 }
 
+std::uint64_t DatabaseFile::SizeOf(const char* suffix) const {
+  std::error_code missing;
+  const std::uint64_t size = std::filesystem::file_size(real_path_ + suffix, missing);
+  return missing ? 0 : size;
+}
+
 DiskSpace DatabaseFile::Disk() const {
   struct statvfs disk = {};
   if (fstatvfs(descriptor_, &disk) != 0) return {.spare_bytes = UINT64_MAX};
   const std::uint64_t free = std::uint64_t{disk.f_bavail} * disk.f_frsize;
-  std::error_code missing;
-  const std::uint64_t log = std::filesystem::file_size(path_ + "-wal", missing);
-  return {std::uint64_t{disk.f_blocks} * disk.f_frsize, free - (missing ? 0 : std::min(free, log))};
+
+  return {std::uint64_t{disk.f_blocks} * disk.f_frsize, free - std::min(free, SizeOf("-wal"))};
 }
 
 std::unique_ptr<Sql> DatabaseFile::OpenReader() const {
@@ -168,7 +174,7 @@ void DatabaseFile::unlock() { flock(descriptor_, LOCK_UN); }
 void BackUp(const std::string& path, const std::string& destination) {
   namespace fs = std::filesystem;
   const DatabaseFile file(path, /*create=*/false, std::chrono::seconds(30));
-  CheckBackupDestination(path, destination);
+  CheckBackupDestination(fs::canonical(path), destination);
   const fs::path target = fs::absolute(destination);
   std::string partial = target.string() + ".partial-XXXXXX";
   const int descriptor = mkstemp(partial.data());

@@ -27,8 +27,7 @@ class DatabaseFile {
   DatabaseFile(const DatabaseFile&) = delete;
   DatabaseFile& operator=(const DatabaseFile&) = delete;
 
-  const std::string& path() const { return path_; }
-
+  std::uint64_t SizeOnDisk() const { return SizeOf("") + SizeOf("-wal"); }
   DiskSpace Disk() const;
 
   std::unique_ptr<Sql> OpenReader() const;
@@ -41,11 +40,13 @@ class DatabaseFile {
   void unlock();
 
  private:
+  std::uint64_t SizeOf(const char* suffix) const;
   void CheckHeader(bool may_be_empty) const;
   void RefuseIfNewer(std::int64_t version) const;
   void Migrate(Sql& sql) const;
 
   std::string path_;
+  std::string real_path_;  // Links resolved: SQLite keeps its log beside that.
   std::chrono::milliseconds lock_wait_;
   int descriptor_ = -1;
 };

@@ -76,14 +76,13 @@ std::optional<Job> Store::FindJob(RunId run, const std::string& kind) {
   return job;
 }
 
-Blob Store::GetJobDocument(std::int64_t job) {
-  Blob blob;
-  database_->Read([&](Sql& sql) {
+void Store::CopyJobDocument(std::int64_t job, std::ostream& out) {
+  const auto find = [job](Sql& sql) {
     const std::optional<BlobId> document = DocumentOfJob(sql, job);
     if (!document) throw NotFound("the job has no document");
-    blob = LoadBlob(sql, *document);
-  });
-  return blob;
+    return *document;
+  };
+  CopyBlob(*database_, find, out);
 }
 
 std::optional<Job> Store::TakeJob() {

@@ -44,6 +44,12 @@ void DropResultIfUnused(Sql& sql, ResultId result) {
   for (const BlobId blob : blobs) DropBlobIfUnused(sql, blob);
 }
 
+BlobId InputOf(Sql& sql, ResultId result) {
+  const auto input = sql.Query("SELECT input FROM results WHERE id = ?", result).First();
+  if (!input) throw NotFound("the run has been removed");
+  return *input;
+}
+
 InputFacts LoadInputFacts(Sql& sql, ResultId result) {
   InputFacts facts;
   if (!sql.Query("SELECT sha256, size, unwrapped_size, format, options FROM results "
@@ -225,8 +231,10 @@ void Store::AddRun(NewRun run, std::function<void(const AddedRun*, std::exceptio
   const bool more_follow = run.more_follow;
   database_->WriteLater(
       [added, &database = *database_, run = std::move(run)](Sql& sql) {
-        database.RequireRoom(run.result.input.PackedSize() + run.result.report.PackedSize());
+        // A repeat needs no room, and a retried job must still get its gate's answer.
+        if (!FindBlob(sql, run.result.input)) database.RequireRoom(run.result.input.PackedSize());
         *added = InsertRun(sql, run);
+        if (added->created) database.RequireRoom(run.result.report.PackedSize());
       },
       [added, done = std::move(done)](const std::exception_ptr& error) {
         done(error ? nullptr : added.get(), error);
@@ -281,12 +289,13 @@ InputFacts Store::GetInputFacts(ResultId result) {
 
 Blob Store::GetInput(ResultId result) {
   Blob blob;
-  database_->Read([&](Sql& sql) {
-    const auto input = sql.Query("SELECT input FROM results WHERE id = ?", result).First();
-    if (!input) throw NotFound("the run has been removed");
-    blob = LoadBlob(sql, *input);
-  });
+  database_->Read([&](Sql& sql) { blob = LoadBlob(sql, InputOf(sql, result)); });
   return blob;
+}
+
+void Store::CopyInput(ResultId result, std::ostream& out) {
+  CopyBlob(
+      *database_, [result](Sql& sql) { return InputOf(sql, result); }, out);
 }
 
 }  // namespace memreuse::store

@@ -74,9 +74,11 @@ struct Sql::State {
   // The "./" keeps SQLite from taking a name such as ":memory:" for anything but a file's.
   State(const std::string& path, int wait_ms)
       : database(path.starts_with('/') ? path : "./" + path,
-                 SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX, wait_ms) {}
+                 SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX, wait_ms),
+        lock_wait_ms(wait_ms) {}
 
   SQLite::Database database;
+  int lock_wait_ms;
   std::map<std::string, SQLite::Statement, std::less<>> statements;
 };
 
@@ -105,10 +107,14 @@ void Sql::RunScript(const std::string& statements) {
   Translated([&] { return state_->database.exec(statements); });
 }
 
-void Sql::TryScript(const char* statements) noexcept { state_->database.tryExec(statements); }
+void Sql::TryEmptyLog() {
+  state_->database.setBusyTimeout(0);
+  state_->database.tryExec("PRAGMA wal_checkpoint(TRUNCATE)");
+  state_->database.setBusyTimeout(state_->lock_wait_ms);
+}
 
 void Sql::RollBack() noexcept {
-  if (InTransaction()) TryScript("ROLLBACK");
+  if (InTransaction()) state_->database.tryExec("ROLLBACK");
 }
 
 bool Sql::InTransaction() const {

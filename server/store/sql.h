@@ -113,8 +113,9 @@ class Sql {
   }
 
   void RunScript(const std::string& statements);
+  // Folds the write-ahead log into the file and cuts it off, unless that fails or means waiting.
+  void TryEmptyLog();
   // Ends any transaction that SQLite has not ended itself.
-  void TryScript(const char* statements) noexcept;  // Passes over any error.
   void RollBack() noexcept;
   bool InTransaction() const;
   // Whether closing may fold the write-ahead log into the file. At first it may not.

@@ -2,7 +2,7 @@
 #include "server/store/store.h"
 
 #include <algorithm>
-#include <filesystem>
+
 #include <utility>
 
 #include "server/history/baseline.h"
@@ -101,14 +101,6 @@ void Store::Prune(const std::vector<RunId>& runs) {
   database_->Maintain([](Sql& sql) { sql.Run("PRAGMA wal_checkpoint(TRUNCATE)"); });
 }
 
-std::uint64_t Store::SizeOnDisk() const {
-  std::uint64_t total = 0;
-  for (const char* suffix : {"", "-wal"}) {
-    std::error_code missing;
-    const std::uint64_t size = std::filesystem::file_size(database_->path() + suffix, missing);
-    if (!missing) total += size;
-  }
-  return total;
-}
+std::uint64_t Store::SizeOnDisk() const { return database_->SizeOnDisk(); }
 
 }  // namespace memreuse::store

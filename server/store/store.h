@@ -6,6 +6,7 @@
 #include <chrono>
 #include <exception>
 #include <functional>
+#include <iosfwd>
 #include <memory>
 
 #include "server/store/errors.h"
@@ -41,6 +42,7 @@ class Store {
   RunDetail GetRun(RunId id);
   InputFacts GetInputFacts(ResultId result);
   Blob GetInput(ResultId result);
+  void CopyInput(ResultId result, std::ostream& out);
   Page<RunSummary> ListRuns(const RunFilter& filter);
   Page<RegressionEntry> ListRegressions(const RegressionFilter& filter);
 
@@ -66,7 +68,7 @@ class Store {
   std::optional<Job> RequestJob(RunId run, const std::string& kind, double time_limit,
                                 std::uint64_t max_waiting);
   std::optional<Job> FindJob(RunId run, const std::string& kind);
-  Blob GetJobDocument(std::int64_t job);
+  void CopyJobDocument(std::int64_t job, std::ostream& out);
   // Marks the oldest queued job as running.
   std::optional<Job> TakeJob();
   // Stores the job's state and outcome, unless its run has gone meanwhile.

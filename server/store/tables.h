@@ -9,12 +9,17 @@
 
 namespace memreuse::store {
 
+class Database;
 class SqlLedger;
 using ProjectId = std::int64_t;
 using BlobId = std::int64_t;
 
+std::optional<BlobId> FindBlob(Sql& sql, const Blob& blob);
 BlobId PutBlob(Sql& sql, const Blob& blob);
 Blob LoadBlob(Sql& sql, BlobId id);
+// Reads each part in a transaction of its own, so that a slow `out` holds neither the whole file
+// nor a snapshot. `find` is asked each time, and throws if the file has gone.
+void CopyBlob(Database& database, const std::function<BlobId(Sql&)>& find, std::ostream& out);
 void DropBlobIfUnused(Sql& sql, BlobId id);
 
 ProjectId RequireProject(Sql& sql, const std::string& name);  // Throws NotFound.

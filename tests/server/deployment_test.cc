@@ -25,6 +25,7 @@ TEST(Tokens, AppearInNeitherTheLogNorTheDatabase) {
   Stored(service, "", SmallPlan(128), Bearer(token));
   service.Get(kRuns + "?token=" + token);
   service.Get("/api/v1/projects/" + token);
+  service.Get("/api/v1/projects/mrt%5F" + token.substr(4));
   ASSERT_EQ(service.Stop(), 0);
   EXPECT_THAT(service.Log(), HasSubstr("/api/v1/projects/mrt_***"));
   for (const std::string& text : {service.Log(), Slurp(service.db()),

@@ -1,5 +1,7 @@
 // Nothing acknowledged is lost: kills, a full disk, a lock, a stop, backups, pruning and upgrades.
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -100,7 +102,8 @@ class SmallDisk : public testing::Test {
     };
     if (RunCommand(launcher("/tmp")).status != 0) GTEST_SKIP() << "this user cannot mount a tmpfs";
     // The words that follow are: memreuse serve --db FILE.
-    service_.emplace(std::vector<std::string>{}, launcher(R"("${3%/*}" && exec "$0" "$@")"));
+    service_.emplace(std::vector<std::string>{"--lock-timeout", "100000"},
+                     launcher(R"("${3%/*}" && exec "$0" "$@")"));
   }
 
   // A file on that disk, as other processes reach it.
@@ -119,7 +122,8 @@ class SmallDisk : public testing::Test {
   // Returns how many runs it took.
   int UploadUntilRefused() {
     for (int count = 0; count < 1000; ++count) {
-      const HttpAnswer answer = service_->Post(kRuns, ChainPlan(2000, count));
+      const HttpAnswer answer =
+          service_->Post(kRuns + "?commit=c" + std::to_string(count), ChainPlan(2000, count));
       if (answer.status == 201) continue;
       EXPECT_TRUE(IsProblem(answer, 507, "disk"));
       return count;
@@ -134,6 +138,7 @@ TEST_F(SmallDisk, FilledByUploadsCanStillBePruned) {
   const int count = UploadUntilRefused();
   ASSERT_GT(count, 40);
   EXPECT_EQ(service_->Get("/api/v1/runs/1/input").body, ChainPlan(2000, 0));
+  EXPECT_EQ(service_->Post(kRuns + "?commit=c0", ChainPlan(2000, 0)).status, 200);
   const Outcome pruned = Beside({"prune", "--keep-last", "1"});
   EXPECT_THAT(pruned.out, HasSubstr("Removed " + std::to_string(count - 1) + " runs"))
       << pruned.err;
@@ -151,6 +156,17 @@ TEST_F(SmallDisk, FilledByAnotherProgramRecoversByItself) {
   const std::string copy = elsewhere.Path("copy.db");
   ASSERT_EQ(Beside({"backup", "-o", copy}).status, 0);
   OtherConnection(copy).ExpectWhole();
+}
+
+TEST_F(SmallDisk, ThatIsLowMakesNoWriteWaitForAReader) {
+  Stored(*service_, "", SmallPlan(128));
+  std::ofstream(OnDisk("filler")) << std::string(1700 << 10, 'x');
+  // A reader's lock on the start of the log, where SQLite's format for the -shm file puts it.
+  const int index = open(OnDisk("memreuse.db-shm").c_str(), O_RDWR | O_CLOEXEC);
+  const struct flock lock = {.l_type = F_RDLCK, .l_start = 123, .l_len = 1};
+  ASSERT_EQ(fcntl(index, F_SETLK, &lock), 0);
+  Stored(*service_, "", SmallPlan(192));
+  close(index);
 }
 
 TEST(Durability, AWriteThatFailsGives507UntilThereIsRoomAgain) {
@@ -205,6 +221,16 @@ TEST(Durability, SigtermFinishesTheUploadInHand) {
   stopper.join();
   service.Start();
   ExpectAllKept(service, {{"/api/v1/runs/1", 128}});
+}
+
+TEST(Durability, SigtermEndsItThoughNothingReadsTheLog) {
+  const ScratchFolder folder;
+  RunningService service(
+      {}, {"sh", "-c", R"(mkfifo "$0" && exec "$@" 2<>"$0")", folder.Path("unread")});
+  Wire wire(service.port());
+  for (int i = 0; i < 400; ++i)
+    ASSERT_EQ(wire.Ask(RequestText("GET", "/api/" + std::string(400, 'x'))).status, 404);
+  EXPECT_EQ(service.Stop(), 0);
 }
 
 TEST(Durability, ABackupTakenUnderLoadCanBeServed) {

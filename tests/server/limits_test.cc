@@ -55,6 +55,9 @@ TEST(Limits, BodiesHeadersAndDecompressedSizes) {
   EXPECT_EQ(service.Get("/healthz", {{"X", std::string(900, 'x')}}).status, 200);
   EXPECT_TRUE(IsProblem(service.Get("/healthz", {{"X", std::string(1000, 'x')}}), 431));
   EXPECT_TRUE(IsProblem(service.Get("/healthz?" + std::string(1000, 'x')), 431));
+  const std::string half(500, 'x');
+  EXPECT_TRUE(IsProblem(service.Get("/healthz?" + half, {{"X", half}}), 431));
+  EXPECT_TRUE(IsProblem(RunningService().Get("/healthz", {{"X", std::string(70'000, 'x')}}), 431));
 }
 
 TEST(Limits, NestingIsMetToTheLevel) {
@@ -157,23 +160,41 @@ TEST(Limits, UploadMemoryIsGivenBackWhenAClientVanishes) {
 
 TEST(Limits, LargeWorkThatIsStuckFillsOnlyItsOwnQueue) {
   const RunningService service({"--max-queue", "0"});
-  const std::string large = PaddedPlan(24 << 20);
-  const std::string input = RunPath(Stored(service, "", large)) + "/input";
+  const std::string name(16 << 20, 'n');
+  std::string large = SmallPlan(128);
+  large.replace(large.find("net"), 3, name);
+  const std::string run = RunPath(Stored(service, "?series=large", large));
+  const std::string report = run + "/reports/json";
   std::list<Wire> stalled;
-  for (int i = 0; i < 2; ++i) stalled.emplace_back(service.port()).Send(RequestText("GET", input));
+  for (int i = 0; i < 2; ++i) stalled.emplace_back(service.port()).Send(RequestText("GET", report));
   ASSERT_TRUE(Eventually(
       [&] { return MetricShows(service, R"(memreuse_lane_requests{lane="large-reports"} 2)"); }));
-  EXPECT_TRUE(IsPassingRefusal(service.Get(input), 503, "--max-queue"));
+  EXPECT_TRUE(IsPassingRefusal(service.Get(report), 503, "--max-queue"));
   // It is small as sent, and large once decompressed.
   EXPECT_TRUE(IsPassingRefusal(service.Post(kCheck + "?format=text", Compressed("zstd", large)),
                                503, "large"));
-  EXPECT_EQ(service.Get(RunPath(Stored(service, "", SmallPlan(128))) + "/input").status, 200);
+  EXPECT_EQ(service.Get(RunPath(Stored(service, "", SmallPlan(128))) + "/reports/json").status,
+            200);
+  EXPECT_TRUE(service.Get(run + "/input").body == large);
   EXPECT_EQ(service.Get("/healthz").status, 200);
 
-  EXPECT_TRUE(stalled.front().Receive().body == large);
+  EXPECT_GT(stalled.front().Receive().body.size(), name.size());
   stalled.clear();
   EXPECT_TRUE(Eventually(
       [&] { return MetricShows(service, R"(memreuse_lane_requests{lane="large-reports"} 0)"); }));
+}
+
+TEST(Limits, StalledDownloadsHoldUpNoReportAndAreCutIfTheRunGoes) {
+  const RunningService service({"--max-queue", "0"});
+  const std::string run = RunPath(Stored(service, "", PaddedPlan(32 << 20)));
+  std::list<Wire> stalled;
+  for (int i = 0; i < 3; ++i)
+    stalled.emplace_back(service.port()).Send(RequestText("GET", run + "/input"));
+  ASSERT_TRUE(Eventually(
+      [&] { return MetricShows(service, R"(memreuse_lane_requests{lane="downloads"} 3)"); }));
+  EXPECT_EQ(service.Get(run + "/reports/text").status, 200);
+  ASSERT_EQ(service.Send("DELETE", run).status, 204);
+  EXPECT_NE(stalled.front().Receive().status, 200);
 }
 
 TEST(Limits, HoldUnderAMemoryCap) {
