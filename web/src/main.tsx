@@ -2,7 +2,12 @@ import { render } from "preact";
 import { OfflineApp } from "./shell/offline_app";
 import { ServedApp } from "./shell/served_app";
 import { startTheme } from "./shell/theme";
+import "./style/themes.css";
 import "./style/base.css";
+import "./style/controls.css";
+import "./style/tables.css";
+import "./style/parts.css";
+import "./style/adaptations.css";
 import "./style/history.css";
 import "./style/run.css";
 
