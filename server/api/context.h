@@ -18,16 +18,19 @@ struct Lanes {
   // An input above this, once decompressed, goes to a lane for large ones. Those have few threads,
   // which bounds the memory that checking takes.
   static constexpr std::uint64_t kLargeBytes = 4 << 20;
+  // Every upload passes through the one thread that reads and the one that writes, so checks yield
+  // to those.
+  static constexpr int kCheckNiceness = 5;
 
   explicit Lanes(const ServiceOptions& options)
       : large_reports("large-reports", options.large_checks + 1, options.max_queue),
-        large_checks("large-checks", options.large_checks, options.max_queue),
+        large_checks("large-checks", options.large_checks, options.max_queue, kCheckNiceness),
         reports("reports", 4, options.max_queue),
         downloads("downloads", 16, options.max_queue),
         checks("checks",
                options.threads > 0 ? options.threads
                                    : std::max(4U, std::thread::hardware_concurrency()),
-               options.max_queue),
+               options.max_queue, kCheckNiceness),
         changes("changes", 2, options.max_queue),
         // Every request passes through this one, so only the connections bound it.
         queries("queries", 4, options.server.max_connections) {}

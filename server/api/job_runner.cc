@@ -1,8 +1,5 @@
 #include "server/api/job_runner.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <map>
 #include <sstream>
 #include <utility>
@@ -80,7 +77,7 @@ void JobRunner::Wake() {
 }
 
 void JobRunner::Work() {
-  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + kJobNiceness);
+  LowerThreadPriority(kJobNiceness);
   std::string lost = "the service ended while this job ran; start it again";
   while (!closing_) {
     try {

@@ -1,5 +1,8 @@
 #include "server/api/lane.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <system_error>
 
 #ifdef __GLIBC__
@@ -41,6 +44,7 @@ bool Lane::TryPost(std::function<void()> task) {
 }
 
 void Lane::Work() {
+  LowerThreadPriority(niceness_);
   std::unique_lock lock(mutex_);
   while (true) {
     wake_.wait(lock, [this] { return closing_ || !tasks_.empty(); });
@@ -53,6 +57,10 @@ void Lane::Work() {
     lock.lock();
     --unfinished_;
   }
+}
+
+void LowerThreadPriority(int niceness) {
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + niceness);
 }
 
 void ReleaseFreedMemory() {

@@ -13,8 +13,9 @@ namespace memreuse::api {
 
 class Lane {
  public:
-  Lane(std::string_view name, std::size_t max_threads, std::size_t max_waiting)
-      : name_(name), max_threads_(max_threads), max_waiting_(max_waiting) {}
+  // Its threads run `niceness` steps below the service's own priority.
+  Lane(std::string_view name, std::size_t max_threads, std::size_t max_waiting, int niceness = 0)
+      : name_(name), max_threads_(max_threads), max_waiting_(max_waiting), niceness_(niceness) {}
   ~Lane();  // Finishes what is queued.
 
   std::string_view name() const { return name_; }
@@ -30,6 +31,7 @@ class Lane {
   std::string_view name_;
   std::size_t max_threads_;
   std::size_t max_waiting_;
+  int niceness_;
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> tasks_;
@@ -37,6 +39,9 @@ class Lane {
   bool closing_ = false;
   std::vector<std::thread> threads_;
 };
+
+// Puts the calling thread that many steps below the process's priority.
+void LowerThreadPriority(int niceness);
 
 // Hands freed memory back to the system, after work on a large input.
 void ReleaseFreedMemory();

@@ -11,6 +11,9 @@ namespace memreuse::store {
 namespace {
 
 constexpr std::size_t kMaxGroup = 256;
+// Waiting for more saves little, and leaves the clients with nothing to send.
+constexpr std::size_t kWorthwhileGroup = 8;
+constexpr int kCheckpointPages = 2048;
 
 }  // namespace
 
@@ -73,7 +76,7 @@ void Database::Maintain(Work work) { EnqueueAndWait(std::move(work), /*alone=*/t
 void Database::Enqueue(Change change) {
   {
     const std::lock_guard guard(mutex_);
-    due_ = due_ || !change.more_follow;
+    due_ = due_ || !change.more_follow || waiting_.size() + 1 >= kWorthwhileGroup;
     waiting_.push_back(std::move(change));
     if (!due_ && waiting_.size() > 1) return;
   }
@@ -112,6 +115,11 @@ void Database::WriteAll() {
     }
     for (Change& change : group) change.done(std::move(change.error));
     group.clear();
+    // After the answers, so that the clients' next uploads are checked meanwhile.
+    if (writer_->log_pages() >= kCheckpointPages && file_.try_lock()) {
+      const std::lock_guard guard(file_, std::adopt_lock);
+      writer_->TryCheckpoint();
+    }
   }
 }
 

@@ -142,7 +142,8 @@ std::unique_ptr<Sql> DatabaseFile::OpenWriter() {
   sql->RunScript(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
       "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384; PRAGMA secure_delete = FAST;"
-      "PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432;");
+      " PRAGMA journal_size_limit = 33554432;");
+  sql->DeferCheckpoints();
   sql->AllowCheckpointOnClose();
   return sql;
 }
@@ -161,12 +162,16 @@ void DatabaseFile::Migrate(Sql& sql) const {
 
 void DatabaseFile::lock() {
   const auto deadline = std::chrono::steady_clock::now() + lock_wait_;
-  while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  while (!try_lock()) {
     if (std::chrono::steady_clock::now() > deadline) {
       throw StorageError(StorageError::Kind::kLocked, "the database is locked by another process");
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+bool DatabaseFile::try_lock() {
+  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 void DatabaseFile::unlock() { flock(descriptor_, LOCK_UN); }

@@ -34,9 +34,10 @@ class DatabaseFile {
   // Also brings the format up to date, in one transaction.
   std::unique_ptr<Sql> OpenWriter();
 
-  // Held from the start of a write until its checkpoint is over. SQLite's own lock ends at the
+  // Held for each write and each checkpoint. SQLite's own lock ends at the
   // commit, and up to version 3.51.2 a checkpoint beside another process's write can lose data.
   void lock();
+  bool try_lock();
   void unlock();
 
  private:

@@ -79,6 +79,7 @@ struct Sql::State {
 
   SQLite::Database database;
   int lock_wait_ms;
+  int log_pages = 0;
   std::map<std::string, SQLite::Statement, std::less<>> statements;
 };
 
@@ -106,6 +107,17 @@ Rows Sql::Prepare(std::string_view text) {
 void Sql::RunScript(const std::string& statements) {
   Translated([&] { return state_->database.exec(statements); });
 }
+
+void Sql::DeferCheckpoints() {
+  const auto note = [](void* pages, sqlite3*, const char*, int count) {
+    *static_cast<int*>(pages) = count;
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(state_->database.getHandle(), note, &state_->log_pages);
+}
+
+int Sql::log_pages() const { return state_->log_pages; }
+void Sql::TryCheckpoint() { state_->database.tryExec("PRAGMA wal_checkpoint(PASSIVE)"); }
 
 void Sql::TryEmptyLog() {
   state_->database.setBusyTimeout(0);

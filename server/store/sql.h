@@ -113,6 +113,11 @@ class Sql {
   }
 
   void RunScript(const std::string& statements);
+  // Leaves checkpoints to TryCheckpoint(), so that no commit waits for one.
+  void DeferCheckpoints();
+  int log_pages() const;  // After the last commit, once checkpoints are deferred.
+  // Folds as much of the write-ahead log into the file as readers allow. It may fail.
+  void TryCheckpoint();
   // Folds the write-ahead log into the file and cuts it off, unless that fails or means waiting.
   void TryEmptyLog();
   // Ends any transaction that SQLite has not ended itself.
