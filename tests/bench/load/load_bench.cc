@@ -1,6 +1,6 @@
 // The real service on loopback: 32 clients store distinct 1,000-tensor plans, against the same
-// cores only parsing and checking them; then small requests beside one upload of 200 MB. Usage:
-// load_bench [UPLOADS]
+// cores only parsing and checking them, in process and over HTTP; then small requests beside one
+// upload of 200 MB. Usage: load_bench [UPLOADS]
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -91,6 +91,7 @@ int MeasureUploads(int uploads) {
   std::vector<double> latencies(uploads / kRounds * kRounds);
   std::atomic<int> errors = 0;
   Tally checked;
+  Tally posted;
   Tally stored;
   std::string memory;
   for (int round = 0; round < kRounds; ++round) {
@@ -100,6 +101,10 @@ int MeasureUploads(int uploads) {
           });
     std::vector<std::optional<Wire>> wires(kClients);
     for (std::optional<Wire>& wire : wires) wire.emplace(service.port());
+    Share(posted, uploads / kRounds / 4, kClients, service.pid(), [&](unsigned client, int number) {
+      const std::string request = RequestText("POST", "/api/v1/check", DistinctPlan(number));
+      if (wires[client]->Ask(request).status != 200) ++errors;
+    });
     Share(stored, uploads / kRounds, kClients, service.pid(), [&](unsigned client, int number) {
       const std::string request =
           RequestText("POST", fmt::format("{}?series=s{}&commit=c{}", kRuns, client, number),
@@ -111,13 +116,15 @@ int MeasureUploads(int uploads) {
     memory += fmt::format(" {:.0f}", Mebibytes(service, "process_resident_memory_bytes"));
   }
   for (const auto& [name, tally] :
-       {std::pair("parse and check", checked), std::pair("store durably", stored)}) {
+       {std::pair("parse and check", checked), std::pair("POST /check", posted),
+        std::pair("store durably", stored)}) {
     fmt::print("{:<16}{:>6.0f} a second, {:.2f} ms of CPU each\n", name, tally.count / tally.wall,
                1e3 * tally.cpu / tally.count);
   }
-  fmt::print("ratio {:.2f} by the clock, {:.2f} by CPU time\n",
+  fmt::print("ratio {:.2f} by the clock, {:.2f} by CPU time; {:.2f} to POST /check\n",
              stored.count / stored.wall / (checked.count / checked.wall),
-             stored.count / stored.cpu / (checked.count / checked.cpu));
+             stored.count / stored.cpu / (checked.count / checked.cpu),
+             stored.count / stored.wall / (posted.count / posted.wall));
   fmt::print("{} uploads of {} bytes, {} errors, {}; {:.1f} million a day\n", stored.count,
              DistinctPlan(0).size(), errors.load(), Latencies(latencies),
              stored.count / stored.wall * 0.0864);
