@@ -149,9 +149,11 @@ constexpr std::array<RuleReference, kRuleCount> kReferences = {{
  "plan": {"placements": [{"tensor": "a", "offset": 0}]}})",
      "1KiB"},
     {Rule::kUnverified, "the input neither proves nor refutes some sharing",
-     "The verdict covers only what the input shows. This warning marks what it does not: an output "
-     "on an input of an opaque kernel, an in-place operator that is not known to be one, or a use "
-     "outside a tensor's declared steps. The report's headline counts these.",
+     "The verdict covers only what the input shows. This warning marks what it does not, such as "
+     "an "
+     "output on an input of an opaque kernel, an in-place operator that is not known to be one, a "
+     "use outside a tensor's declared steps, or a value kept in a container. The report's headline "
+     "counts these.",
      R"({"graph": {
   "tensors": [{"id": "x", "size": 64, "kind": "input"}, {"id": "y", "size": 64}],
   "kernels": [{"id": "npu", "opaque": true, "inputs": ["x"], "outputs": ["y"]}], "outputs": ["y"]},
