@@ -14,12 +14,22 @@
 namespace memreuse::tflite {
 namespace {
 
+struct TypeRow {
+  std::string_view name;
+  ElementType element;
+};
+
 // By TensorType. TFLite Micro gives a resource handle four bytes, and a 4-bit element a whole one.
-constexpr std::array<ElementType, 19> kTensorTypes = {{
-    {4, "f32"}, {2, "f16"}, {4, "i32"}, {1, "u8"},  {8, "i64"},   {0, ""},    {1, "bool"},
-    {2, "i16"}, {8, "c64"}, {1, "i8"},  {8, "f64"}, {16, "c128"}, {8, "u64"}, {4, ""},
-    {0, ""},    {4, "u32"}, {2, "u16"}, {1, ""},    {2, "bf16"},
+// clang-format off
+constexpr std::array<TypeRow, 23> kTensorTypes = {{
+    {"FLOAT32", {4, "f32"}}, {"FLOAT16", {2, "f16"}}, {"INT32", {4, "i32"}}, {"UINT8", {1, "u8"}},
+    {"INT64", {8, "i64"}}, {"STRING"}, {"BOOL", {1, "bool"}}, {"INT16", {2, "i16"}},
+    {"COMPLEX64", {8, "c64"}}, {"INT8", {1, "i8"}}, {"FLOAT64", {8, "f64"}},
+    {"COMPLEX128", {16, "c128"}}, {"UINT64", {8, "u64"}}, {"RESOURCE", {4, ""}}, {"VARIANT"},
+    {"UINT32", {4, "u32"}}, {"UINT16", {2, "u16"}}, {"INT4", {1, ""}}, {"BFLOAT16", {2, "bf16"}},
+    {"INT2"}, {"UINT4"}, {"FLOAT8_E4M3FN"}, {"FLOAT8_E5M2"},
 }};
+// clang-format on
 
 // The tags of those BuiltinOptions that we read, or that hold vectors or strings.
 enum OptionsTag {
@@ -32,6 +42,7 @@ enum OptionsTag {
   kVarHandleOptions = 111,
   kBucketizeOptions = 115,
 };
+constexpr int kCompositeOptions = 21;  // A tag of BuiltinOptions2.
 
 void VisitOptions(int tag, const FlatTable& options) {
   if (tag == kReshapeOptions || tag == kSqueezeOptions || tag == kBucketizeOptions) {
@@ -43,10 +54,11 @@ void VisitOptions(int tag, const FlatTable& options) {
   }
 }
 
-void VisitQuantization(const FlatTable& quantization) {
+void DecodeQuantization(const FlatTable& quantization, ModelTensor& tensor) {
   constexpr int kCustomQuantization = 1;
-  for (const int slot : {0, 1, 2}) quantization.Elements(slot, 4);
-  quantization.Elements(3, 8);
+  for (const int slot : {0, 1}) quantization.Elements(slot, 4);
+  tensor.scale_count = quantization.Elements(2, 4).size() / 4;
+  tensor.zero_point_count = quantization.Elements(3, 8).size() / 8;
   const std::optional<FlatTable> details = quantization.Table(5, "QuantizationDetails");
   if (details && quantization.Number<std::uint8_t>(4) == kCustomQuantization) details->Elements(0);
 }
@@ -89,10 +101,12 @@ void SettleScratch(Subgraph& subgraph) {
 
 class ModelDecoder {
  public:
-  explicit ModelDecoder(std::string_view bytes) : bytes_(bytes), file_(bytes) {}
+  explicit ModelDecoder(std::string_view bytes) : bytes_(bytes) {
+    model_.file = std::make_unique<FlatFile>(bytes);
+  }
 
   Model Decode() {
-    const FlatTable root = file_.Root("Model");
+    const FlatTable root = model_.file->Root("Model");
     model_.file_bytes = bytes_.size();
     for (const FlatTable& buffer : root.Tables(kBuffersSlot, "Buffer")) {
       const std::string_view inside = buffer.Elements(0);
@@ -137,7 +151,7 @@ class ModelDecoder {
     const auto position = table.Number<std::uint64_t>(slot);
     if (position <= 1) return {};
     model_.position_fields.push_back(table.FieldAt(slot, sizeof position).value_or(0));
-    return file_.Slice(position, table.Number<std::uint64_t>(slot + 1), "data");
+    return model_.file->Slice(position, table.Number<std::uint64_t>(slot + 1), "data");
   }
 
   void DecodeSubgraph(const FlatTable& table) {
@@ -160,28 +174,33 @@ class ModelDecoder {
   ModelTensor DecodeTensor(const FlatTable& table) const {
     ModelTensor tensor{.name = table.String(3),
                        .shape = table.Numbers<std::int32_t>(0),
-                       .type_code = table.Number<std::uint8_t>(1),
+                       .shape_signature = table.Numbers<std::int32_t>(7),
+                       .type = table.Number<TensorType>(1),
                        .is_variable = table.Number<std::uint8_t>(5) != 0};
-    if (tensor.type_code < std::ssize(kTensorTypes)) tensor.type = kTensorTypes[tensor.type_code];
     const auto buffer = table.Number<std::uint32_t>(2);
     if (buffer != 0 || !buffers_.empty()) {
-      tensor.has_data = !buffers_[InRange(buffer, buffers_.size(), "buffer")].empty();
+      tensor.data = buffers_[InRange(buffer, buffers_.size(), "buffer")];
     }
+    constexpr int kExternalBufferSlot = 10;
+    tensor.has_data = !tensor.data.empty() || table.Number<std::uint32_t>(kExternalBufferSlot) != 0;
     if (const auto quantization = table.Table(4, "QuantizationParameters")) {
-      VisitQuantization(*quantization);
+      DecodeQuantization(*quantization, tensor);
     }
     if (const auto sparsity = table.Table(6, "SparsityParameters")) VisitSparsity(*sparsity);
-    table.Elements(7, 4);
     for (const FlatTable& variant : table.Tables(9, "VariantSubType")) variant.Elements(0, 4);
     return tensor;
   }
 
-  std::vector<Index> TensorIndices(const std::vector<std::int32_t>& numbers) {
+  std::optional<Index> TensorIndex(std::int32_t number) {
     constexpr std::int32_t kOmitted = -1;
+    if (number == kOmitted) return std::nullopt;
+    return InRange(number, subgraph().tensors.size(), "tensor");
+  }
+
+  std::vector<Index> TensorIndices(const std::vector<std::int32_t>& numbers) {
     std::vector<Index> indices;
     for (const std::int32_t number : numbers) {
-      if (number == kOmitted) continue;
-      indices.push_back(InRange(number, subgraph().tensors.size(), "tensor"));
+      if (const std::optional<Index> index = TensorIndex(number)) indices.push_back(*index);
     }
     return indices;
   }
@@ -191,45 +210,53 @@ class ModelDecoder {
         codes_[InRange(table.Number<std::uint32_t>(0), codes_.size(), "operator code")];
     const int builtin = std::max<int>(code.Number<std::int8_t>(0), code.Number<std::int32_t>(3));
     Operator op{.name = OperatorName(builtin, code.String(1)),
-                .kind = KindOfOperator(builtin, code.String(1))};
+                .kind = KindOfOperator(builtin, code.String(1)),
+                .has_old_code = builtin != code.Number<std::int32_t>(3)};
     if (CallsSubgraphsInUnknownWay(builtin)) {
       Refuse(op.name +
-             " is not supported: of the operators that run a subgraph, only IF, WHILE "
-             "and CALL_ONCE are");
+             " is not supported: of the operators that run a subgraph, only IF, WHILE, "
+             "CALL_ONCE and STABLEHLO_COMPOSITE are");
     }
-    std::vector<std::int32_t> inputs = table.Numbers<std::int32_t>(1);
-    if (op.kind == OperatorKind::kNpu) {
-      if (inputs.size() < 4) {
-        Refuse("an ethos-u operator needs a command stream, weights and two scratch tensors");
+    for (const std::int32_t number : table.Numbers<std::int32_t>(1)) {
+      const std::size_t position = op.operands.size();
+      const bool is_scratch = op.kind == OperatorKind::kNpu && (position == 2 || position == 3);
+      if (const std::optional<Index> index = op.operands.emplace_back(TensorIndex(number))) {
+        (is_scratch ? op.scratch : op.inputs).push_back(*index);
       }
-      op.scratch = TensorIndices({inputs[2], inputs[3]});
-      inputs.erase(inputs.begin() + 2, inputs.begin() + 4);
     }
-    op.inputs = TensorIndices(inputs);
+    if (op.kind == OperatorKind::kNpu && op.operands.size() < 4) {
+      Refuse("an ethos-u operator needs a command stream, weights and two scratch tensors");
+    }
     op.outputs = TensorIndices(table.Numbers<std::int32_t>(2));
+    op.intermediates = TensorIndices(table.Numbers<std::int32_t>(8));
     DecodeOptions(table, op);
     for (const int slot : {5, 7}) table.Elements(slot);
-    table.Elements(8, 4);
     OutsideData(table, 9);
-    table.Table(12, "BuiltinOptions2");
     return op;
   }
 
   void DecodeOptions(const FlatTable& table, Operator& op) const {
     const int tag = table.Number<std::uint8_t>(3);
-    const std::optional<FlatTable> options = table.Table(4, "BuiltinOptions");
-    if (options) VisitOptions(tag, *options);
-    const auto read_subgraphs = [&](OptionsTag expected, int count) {
-      if (!options || tag != expected)
-        Refuse(op.name + " lacks the options that name its subgraphs");
-      for (int slot = 0; slot < count; ++slot) {
+    op.options = table.Table(4, "BuiltinOptions");
+    if (op.options) VisitOptions(tag, *op.options);
+    const std::optional<FlatTable> newer = table.Table(12, "BuiltinOptions2");
+    const auto read_subgraphs = [&](const std::optional<FlatTable>& options, bool tag_fits,
+                                    std::initializer_list<int> slots) {
+      if (!options || !tag_fits) Refuse(op.name + " lacks the options that name its subgraphs");
+      for (const int slot : slots) {
         op.subgraphs.push_back(
             InRange(options->Number<std::int32_t>(slot), model_.subgraphs.size(), "subgraph"));
       }
     };
-    if (op.kind == OperatorKind::kIf) read_subgraphs(kIfOptions, 2);
-    if (op.kind == OperatorKind::kWhile) read_subgraphs(kWhileOptions, 2);
-    if (op.kind == OperatorKind::kCallOnce) read_subgraphs(kCallOnceOptions, 1);
+    if (op.kind == OperatorKind::kIf) {
+      read_subgraphs(op.options, tag == kIfOptions, {0, 1});
+    } else if (op.kind == OperatorKind::kWhile) {
+      read_subgraphs(op.options, tag == kWhileOptions, {0, 1});
+    } else if (op.kind == OperatorKind::kCall && op.name == "CALL_ONCE") {
+      read_subgraphs(op.options, tag == kCallOnceOptions, {0});
+    } else if (op.kind == OperatorKind::kCall) {
+      read_subgraphs(newer, table.Number<std::uint8_t>(11) == kCompositeOptions, {1});
+    }
   }
 
   void DecodePlan(const FlatTable& metadata) {
@@ -265,7 +292,6 @@ class ModelDecoder {
   }
 
   std::string_view bytes_;
-  FlatFile file_;
   std::vector<std::string_view> buffers_;
   std::vector<FlatTable> codes_;
   Model model_;
@@ -274,6 +300,17 @@ class ModelDecoder {
 };
 
 }  // namespace
+
+std::string TypeName(TensorType type) {
+  const auto code = static_cast<std::size_t>(type);
+  return code < kTensorTypes.size() ? std::string(kTensorTypes[code].name)
+                                    : fmt::format("TensorType {}", code);
+}
+
+ElementType ElementOf(TensorType type) {
+  const auto code = static_cast<std::size_t>(type);
+  return code < kTensorTypes.size() ? kTensorTypes[code].element : ElementType();
+}
 
 Model DecodeModel(std::string_view file) { return ModelDecoder(file).Decode(); }
 

@@ -48,9 +48,8 @@ constexpr std::array<std::string_view, 210> kBuiltinNames = {
 };
 // clang-format on
 
-constexpr std::array<std::string_view, 9> kUnknownCallers = {"CALL",
+constexpr std::array<std::string_view, 8> kUnknownCallers = {"CALL",
                                                              "STABLEHLO_CASE",
-                                                             "STABLEHLO_COMPOSITE",
                                                              "STABLEHLO_CUSTOM_CALL",
                                                              "STABLEHLO_REDUCE",
                                                              "STABLEHLO_REDUCE_WINDOW",
@@ -74,10 +73,10 @@ OperatorKind KindOfOperator(int builtin, std::string_view custom) {
   const std::string_view name = BuiltinName(builtin);
   if (name == "RESHAPE" || name == "SQUEEZE" || name == "EXPAND_DIMS")
     return OperatorKind::kReshape;
-  if (name == "CUSTOM" && custom == "ethos-u") return OperatorKind::kNpu;
+  if (name == "CUSTOM") return custom == "ethos-u" ? OperatorKind::kNpu : OperatorKind::kCustom;
   if (name == "IF") return OperatorKind::kIf;
   if (name == "WHILE") return OperatorKind::kWhile;
-  if (name == "CALL_ONCE") return OperatorKind::kCallOnce;
+  if (name == "CALL_ONCE" || name == "STABLEHLO_COMPOSITE") return OperatorKind::kCall;
   return OperatorKind::kPlain;
 }
 

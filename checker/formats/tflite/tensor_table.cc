@@ -30,14 +30,14 @@ TensorId TensorTable::Instantiate(Index subgraph, Index index) {
   if (instances.first && (source.has_data || source.is_variable)) return *instances.first;
 
   assembler_.Spend(source.shape.size());
-  Tensor tensor = DenseTensor(source.shape, source.type);
+  Tensor tensor = DenseTensor(source.shape, ElementOf(source.type));
   tensor.id = NameOf(subgraph, index);
-  if (!source.has_data && !DenseSize(source.shape, source.type)) {
+  if (!source.has_data && !source.Size()) {
     throw InputError("tensor " + Quote(tensor.id),
-                     source.type.bytes == 0
+                     ElementOf(source.type).bytes == 0
                          ? fmt::format("TensorType {} is not supported in the arena, as its size "
                                        "is not known",
-                                       source.type_code)
+                                       static_cast<int>(source.type))
                          : "its shape has a negative dimension, or is too large");
   }
   if (source.has_data) tensor.kind = TensorKind::kConstant;
@@ -84,7 +84,7 @@ void TensorTable::AddUnused(Index subgraph) {
   for (Index index = 0; index < tensors.size(); ++index) {
     const ModelTensor& source = tensors[index];
     if (instances_[subgraph][index].first || source.has_data) continue;
-    if (DenseSize(source.shape, source.type).value_or(0) == 0) continue;
+    if (source.Size().value_or(0) == 0) continue;
     Tensor& unused = assembler_.tensor(Instantiate(subgraph, index));
     unused.container = !source.is_variable;
   }

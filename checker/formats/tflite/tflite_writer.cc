@@ -119,8 +119,9 @@ class RootPrepender {
                                        root_.Number<std::uint32_t>(kVersionSlot), 0);
     builder_.AddOffset(Field(kBuffersSlot), buffer_list);
     builder_.AddOffset(Field(kMetadataSlot), metadata_list);
-    for (const ModelSlot slot : {kOperatorCodesSlot, kSubgraphsSlot, kDescriptionSlot,
-                                 kMetadataBufferSlot, kSignaturesSlot}) {
+    for (const ModelSlot slot :
+         {kOperatorCodesSlot, kSubgraphsSlot, kDescriptionSlot, kMetadataBufferSlot,
+          kSignaturesSlot, kExternalBufferGroupsSlot, kExternalBuffersSlot}) {
       if (const auto target = root_.TargetOf(slot)) builder_.AddOffset(Field(slot), Old(*target));
     }
     builder_.Finish(AnyOffset(builder_.EndTable(start)), std::string(kIdentifier).c_str());

@@ -138,7 +138,7 @@ class ModelTranslator {
     CallTensor& output = call.tensors[op.outputs[0]];
     const bool plain = !from.has_data && !from.is_variable && !to.has_data && !to.is_variable &&
                        input.writes == 1 && output.writes == 1 && !output.id;
-    if (!plain || DenseSize(from.shape, from.type) != DenseSize(to.shape, to.type)) {
+    if (!plain || from.Size() != to.Size()) {
       return Write(call, op.outputs);
     }
     const TensorId base = Resolve(call, op.inputs[0]);
@@ -176,7 +176,7 @@ class ModelTranslator {
                       op.kind == OperatorKind::kWhile ? RegionKind::kLoop : RegionKind::kBranch};
     for (const Index subgraph : op.subgraphs) region.arms.push_back(AddCall(subgraph));
     if (op.kind == OperatorKind::kWhile) region.arms = {{region.first(), region.end()}};
-    if (op.kind != OperatorKind::kCallOnce) graph().regions.push_back(std::move(region));
+    if (op.kind != OperatorKind::kCall) graph().regions.push_back(std::move(region));
     const Kernel& start = graph().kernels[caller];
     assembler_.Add(Kernel{.id = start.id + "/end",
                           .op = start.op,
