@@ -75,7 +75,7 @@ void Layout::ResolveAddresses(const Aliases& aliases) {
       place.arena = slot->arena;
       place.offset = slot->offset;
     }
-    if (place.arena != kNone && tensor.IsStorage() && ReservedSize(id) > 0) {
+    if (place.arena != kNone && tensor.IsStorage() && !tensor.uncounted && ReservedSize(id) > 0) {
       Bytes& end = highest_end_[place.arena];
       end = std::max(end, place.offset + ReservedSize(id));
     }

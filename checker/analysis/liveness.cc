@@ -65,6 +65,9 @@ class LivenessBuilder {
     for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
       if (!graph_.tensors[id].container) TraceTensor(id);
     }
+    for (Lease& lease : result_.leases) {
+      lease.counted = lease.counted && !graph_.tensors[lease.storage].uncounted;
+    }
     RadixSort(result_.leases, [](const Lease& lease) { return lease.storage; });
     SortAccesses();
     std::vector<UndefinedRead>& reads = result_.undefined_reads;

@@ -26,7 +26,7 @@ struct Lease {
   bool written = false;  // The whole window is written at the first step, or is there at the start.
   bool dies = false;     // Nothing needs it after the last step's kernel, on any path.
   bool declared = false;  // From `live`. Such a lease is also `written` and `dies`.
-  bool counted = true;    // False where another arm's choice stands for it in the sums.
+  bool counted = true;    // False if `uncounted`, or if another arm's choice stands for it in sums.
 };
 
 enum class AccessKind : std::uint8_t { kRead, kUpdate, kWrite };

@@ -32,6 +32,9 @@ std::string_view TensorFault(const Graph& graph, const Tensor& tensor) {
   if (tensor.alignment == 0) return "has alignment 0; the least is 1";
   if (tensor.alias && tensor.choice) return "cannot be a choice and also a view or ref";
   if (tensor.container && !tensor.IsStorage()) return "cannot be a container and also an alias";
+  if ((tensor.unchecked || tensor.uncounted) && !tensor.IsStorage()) {
+    return "is an alias, so only its base can be unchecked or uncounted";
+  }
   if (tensor.alias && graph.tensors[tensor.alias->of].container) {
     return "is an alias of a container, whose bytes are not its own";
   }

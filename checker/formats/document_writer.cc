@@ -57,6 +57,12 @@ class DocumentWriter {
     IdList(ids, graph_.tensors);
   }
 
+  void Kernels(const std::vector<KernelId>& ids) {
+    if (ids.empty()) return;
+    json_.Key("kernels");
+    IdList(ids, graph_.kernels);
+  }
+
   void Groups(std::string_view key, const std::vector<std::vector<TensorId>>& groups) {
     if (groups.empty()) return;
     json_.Key(key).BeginArray();
@@ -87,6 +93,8 @@ class DocumentWriter {
     Objects("regions", graph.regions);
     if (!graph.assumptions.empty()) json_.Field("assumptions", graph.assumptions);
     Objects("unverified", graph.unverified);
+    Objects("faults", graph.faults);
+    if (!graph.fixed_addresses.empty()) json_.Field("fixed_addresses", graph.fixed_addresses);
   }
 
   void Fields(const Tensor& tensor) {
@@ -100,6 +108,8 @@ class DocumentWriter {
     Flag("preserve", tensor.preserve);
     Flag("external", tensor.external);
     Flag("container", tensor.container);
+    Flag("unchecked", tensor.unchecked);
+    Flag("uncounted", tensor.uncounted);
     if (tensor.alias) {
       json_.Key(tensor.IsView() ? "view" : "ref");
       Object(*tensor.alias);
@@ -168,13 +178,23 @@ class DocumentWriter {
   void Fields(const Doubt& doubt) {
     json_.Field("reason", doubt.reason);
     Tensors("tensors", doubt.tensors);
-    if (doubt.kernels.empty()) return;
-    json_.Key("kernels");
-    IdList(doubt.kernels, graph_.kernels);
+    Kernels(doubt.kernels);
   }
+
+  void Fields(const Fault& fault) {
+    json_.Field("rule", RuleName(fault.rule)).Field("reason", fault.reason).Field("fix", fault.fix);
+    Tensors("tensors", fault.tensors);
+    Kernels(fault.kernels);
+  }
+
+  void Fields(const RuntimeArena& runtime) { WriteRuntimeFields(runtime, json_); }
 
   void Fields(const Plan& plan) {
     Objects("arenas", plan.arenas);
+    if (plan.runtime) {
+      json_.Key("runtime");
+      Object(*plan.runtime);
+    }
     Objects("workspace_slots", plan.workspace_slots);
     Objects("syncs", plan.syncs);
     if (plan.placements) Objects("placements", *plan.placements, /*even_if_empty=*/true);
@@ -205,6 +225,12 @@ class DocumentWriter {
 };
 
 }  // namespace
+
+void WriteRuntimeFields(const RuntimeArena& runtime, JsonWriter& json) {
+  json.Field("target", runtime.target).Field("version", runtime.version);
+  json.Field("head_bytes", runtime.head_bytes).Field("tail_bytes", runtime.tail_bytes);
+  json.Field("arena_bytes", runtime.arena_bytes).Field("complete", runtime.complete);
+}
 
 void WriteDocument(const Document& document, std::ostream& out) {
   DocumentWriter(document, out).Write();

@@ -5,9 +5,13 @@
 #include <iosfwd>
 
 #include "checker/model/document.h"
+#include "checker/model/json_writer.h"
 
 namespace memreuse {
 
 void WriteDocument(const Document& document, std::ostream& out);
+
+// The same in a document and in a report.
+void WriteRuntimeFields(const RuntimeArena& runtime, JsonWriter& json);
 
 }  // namespace memreuse

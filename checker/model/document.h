@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "checker/model/rule.h"
+
 namespace memreuse {
 
 using TensorId = std::uint32_t;
@@ -119,6 +121,8 @@ struct Tensor {
   bool preserve = false;
   bool external = false;
   bool container = false;  // Covers other tensors on purpose: counts only towards its arena's size.
+  bool unchecked = false;  // Counts as live, but is not held against other tensors.
+  bool uncounted = false;  // Is held against other tensors, but adds to no size, peak or bound.
   std::vector<TensorId> may_overwrite;
   Rare<Alias> alias;
   Rare<Shape> shape;
@@ -197,6 +201,17 @@ struct Doubt {
   Attrs attrs;
 };
 
+// An error that only the source shows, such as an NPU command that reads unwritten bytes. Each
+// becomes one finding.
+struct Fault {
+  Rule rule = Rule::kOverlap;
+  std::string reason;
+  std::string fix;
+  std::vector<TensorId> tensors;
+  std::vector<KernelId> kernels;
+  Attrs attrs;
+};
+
 struct Graph {
   std::string name;
   std::vector<Tensor> tensors;
@@ -210,6 +225,9 @@ struct Graph {
   std::vector<Region> regions;
   std::vector<std::string> assumptions;  // Repeated in the report.
   std::vector<Doubt> unverified;
+  std::vector<Fault> faults;
+  // Unless empty: why no tensor can be moved, and what to do instead.
+  std::string fixed_addresses;
   Attrs attrs;
 };
 
@@ -240,19 +258,35 @@ struct WorkspaceSlot {
   Attrs attrs;
 };
 
+// What a runtime allocates to run the plan's first arena.
+struct RuntimeArena {
+  std::string target;
+  std::string version;
+  Bytes head_bytes = 0;   // Tensors and kernel scratch.
+  Bytes tail_bytes = 0;   // The runtime's own records.
+  Bytes arena_bytes = 0;  // What the firmware must allocate.
+  bool complete = true;   // False if some kernel's needs are unknown, and so left out.
+  Attrs attrs;
+};
+
 struct Plan {
   std::vector<Arena> arenas = {Arena{.id = std::string(kDefaultArena)}};  // Never empty.
   std::optional<std::vector<Placement>> placements;  // Absent: a graph to plan, not to check.
   std::vector<WorkspaceSlot> workspace_slots;
   std::vector<Sync> syncs;
+  std::optional<RuntimeArena> runtime;
   Attrs attrs;
 };
+
+class RuntimeModel;
 
 struct Document {
   Graph graph;
   Plan plan;
   std::string schema;  // "$schema"
   Attrs attrs;
+  // The model that this was read from, if its runtime has the last word on any new plan.
+  std::shared_ptr<const RuntimeModel> runtime_model;
 };
 
 // "intermediate", "input", "constant" or "state".

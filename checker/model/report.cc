@@ -25,6 +25,13 @@ std::string_view RuleName(Rule rule) {
   return kNames[static_cast<std::size_t>(rule)];
 }
 
+std::optional<Rule> FindRule(std::string_view name) {
+  for (std::size_t i = 0; i < kRuleCount; ++i) {
+    if (RuleName(static_cast<Rule>(i)) == name) return static_cast<Rule>(i);
+  }
+  return std::nullopt;
+}
+
 std::string_view SeverityName(Rule rule) { return IsError(rule) ? "error" : "warning"; }
 
 std::uint64_t Report::Count(Rule rule) const {

@@ -13,37 +13,6 @@
 
 namespace memreuse {
 
-// In the order that findings are listed: errors, then warnings.
-enum class Rule : std::uint8_t {
-  kOverlap,
-  kRace,
-  kUnsynchronized,
-  kEventReused,
-  kUndefinedRead,
-  kAliasAddress,
-  kAliasBounds,
-  kRefReadOnly,
-  kOutputUnassigned,
-  kUnassigned,
-  kWorkspaceTooSmall,
-  kTooSmall,
-  kOutOfBounds,
-  kOverCapacity,
-  kMisaligned,
-  kWrongArena,
-  kNotContiguous,
-  kOverBudget,
-  kUnverified,
-  kUnusedTensor,
-  kIdleAtPeak,
-  kMissedInPlace,
-};
-inline constexpr std::size_t kRuleCount = static_cast<std::size_t>(Rule::kMissedInPlace) + 1;
-
-inline bool IsError(Rule rule) { return rule < Rule::kUnverified; }
-std::string_view RuleName(Rule rule);      // "overlap"
-std::string_view SeverityName(Rule rule);  // "error" or "warning"
-
 // Kernel `running` may not have finished when kernel `starting`, listed later, starts.
 struct Witness {
   std::string running;
@@ -115,6 +84,8 @@ struct ArenaReport {
   std::vector<PeakGroup> by_kind;
   std::vector<LivePoint> live_bytes;
   bool live_bytes_exact = true;  // False: thinned, and each point is the most in its stretch.
+  // False if a kernel works in a container: the peak and the bound then leave out what it holds.
+  bool waste_known = true;
 
   Bytes waste() const { return size > lower_bound ? size - lower_bound : 0; }
 };
@@ -136,6 +107,7 @@ struct Report {
   std::vector<RuleCount> counts;  // Each rule that was broken, in order.
   std::vector<Finding> findings;
   std::vector<ArenaReport> arenas;  // In the plan's order.
+  std::optional<RuntimeArena> runtime;
   Totals totals;
   std::vector<Bytes> slot_maxima;
   Bytes workspace_kernel_peak = 0;

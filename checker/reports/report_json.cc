@@ -2,6 +2,8 @@
 
 #include <sstream>
 
+#include "checker/formats/document_writer.h"
+
 namespace memreuse {
 namespace {
 
@@ -40,7 +42,9 @@ void WritePeak(const ArenaReport& arena, JsonWriter& json) {
 void WriteArena(const ArenaReport& arena, JsonWriter& json) {
   json.BeginObject().Field("id", arena.id).Field("size", arena.size);
   json.Field("peak_live", arena.peak_live).Field("lower_bound", arena.lower_bound);
-  json.Field("waste", arena.waste()).FieldIfSet("capacity", arena.capacity);
+  json.Field("waste", arena.waste());
+  if (!arena.waste_known) json.Field("waste_known", false);
+  json.FieldIfSet("capacity", arena.capacity);
   if (arena.capacity) {
     json.Field("headroom",
                static_cast<std::int64_t>(*arena.capacity) - static_cast<std::int64_t>(arena.size));
@@ -96,6 +100,10 @@ void WriteReportFields(const Report& report, JsonWriter& json) {
   json.EndArray().Key("arenas").BeginArray();
   for (const ArenaReport& arena : report.arenas) WriteArena(arena, json);
   json.EndArray();
+  if (report.runtime) {
+    WriteRuntimeFields(*report.runtime, json.Key("runtime").BeginObject());
+    json.EndObject();
+  }
 
   const Totals& totals = report.totals;
   json.Key("totals").BeginObject().Field("kernels", totals.kernels);

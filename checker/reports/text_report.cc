@@ -94,7 +94,8 @@ void WriteArenaText(const ArenaReport& arena, bool colour, std::ostream& out) {
   WriteRow("peak live", peak, out);
   WriteRow("lower bound", BytesText(arena.lower_bound), out);
   WriteRow("waste",
-           arena.size < arena.lower_bound
+           !arena.waste_known ? "unknown: a kernel works in scratch whose use is not visible"
+           : arena.size < arena.lower_bound
                ? "none: the arena is smaller than any safe plan"
                : fmt::format("{}, {} of the size", BytesText(arena.waste()),
                              ShareText(arena.waste(), arena.size)),
@@ -116,8 +117,8 @@ void WriteArenasText(const std::vector<ArenaReport>& arenas, bool colour, std::o
         << '\n';
     for (const ArenaReport* arena : std::span(order).first(order.size() - kTextDetailedArenas)) {
       out << fmt::format("{:>15} {:>15} {:>15} {:>15}  {}\n", Grouped(arena->size),
-                         Grouped(arena->peak_live), Grouped(arena->lower_bound),
-                         Grouped(arena->waste()), Quote(arena->id));
+                         Grouped(arena->peak_live), Grouped(arena->lower_bound), WasteText(*arena),
+                         Quote(arena->id));
     }
     out << '\n';
     order.erase(order.begin(), order.end() - kTextDetailedArenas);
@@ -126,6 +127,17 @@ void WriteArenasText(const std::vector<ArenaReport>& arenas, bool colour, std::o
 }
 
 }  // namespace
+
+std::string WasteText(const ArenaReport& arena) {
+  return arena.waste_known ? Grouped(arena.waste()) : "unknown";
+}
+
+std::string RuntimeText(const RuntimeArena& runtime) {
+  return fmt::format("{} needs an arena of {}{}: {} for tensors and scratch, {} for its records",
+                     Printable(runtime.target), runtime.complete ? "" : "at least ",
+                     BytesText(runtime.arena_bytes), Grouped(runtime.head_bytes),
+                     Grouped(runtime.tail_bytes));
+}
 
 std::string Headline(const Report& report) {
   std::string rules;
@@ -185,6 +197,9 @@ void WriteReportText(const Report& report, const std::string& source, bool colou
       maxima += (maxima.empty() ? "" : " / ") + Grouped(bytes);
     out << fmt::format("workspaces: slot maxima {}; at most {} on one kernel\n\n", maxima,
                        Counted(report.workspace_kernel_peak, "byte"));
+  }
+  if (report.runtime) {
+    out << Painted("runtime: ", kAnsiBold, colour) << RuntimeText(*report.runtime) << "\n\n";
   }
   WriteArenasText(report.arenas, colour, out);
 }

@@ -17,4 +17,10 @@ void WriteFindingText(const Finding& finding, bool colour, std::ostream& out);
 void WriteReportText(const Report& report, const std::string& source, bool colour,
                      std::ostream& out);
 
+// "1,024", or "unknown".
+std::string WasteText(const ArenaReport& arena);
+
+// "tflm needs an arena of 1,104 bytes (1.08 KiB): 32 for tensors and scratch, 684 for its records"
+std::string RuntimeText(const RuntimeArena& runtime);
+
 }  // namespace memreuse

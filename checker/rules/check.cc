@@ -29,6 +29,14 @@ void RequireCheckable(const Plan& plan, const CheckOptions& options) {
   }
 }
 
+void AdviseAgainstMoves(const Graph& graph, Report& report) {
+  for (Finding& finding : report.findings) {
+    if (!IsError(finding.rule)) continue;
+    finding.fix = Printable(graph.fixed_addresses);
+    finding.free_offset.reset();
+  }
+}
+
 Report RunRules(const Subject& subject) {
   RequireCheckable(subject.plan, subject.options);
   Findings findings(subject.options.max_findings);
@@ -42,10 +50,11 @@ Report RunRules(const Subject& subject) {
   CheckAliases(subject, findings);
   CheckPlacements(subject, findings);
   CheckSizes(subject, findings);
-  if (!findings.HasErrors()) CheckWaste(subject, findings);
+  if (!findings.HasErrors() && subject.graph.fixed_addresses.empty()) CheckWaste(subject, findings);
 
   Report report = {.name = subject.graph.name};
   findings.MoveInto(report);
+  if (!subject.graph.fixed_addresses.empty()) AdviseAgainstMoves(subject.graph, report);
   report.passed =
       report.ErrorCount() == 0 && !(subject.options.strict && report.WarningCount() > 0);
   SummarizeArenas(subject, report);

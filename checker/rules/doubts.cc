@@ -158,18 +158,26 @@ void DoubtTimelessInputs(const Subject& subject, Findings& findings) {
   }
 }
 
+// What the source itself says, as a finding.
+template <typename Remark>
+Finding Repeated(const Graph& graph, const Remark& remark, std::string fix) {
+  Finding finding = {.message = Printable(remark.reason), .fix = std::move(fix)};
+  for (const TensorId id : remark.tensors) finding.tensors.push_back(graph.tensors[id].id);
+  for (const KernelId id : remark.kernels) finding.kernels.push_back(graph.kernels[id].id);
+  return finding;
+}
+
 }  // namespace
 
 void CheckDoubts(const Subject& subject, Findings& findings) {
   const Graph& graph = subject.graph;
   for (const Doubt& doubt : graph.unverified) {
     findings.Add(Rule::kUnverified, [&] {
-      Finding finding = {.message = Printable(doubt.reason),
-                         .fix = "the input cannot show this, so confirm it by other means"};
-      for (const TensorId id : doubt.tensors) finding.tensors.push_back(graph.tensors[id].id);
-      for (const KernelId id : doubt.kernels) finding.kernels.push_back(graph.kernels[id].id);
-      return finding;
+      return Repeated(graph, doubt, "the input cannot show this, so confirm it by other means");
     });
+  }
+  for (const Fault& fault : graph.faults) {
+    findings.Add(fault.rule, [&] { return Repeated(graph, fault, Printable(fault.fix)); });
   }
   DoubtDeclaredSteps(subject, findings);
   DoubtContainers(subject, findings);

@@ -67,7 +67,7 @@ void CheckBounds(const Subject& subject, Findings& findings) {
     if (!address || reserved == 0 ||
         address->offset + reserved <= subject.layout.ArenaSize(address->arena))
       continue;
-    if (!subject.graph.tensors[id].IsStorage()) continue;
+    if (!subject.graph.tensors[id].IsStorage() || subject.graph.tensors[id].uncounted) continue;
     findings.Add(Rule::kOutOfBounds, [&] {
       const std::string name = subject.TensorName(id);
       Finding finding = PastTheEnd(
@@ -104,6 +104,24 @@ void CheckLimit(const Subject& subject, ArenaId arena, Rule rule, std::optional<
   });
 }
 
+// The first arena's size may leave out what the runtime adds to it.
+void CheckRuntimeLimit(const Subject& subject, std::string_view name, std::optional<Bytes> limit,
+                       Findings& findings) {
+  const std::optional<RuntimeArena>& runtime = subject.plan.runtime;
+  const Bytes size = subject.layout.ArenaSize(0);
+  if (!runtime || !limit || size > *limit || runtime->arena_bytes <= *limit) return;
+  findings.Add(Rule::kUnverified, [&] {
+    return Finding{
+        .message = fmt::format("the tensors of arena {} meet its {} of {}, but with kernel scratch "
+                               "and its own records, {} needs {}",
+                               subject.ArenaName(0), name, Grouped(*limit),
+                               Printable(runtime->target), Counted(runtime->arena_bytes, "byte")),
+        .arena = subject.plan.arenas[0].id,
+        .bytes = ByteRange{*limit, runtime->arena_bytes},
+        .fix = fmt::format("give --target, so that the {} holds for the whole arena", name)};
+  });
+}
+
 }  // namespace
 
 void CheckSizes(const Subject& subject, Findings& findings) {
@@ -113,6 +131,8 @@ void CheckSizes(const Subject& subject, Findings& findings) {
     CheckLimit(subject, arena, Rule::kOverCapacity, subject.plan.arenas[arena].capacity, findings);
     CheckLimit(subject, arena, Rule::kOverBudget, subject.BudgetOf(arena), findings);
   }
+  CheckRuntimeLimit(subject, "capacity", subject.plan.arenas[0].capacity, findings);
+  CheckRuntimeLimit(subject, "budget", subject.BudgetOf(0), findings);
 }
 
 }  // namespace memreuse

@@ -20,7 +20,7 @@ Extent Subject::ExtentOf(TensorId storage, ByteRange bytes) const {
 std::vector<bool> Subject::SharedStorages() const {
   std::vector<bool> shared(graph.tensors.size());
   for (TensorId id = 0; id < shared.size(); ++id) {
-    shared[id] = layout.AddressOf(id) || layout.TiedPlaceOf(id);
+    shared[id] = !graph.tensors[id].unchecked && (layout.AddressOf(id) || layout.TiedPlaceOf(id));
   }
   for (const Region& region : graph.regions) {
     for (const Carry& carry : region.carries) shared[carry.from] = shared[carry.to] = true;

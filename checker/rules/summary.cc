@@ -171,6 +171,14 @@ void SummarizeArenas(const Subject& subject, Report& report) {
   for (ArenaId id = 0; id < contents.size(); ++id) {
     report.arenas.push_back(SummarizeArena(subject, id, std::move(contents[id])));
   }
+  for (const Kernel& kernel : subject.graph.kernels) {
+    for (const TensorId id : kernel.workspaces) {
+      const std::optional<Address> address = subject.layout.AddressOf(id);
+      if (address && subject.graph.tensors[id].container)
+        report.arenas[address->arena].waste_known = false;
+    }
+  }
+  report.runtime = subject.plan.runtime;
 }
 
 void SummarizeTotals(const Subject& subject, Report& report) {
@@ -218,12 +226,17 @@ void ListAssumptions(const Subject& subject, std::uint64_t in_place_pairs, Repor
   };
   add(in_place_pairs, "declared in-place permission", "The plan uses ",
       " (may_overwrite), taken on trust.");
-  add(std::ranges::count_if(graph.tensors, [](const Tensor& tensor) { return bool{tensor.live}; }),
+  add(std::ranges::count_if(graph.tensors,
+                            [](const Tensor& tensor) { return tensor.live && !tensor.unchecked; }),
       "tensor", "The lifetimes of ", " are taken from the file.");
   add(std::ranges::count_if(graph.kernels, &Kernel::opaque), "opaque kernel",
       "What happens inside ", " is not visible.");
   add(std::ranges::count_if(graph.tensors, &Tensor::container), "container tensor", "The bytes of ",
       " count towards the arena's size and its waste, but what they hold is not visible.");
+  add(std::ranges::count_if(graph.tensors, &Tensor::unchecked), "unchecked tensor", "The bytes of ",
+      " count as live, but are not held against other tensors.");
+  add(std::ranges::count_if(graph.tensors, &Tensor::uncounted), "uncounted tensor", "The bytes of ",
+      " are checked, but left out of the size, the peak and the lower bound.");
   add(std::ranges::count_if(graph.contiguous, outside_plan) +
           std::ranges::count_if(graph.same_address, outside_plan),
       "group", "The caller lays out ", " of tensors outside the plan as the graph requires.");

@@ -36,6 +36,7 @@ void RefuseConstraints(const Analysis& analysis, const Plan& plan) {
     if (!region.carries.empty()) throw CannotHold("a loop's carried values");
   }
   for (const Tensor& tensor : graph.tensors) {
+    if (tensor.unchecked) throw CannotHold("the unchecked tensor " + Quote(tensor.id));
     if (tensor.container) throw CannotHold("the container " + Quote(tensor.id));
     if (tensor.choice) throw CannotHold("the chosen tensor " + Quote(tensor.id));
   }

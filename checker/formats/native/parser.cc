@@ -57,8 +57,9 @@ Plan Parser::ReadPlanFor(const Document& document) {
   const Graph& graph = document.graph;
   for (const Tensor& tensor : graph.tensors) tensors_.Define(tensor.id);
   for (const Kernel& kernel : graph.kernels) kernels_.Define(kernel.id);
-  static constexpr std::string_view kNames[] = {"plan",   "version",    "graph", "$schema",
-                                                "arenas", "placements", "syncs", "workspace_slots"};
+  static constexpr std::string_view kNames[] = {"plan",    "version",         "graph",
+                                                "$schema", "arenas",          "placements",
+                                                "syncs",   "workspace_slots", "runtime"};
   Plan plan = {.arenas = document.plan.arenas};
   for (Arena& arena : plan.arenas) arena.size.reset();
   for (const Arena& arena : document.plan.arenas) graph_arenas_.emplace(arena.id, &arena);
@@ -149,6 +150,10 @@ void Parser::Resolve(Graph& graph) const {
   for (Doubt& doubt : graph.unverified) {
     ResolveAll(tensors_, doubt.tensors);
     ResolveAll(kernels_, doubt.kernels);
+  }
+  for (Fault& fault : graph.faults) {
+    ResolveAll(tensors_, fault.tensors);
+    ResolveAll(kernels_, fault.kernels);
   }
 }
 

@@ -50,6 +50,7 @@ class Parser {
   KernelSpan ReadKernelSpan(Json value);
   Carry ReadCarry(Json value);
   Doubt ReadDoubt(Json value);
+  Fault ReadFault(Json value);
 
   // parser_plan.cc
   void ReadPlan(Json value, Plan& plan);
@@ -57,6 +58,7 @@ class Parser {
   Arena ReadArena(Json value);
   Placement ReadPlacement(Json value);
   WorkspaceSlot ReadSlot(Json value);
+  RuntimeArena ReadRuntime(Json value);
 
   // Stands for the first arena, whose id may not be known yet.
   static constexpr ArenaId kFirstArena = UINT32_MAX;

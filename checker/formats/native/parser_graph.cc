@@ -7,8 +7,9 @@ namespace memreuse::native {
 
 void Parser::ReadGraph(Json value, Graph& graph) {
   static constexpr std::string_view kNames[] = {
-      "name",       "tensors", "kernels",      "outputs",     "syncs",     "ordered_by",
-      "contiguous", "regions", "same_address", "assumptions", "unverified"};
+      "name",       "tensors",    "kernels",        "outputs",      "syncs",
+      "ordered_by", "contiguous", "regions",        "same_address", "assumptions",
+      "unverified", "faults",     "fixed_addresses"};
   json_.Members(value, {"a graph", 0, kNames}, graph.attrs, [&](std::string_view key, Json member) {
     const auto read_list = [&](auto& list, auto read) {
       json_.Elements(member, [&](Json element) { list.push_back(read(element)); });
@@ -37,6 +38,8 @@ void Parser::ReadGraph(Json value, Graph& graph) {
       read_list(graph.regions, [this](Json region) { return ReadRegion(region); });
     if (key == "unverified")
       read_list(graph.unverified, [this](Json doubt) { return ReadDoubt(doubt); });
+    if (key == "faults") read_list(graph.faults, [this](Json fault) { return ReadFault(fault); });
+    if (key == "fixed_addresses") graph.fixed_addresses = json_.String(member);
     if (key == "assumptions") {
       read_list(graph.assumptions, [this](Json text) { return std::string(json_.String(text)); });
     }
@@ -136,6 +139,26 @@ Doubt Parser::ReadDoubt(Json value) {
                   if (key == "kernels") doubt.kernels = UseAll(kernels_, member);
                 });
   return doubt;
+}
+
+Fault Parser::ReadFault(Json value) {
+  static constexpr std::string_view kNames[] = {"rule", "reason", "fix", "tensors", "kernels"};
+  Fault fault;
+  json_.Members(value, {"a fault", 3, kNames}, fault.attrs, [&](std::string_view key, Json member) {
+    if (key == "reason") fault.reason = json_.String(member);
+    if (key == "fix") fault.fix = json_.String(member);
+    if (key == "tensors") fault.tensors = UseAll(tensors_, member);
+    if (key == "kernels") fault.kernels = UseAll(kernels_, member);
+    if (key != "rule") return;
+    const std::size_t offset = json_.OffsetOf(member);
+    const std::string_view name = json_.String(member);
+    const std::optional<Rule> rule = FindRule(name);
+    if (!rule || !IsError(*rule)) {
+      json_.Refuse(offset, Quote(name) + " is not an error rule; `memreuse rules` lists them");
+    }
+    fault.rule = *rule;
+  });
+  return fault;
 }
 
 }  // namespace memreuse::native

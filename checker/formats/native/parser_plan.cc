@@ -5,12 +5,17 @@
 namespace memreuse::native {
 
 void Parser::ReadPlan(Json value, Plan& plan) {
-  static constexpr std::string_view kNames[] = {"arenas", "placements", "workspace_slots", "syncs"};
+  static constexpr std::string_view kNames[] = {"arenas", "placements", "workspace_slots", "syncs",
+                                                "runtime"};
   json_.Members(value, {"a plan", 0, kNames}, plan.attrs,
                 [&](std::string_view key, Json member) { ReadPlanKey(key, member, plan); });
 }
 
 void Parser::ReadPlanKey(std::string_view key, Json value, Plan& plan) {
+  if (key == "runtime") {
+    plan.runtime = ReadRuntime(value);
+    return;
+  }
   if (key == "placements") plan.placements.emplace().reserve(tensors_.defined());
   json_.Elements(value, [&](Json element) {
     if (key == "placements") return plan.placements->push_back(ReadPlacement(element));
@@ -69,6 +74,22 @@ WorkspaceSlot Parser::ReadSlot(Json value) {
                   }
                 });
   return slot;
+}
+
+RuntimeArena Parser::ReadRuntime(Json value) {
+  static constexpr std::string_view kNames[] = {"target",      "head_bytes", "tail_bytes",
+                                                "arena_bytes", "version",    "complete"};
+  RuntimeArena runtime;
+  json_.Members(value, {"a runtime", 4, kNames}, runtime.attrs,
+                [&](std::string_view key, Json member) {
+                  if (key == "target") runtime.target = json_.String(member);
+                  if (key == "version") runtime.version = json_.String(member);
+                  if (key == "head_bytes") runtime.head_bytes = json_.Whole(member);
+                  if (key == "tail_bytes") runtime.tail_bytes = json_.Whole(member);
+                  if (key == "arena_bytes") runtime.arena_bytes = json_.Whole(member);
+                  if (key == "complete") runtime.complete = json_.Bool(member);
+                });
+  return runtime;
 }
 
 }  // namespace memreuse::native

@@ -8,10 +8,11 @@ namespace memreuse::native {
 
 void Parser::ReadTensor(Json value, Tensor& tensor) {
   static constexpr std::string_view kNames[] = {
-      "id",    "size",          "shape",    "dtype",
-      "kind",  "may_overwrite", "live",     "view",
-      "ref",   "preserve",      "external", "alignment",
-      "arena", "container",     "choice",   "unproven_overwrite"};
+      "id",        "size",          "shape",    "dtype",
+      "kind",      "may_overwrite", "live",     "view",
+      "ref",       "preserve",      "external", "alignment",
+      "arena",     "container",     "choice",   "unproven_overwrite",
+      "unchecked", "uncounted"};
   const std::size_t start = json_.OffsetOf(value);
   bool has_size = false;
   bool has_dimensions = false;
@@ -46,6 +47,8 @@ void Parser::ReadRareTensorKey(std::string_view key, Json value, Tensor& tensor)
   if (key == "preserve") tensor.preserve = json_.Bool(value);
   if (key == "external") tensor.external = json_.Bool(value);
   if (key == "container") tensor.container = json_.Bool(value);
+  if (key == "unchecked") tensor.unchecked = json_.Bool(value);
+  if (key == "uncounted") tensor.uncounted = json_.Bool(value);
   if (key == "alignment") tensor.alignment = json_.Positive(value);
   if (key == "arena") tensor.arena = std::string(json_.String(value));
   if (key == "view" || key == "ref") {

@@ -48,12 +48,13 @@ void WriteArenaTable(const Report& report, std::ostream& out) {
   for (std::size_t i = 0; i < std::min(arenas.size(), kRows); ++i) {
     const ArenaReport& arena = *arenas[i];
     out << fmt::format("| {} | {} | {} | {} | {} | {} |\n", MarkdownCell(arena.id),
-                       Grouped(arena.size), Grouped(arena.lower_bound), Grouped(arena.waste()),
+                       Grouped(arena.size), Grouped(arena.lower_bound), WasteText(arena),
                        limit(arena.capacity), limit(arena.budget));
   }
   if (arenas.size() > kRows) {
     out << '\n' << Counted(arenas.size() - kRows, "smaller arena") << " left out.\n";
   }
+  if (report.runtime) out << '\n' << MarkdownSentence(RuntimeText(*report.runtime)) << ".\n";
 }
 
 // The faults that the baseline had too, which the difference leaves out.

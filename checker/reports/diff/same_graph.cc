@@ -45,8 +45,8 @@ class Fingerprint {
 
   Hash Of(const Tensor& tensor) const {
     Hash hash = Mix(tensor.size, tensor.alignment, tensor.kind, tensor.preserve, tensor.external,
-                    tensor.container, Set(tensor.may_overwrite), static_cast<bool>(tensor.live),
-                    tensor.arena ? HashText(*tensor.arena) : 0);
+                    tensor.container, tensor.unchecked, tensor.uncounted, Set(tensor.may_overwrite),
+                    static_cast<bool>(tensor.live), tensor.arena ? HashText(*tensor.arena) : 0);
     if (tensor.alias) {
       hash = Mix(hash, tensor.alias->kind, number_(tensor.alias->of), tensor.alias->offset);
     }
