@@ -2,11 +2,13 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { delimiter, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import { sourcePath } from "./service.js";
 
 const SKIPPED = 77;
 const PATIENCE_MS = Number(process.env.MEMREUSE_PATIENCE_MS ?? 120_000);
+// A folder from `npm run build`, to test in place of the page that the program embeds.
+const PAGE_DIST = process.env.MEMREUSE_PAGE_DIST;
 const tool = createRequire(
   join(process.env.MEMREUSE_PAGE_TOOLS ?? sourcePath("web"), "package.json"),
 );
@@ -25,13 +27,27 @@ export const launch = () =>
     args: ["--disable-gpu"],
   });
 
+// The page's security policy would block a style element.
+function addStyle(css) {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(css);
+  document.adoptedStyleSheets = [sheet];
+}
+
 /**
  * Runs `use` on a new page. It fails if a script throws, if the security policy blocks anything, or
- * if anything is asked of a host other than the page's. `tolerate` matches an error to expect.
+ * if anything is asked of a host other than the page's. `tolerate` matches an error to expect,
+ * and `css` is added to the page's style.
  */
-export async function withPage(browser, url, use, { tolerate, ...options } = {}) {
+export async function withPage(browser, url, use, { tolerate, css, ...options } = {}) {
   const context = await browser.newContext({ viewport: { width: 1366, height: 768 }, ...options });
   context.setDefaultTimeout(PATIENCE_MS);
+  if (css) await context.addInitScript(addStyle, css);
+  if (PAGE_DIST) {
+    await context.route(/\/app\.(js|css)(\?|$)/, (route) =>
+      route.fulfill({ path: join(PAGE_DIST, basename(new URL(route.request().url()).pathname)) }),
+    );
+  }
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -100,6 +116,16 @@ export async function download(page, name) {
   const [file] = await Promise.all([page.waitForEvent("download"), click(page, "button", name)]);
   return { name: file.suggestedFilename(), path: await file.path() };
 }
+
+/** The names of the boxes, the page among them, that hide something to their right. */
+export const clipped = (page) =>
+  page.locator("html, .scroller, .summary, .panel").evaluateAll(async (all) => {
+    // A table follows a change of size in the frame after the one that shows it.
+    for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
+    return all
+      .filter((box) => box.scrollWidth > box.clientWidth)
+      .map((box) => box.ariaLabel ?? "the page");
+  });
 
 /** Fails on anything that axe calls serious, and if the page scrolls sideways. */
 export async function assertAccessible(page) {

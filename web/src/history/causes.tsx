@@ -1,6 +1,7 @@
 // Why two plans differ: each arena's change, split and ranked by tensor, and the findings.
 import type { ArenaDiff, Cause, Diff, Finding } from "../api/report";
 import { counted, grouped } from "../shell/format";
+import { Table } from "../shell/table";
 import { Badge, Delta, Scroller, Size, type Tone } from "../shell/widgets";
 
 const CHANGED = {
@@ -32,7 +33,7 @@ function ArenaCauses({ arena, hrefOf, current }: Omit<Props, "diff"> & { arena: 
       </p>
       {arena.causes.length > 0 && (
         <Scroller label={`Causes in ${arena.id}`} class="causes">
-          <table class="stacked">
+          <Table>
             <thead>
               <tr>
                 <th>Tensor</th>
@@ -58,7 +59,7 @@ function ArenaCauses({ arena, hrefOf, current }: Omit<Props, "diff"> & { arena: 
                 </tr>
               ))}
             </tbody>
-          </table>
+          </Table>
         </Scroller>
       )}
       {unlisted > 0 && <p class="muted">And {counted(unlisted, "smaller cause")}.</p>}

@@ -7,6 +7,7 @@ import { dateTime } from "../shell/format";
 import { useMayWrite } from "../shell/session";
 import { WriteHint } from "../shell/sign_in";
 import { Empty } from "../shell/states";
+import { Table } from "../shell/table";
 import { Badge, Delta, Scroller } from "../shell/widgets";
 import { compareHref, RunLink, seriesHref } from "./run_links";
 
@@ -127,7 +128,7 @@ export function RegressionsTable(props: {
         <WriteHint project={props.project} to="accept an increase" />
       )}
       <Scroller label="Regressions">
-        <table class="stacked">
+        <Table>
           <thead>
             <tr>
               <th>Commit</th>
@@ -142,7 +143,7 @@ export function RegressionsTable(props: {
               <RegressionRow key={`${item.run} ${item.message}`} {...props} item={item} />
             ))}
           </tbody>
-        </table>
+        </Table>
       </Scroller>
     </>
   );

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { RunSummary } from "../api/service";
 import { dateTime } from "../shell/format";
 import { Empty } from "../shell/states";
+import { Table } from "../shell/table";
 import { Badge, Delta, Scroller, Size } from "../shell/widgets";
 import {
   compareHref,
@@ -69,7 +70,7 @@ export function RunsTable({ runs }: { runs: RunSummary[] }) {
   return (
     <>
       <Scroller label="Runs">
-        <table class="runs stacked">
+        <Table class="runs">
           <thead>
             <tr>
               <td />
@@ -92,7 +93,7 @@ export function RunsTable({ runs }: { runs: RunSummary[] }) {
               />
             ))}
           </tbody>
-        </table>
+        </Table>
       </Scroller>
       {newer && (
         <p class="floating" role="status">

@@ -1,6 +1,7 @@
 import type { Series } from "../api/service";
 import { counted, dateTime, size } from "../shell/format";
 import { Empty } from "../shell/states";
+import { Table } from "../shell/table";
 import { Delta, Scroller, Size } from "../shell/widgets";
 import { RunLink, seriesHref, StatusBadge, totalDelta, totalSize, VerdictBadge } from "./run_links";
 
@@ -45,7 +46,7 @@ export function SeriesTable({ project, series }: { project: string; series: Seri
   if (series.length === 0) return <Empty>This project has no runs.</Empty>;
   return (
     <Scroller label={`Series of ${project}`}>
-      <table class="series stacked">
+      <Table class="series">
         <thead>
           <tr>
             <th>Series</th>
@@ -59,8 +60,10 @@ export function SeriesTable({ project, series }: { project: string; series: Seri
         <tbody>
           {series.map(({ name, latest, recent }) => (
             <tr key={name}>
-              <th scope="row" class="wraps">
-                <a href={seriesHref(project, name)}>{name}</a>
+              <th scope="row">
+                <div class="whole">
+                  <a href={seriesHref(project, name)}>{name}</a>
+                </div>
               </th>
               <td>
                 <VerdictBadge run={latest} /> <StatusBadge run={latest} />
@@ -81,7 +84,7 @@ export function SeriesTable({ project, series }: { project: string; series: Seri
             </tr>
           ))}
         </tbody>
-      </table>
+      </Table>
     </Scroller>
   );
 }

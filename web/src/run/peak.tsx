@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { counted, exactSize, grouped, percent, size } from "../shell/format";
 import { amended, go } from "../shell/route";
 import { Empty } from "../shell/states";
+import { Table } from "../shell/table";
 import { Choice, Scroller, Share, Size } from "../shell/widgets";
 import { StepLink, TensorLink, type Selection } from "./selection";
 
@@ -47,7 +48,7 @@ export function Peak({ plan, arena, params }: Selection) {
           onChoose={(chosen) => go(amended({ group: chosen }))}
         />
       </div>
-      <table aria-label={`The peak by ${group}`}>
+      <Table label={`The peak by ${group}`}>
         <tbody>
           {rows.map(({ name, note, bytes, current }, index) => (
             <tr key={index} class={current ? "current" : ""}>
@@ -64,7 +65,7 @@ export function Peak({ plan, arena, params }: Selection) {
             </tr>
           ))}
         </tbody>
-      </table>
+      </Table>
       {group === "tensor" && peak.tensor_count > rows.length && (
         <Empty>
           <a href={amended({ tab: "membuf", step: peak.step, sort: "-size" })}>

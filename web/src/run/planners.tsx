@@ -2,6 +2,7 @@
 import { useLoad } from "../api/load";
 import { percent } from "../shell/format";
 import { When } from "../shell/states";
+import { Table } from "../shell/table";
 import { Scroller, Share, Size } from "../shell/widgets";
 import type { Origin } from "./downloads";
 
@@ -34,7 +35,7 @@ function remark(row: Row): string {
   return remarks.filter(Boolean).join(", ");
 }
 
-function Table({ lower_bound, submitted, planners }: Comparison) {
+function Ranking({ lower_bound, submitted, planners }: Comparison) {
   const rows = submitted ? [submitted, ...planners] : planners;
   const largest = Math.max(...rows.map((row) => row.size ?? 0));
   return (
@@ -42,7 +43,7 @@ function Table({ lower_bound, submitted, planners }: Comparison) {
       <p class="padded">
         All arenas together. No plan can be smaller than <Size bytes={lower_bound} />.
       </p>
-      <table>
+      <Table>
         <thead>
           <tr>
             <th>Planner</th>
@@ -70,7 +71,7 @@ function Table({ lower_bound, submitted, planners }: Comparison) {
                   <td class="wide-only">
                     <Share part={row.size} total={largest} />
                   </td>
-                  <td class="number">
+                  <td class="number" data-label="Over bound">
                     {row.size < lower_bound
                       ? "below"
                       : percent(row.size - lower_bound, lower_bound)}
@@ -83,7 +84,7 @@ function Table({ lower_bound, submitted, planners }: Comparison) {
             </tr>
           ))}
         </tbody>
-      </table>
+      </Table>
     </Scroller>
   );
 }
@@ -98,7 +99,7 @@ export function Planners({ origin }: { origin: Origin }) {
   });
   return (
     <When loaded={loaded} what="Running every planner">
-      {(comparison) => <Table {...comparison} />}
+      {(comparison) => <Ranking {...comparison} />}
     </When>
   );
 }

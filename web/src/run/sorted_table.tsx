@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { amended } from "../shell/route";
 import { Empty } from "../shell/states";
+import { Table } from "../shell/table";
 import { Scroller, useReveal } from "../shell/widgets";
 import { usePager } from "./pager";
 
@@ -57,7 +58,7 @@ export function SortedTable({ label, data, count, matches, columns, sort, chosen
   return (
     <>
       <Scroller label={label} key={first}>
-        <table>
+        <Table class="sorted">
           <thead>
             <tr>{columns.map(heading)}</tr>
           </thead>
@@ -69,14 +70,14 @@ export function SortedTable({ label, data, count, matches, columns, sort, chosen
                 class={row === chosen ? "current" : ""}
               >
                 {columns.map((column) => (
-                  <td key={column.name} class={column.class}>
+                  <td key={column.name} class={column.class} data-label={column.name}>
                     {column.show(row)}
                   </td>
                 ))}
               </tr>
             ))}
           </tbody>
-        </table>
+        </Table>
         {rows.length === 0 && <Empty>{matches ? "Nothing matches the search." : "Nothing."}</Empty>}
       </Scroller>
       {pager}

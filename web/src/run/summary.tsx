@@ -4,6 +4,7 @@ import type { ArenaReport, Diff, Report } from "../api/report";
 import type { Job, Run } from "../api/service";
 import { counted, grouped, percent, size } from "../shell/format";
 import { amended } from "../shell/route";
+import { Table } from "../shell/table";
 import { Delta, Scroller, Size, useReveal } from "../shell/widgets";
 import { arenaHref } from "./selection";
 
@@ -153,7 +154,7 @@ export function Summary({ report, arena, run, tight, diff, children }: Props) {
       </div>
       <div class="standing">
         <Scroller label="Arenas" class={rows.length > 1 ? "arenas several" : "arenas"}>
-          <table class={fields.some((field) => field !== "delta") ? "stacked" : ""}>
+          <Table>
             <thead>
               <tr>
                 <th>{rows.length > 3 ? counted(rows.length, "arena") : "Arena"}</th>
@@ -182,7 +183,7 @@ export function Summary({ report, arena, run, tight, diff, children }: Props) {
                 />
               ))}
             </tbody>
-          </table>
+          </Table>
         </Scroller>
         {children}
       </div>
