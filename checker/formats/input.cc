@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "checker/formats/unsupported_files.h"
 #include "checker/model/input_error.h"
 #include "checker/model/text.h"
 
@@ -49,6 +50,15 @@ void DeclareInPlaceOps(const std::vector<std::string>& ops, Graph& graph) {
   }
 }
 
+Document ReadAs(const Format& format, const Source& source, const ReadOptions& options) {
+  try {
+    return format.read(source, options);
+  } catch (const InputError&) {
+    ThrowIfUnsupported(source.bytes(), format.name);
+    throw;
+  }
+}
+
 InputError SystemRefusal(const std::string& path) {
   return {Printable(path), "cannot be read: " + std::generic_category().message(errno)};
 }
@@ -75,12 +85,10 @@ const Format& FormatOf(std::string_view bytes, const ReadOptions& options) {
     throw InputError("", fmt::format("there is no input format {}; the formats are {}",
                                      Quote(options.input_format), FormatList()));
   }
-  if (bytes.find_first_not_of(" \t\r\n") == std::string_view::npos) {
-    throw InputError("line 1, column 1", "the input is empty");
-  }
   for (const Format& format : Formats()) {
     if (format.recognise(bytes)) return format;
   }
+  ThrowIfUnsupported(bytes);
   constexpr std::size_t kShownBytes = 32;
   throw InputError("line 1, column 1",
                    fmt::format("no known format starts with {}; the formats are {}",
@@ -90,7 +98,7 @@ const Format& FormatOf(std::string_view bytes, const ReadOptions& options) {
 
 Document ReadInput(std::string bytes, const ReadOptions& options) {
   const Source source(Unwrap(std::move(bytes), options.max_bytes));
-  Document document = FormatOf(source.bytes(), options).read(source, options);
+  Document document = ReadAs(FormatOf(source.bytes(), options), source, options);
   DeclareInPlaceOps(options.in_place_ops, document.graph);
   return document;
 }

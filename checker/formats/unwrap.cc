@@ -6,6 +6,7 @@
 
 #include "checker/formats/compression.h"
 #include "checker/formats/input.h"
+#include "checker/formats/unsupported_files.h"
 #include "checker/model/input_error.h"
 #include "checker/model/text.h"
 
@@ -43,7 +44,10 @@ void AppendUtf8(char32_t code, std::string& out) {
 
 std::string Narrowed(std::string_view bytes, WideEncoding encoding) {
   std::size_t position = 0;
+  std::string out;
   const auto refuse = [&](std::string_view why) {
+    // An array of small 16-bit numbers starts like UTF-16 too.
+    if (out.find_first_not_of(" \t\r\n") != out.npos) ThrowIfUnsupported(out);
     return InputError(fmt::format("byte {}", position),
                       fmt::format("the UTF-{} text {}", encoding.unit_bytes * 8, why));
   };
@@ -57,7 +61,6 @@ std::string Narrowed(std::string_view bytes, WideEncoding encoding) {
     position += encoding.unit_bytes;
     return unit;
   };
-  std::string out;
   out.reserve(bytes.size() / encoding.unit_bytes + Source::kPadding);
   while (position < bytes.size()) {
     char32_t code = next_unit();

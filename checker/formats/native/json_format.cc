@@ -6,6 +6,8 @@
 #include "checker/formats/input.h"
 #include "checker/formats/native/parser.h"
 #include "checker/formats/native/plan_file.h"
+#include "checker/formats/unsupported_files.h"
+#include "checker/model/input_error.h"
 #include "checker/model/text.h"
 
 namespace memreuse {
@@ -29,7 +31,12 @@ Format JsonFormat() {
 
 Plan ReadPlanFile(std::string bytes, const Document& document) {
   const Source source(Unwrap(std::move(bytes)));
-  return native::Parser(source).ReadPlanFor(document);
+  try {
+    return native::Parser(source).ReadPlanFor(document);
+  } catch (const InputError&) {
+    ThrowIfUnsupportedPlan(source.bytes());
+    throw;
+  }
 }
 
 void ReplacePlan(Plan plan, Document& document) {
