@@ -96,7 +96,9 @@ void SettleScratch(Subgraph& subgraph) {
     }
     for (const Index output : op.outputs) holds_data[output] = true;
   }
-  std::erase_if(subgraph.inputs, [&](Index input) { return is_scratch[input]; });
+  for (const Index input : std::exchange(subgraph.inputs, {})) {
+    (is_scratch[input] ? subgraph.scratch_inputs : subgraph.inputs).push_back(input);
+  }
 }
 
 class ModelDecoder {
@@ -237,6 +239,7 @@ class ModelDecoder {
 
   void DecodeOptions(const FlatTable& table, Operator& op) const {
     const int tag = table.Number<std::uint8_t>(3);
+    op.options_tag = tag;
     op.options = table.Table(4, "BuiltinOptions");
     if (op.options) VisitOptions(tag, *op.options);
     const std::optional<FlatTable> newer = table.Table(12, "BuiltinOptions2");

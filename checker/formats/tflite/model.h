@@ -53,6 +53,8 @@ struct ModelTensor {
   std::string_view name;
   std::vector<std::int32_t> shape;
   std::vector<std::int32_t> shape_signature;  // -1 where the exporter left a dimension open.
+  // The file's, where PrepareShapes() has put another in `shape`.
+  std::optional<std::vector<std::int32_t>> stored_shape;
   TensorType type = TensorType::kFloat32;
   bool has_data = false;  // A constant, even if its bytes are in another file.
   std::string_view data;
@@ -86,6 +88,7 @@ struct Operator {
   // The code stands only in the schema's older field, which TFLite Micro's planner does not read.
   bool has_old_code = false;
   std::optional<FlatTable> options;  // Its BuiltinOptions.
+  int options_tag = 0;               // Which of them.
 };
 
 struct Subgraph {
@@ -93,6 +96,7 @@ struct Subgraph {
   std::vector<Index> inputs;
   std::vector<Index> outputs;
   std::vector<Operator> operators;
+  std::vector<Index> scratch_inputs;  // Listed among the inputs, but only room to work in.
 };
 
 struct Model {
