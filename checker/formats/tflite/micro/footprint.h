@@ -18,12 +18,12 @@ struct OperatorNeeds {
 
 struct Footprint {
   std::vector<std::vector<OperatorNeeds>> operators;  // By subgraph, then operator.
-  Bytes tail_bytes = 0;                               // After AllocateTensors(), on 32-bit x86.
+  Bytes tail_bytes = 0;                               // After AllocateTensors(), in a 32-bit build.
   Bytes startup_bytes = 0;  // The least arena in which it gets as far as reserving the head.
-  Bytes margin_bytes = 0;   // What either may need more under the Arm ABI.
+  Bytes margin_bytes = 0;   // What either may need more, by how the firmware is put together.
 };
 
-// The tensors' offsets decide only which variables lie in the tail.
+// Call PrepareShapes() first. The tensors' offsets decide only which variables lie in the tail.
 Footprint MeasureFootprint(const Model& model, Target target);
 
 // A tensor whose stored shape may not be the one that it has on the device.
@@ -33,7 +33,8 @@ struct ShapeWarning {
   std::string reason;  // A clause: "GATHER resizes it from [1, 4] to [6, 4] in Prepare".
 };
 
-// Gives each tensor the shape that it has once the kernels are prepared, on any target.
+// Gives each tensor the shape that it has once the kernels are prepared, on any target. Only the
+// first call warns of that.
 std::vector<ShapeWarning> PrepareShapes(Model& model);
 
 }  // namespace memreuse::tflite::micro
