@@ -39,6 +39,8 @@ export interface ArenaReport {
   peak_live: number;
   lower_bound: number;
   waste: number;
+  /** If false, `waste` is only an upper limit. */
+  waste_known?: boolean;
   capacity?: number;
   budget?: number;
   split: { live: number; padding: number; holes: number };
@@ -53,6 +55,17 @@ export interface ArenaReport {
   };
 }
 
+/** What a runtime allocates to run the first arena. */
+export interface Runtime {
+  target: string;
+  version?: string;
+  head_bytes: number;
+  tail_bytes: number;
+  arena_bytes: number;
+  /** If false, `arena_bytes` is only a lower limit. */
+  complete?: boolean;
+}
+
 export interface Report {
   name: string;
   verdict: Verdict;
@@ -60,6 +73,9 @@ export interface Report {
   counts_at_least: string[];
   findings: Finding[];
   arenas: ArenaReport[];
+  runtime?: Runtime;
+  /** Why no tensor can be moved, and what to do instead. */
+  fixed_addresses?: string;
   totals: { kernels: number; tensors: number };
   assumptions: string[];
 }

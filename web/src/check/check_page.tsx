@@ -14,7 +14,14 @@ import { Failure, Loading } from "../shell/states";
 import { Choice } from "../shell/widgets";
 import { droppedFiles, groupInputs } from "./inputs";
 
-const OPTIONS = ["strict", "inclusive_ends", "budget", "in_place"];
+const OPTIONS = ["strict", "inclusive_ends", "budget", "in_place", "target"];
+
+const TARGETS = [
+  ["", "none"],
+  ["tflm", "tflm (reference kernels)"],
+  ["tflm-cmsis-dsp", "tflm-cmsis-dsp (Cortex-M4, M7, M33)"],
+  ["tflm-cmsis-mve", "tflm-cmsis-mve (Cortex-M55, M85)"],
+] as const;
 
 // Kept outside any component, so that Back from another view finds them again.
 let offered: File[] = [];
@@ -86,6 +93,12 @@ function Options({ params }: { params: Params }) {
   );
   return (
     <div class="buttons">
+      <Choice
+        label="Target"
+        value={params.target ?? ""}
+        options={TARGETS}
+        onChoose={(target) => go(amended({ target: target || null }))}
+      />
       {text("budget", "Budget", "512KiB")}
       {text("in_place", "In-place ops", "ADD,MUL")}
       {flag("strict", "Warnings fail")}
@@ -111,6 +124,10 @@ function Checked({ file, params }: { file: File; params: Params }) {
     return { report, input: async () => file };
   }, [file, options]);
   const plan = useLoad(origin, async (signal) => {
+    if (file.size === 0) {
+      const advice = "Check that the step that should have written it has succeeded.";
+      throw new ApiError(400, `The file is empty. ${advice}`);
+    }
     if (file.size > limit) {
       const advice = "Compress it with gzip or zstd, or use memreuse check --format html.";
       throw new ApiError(413, `The service takes files of up to ${size(limit)}. ${advice}`);
@@ -151,6 +168,7 @@ function Inputs({ inputs, params }: { inputs: File[]; params: Params }) {
           ))}
         </ul>
         <p class="muted">For XLA, drop the dump's folder, or all the files of one module.</p>
+        <p class="muted">For TFLite Micro, choose a target to count all that its arena holds.</p>
         <Options params={params} />
       </div>
     );

@@ -1,5 +1,5 @@
 // Why two plans differ: each arena's change, split and ranked by tensor, and the findings.
-import type { ArenaDiff, Cause, Diff, Finding } from "../api/report";
+import type { ArenaDiff, Cause, Diff, Finding, Report } from "../api/report";
 import { counted, grouped } from "../shell/format";
 import { Table } from "../shell/table";
 import { Badge, Delta, Scroller, Size, type Tone } from "../shell/widgets";
@@ -14,13 +14,23 @@ const MOST_FINDINGS = 20;
 
 interface Props {
   diff: Diff;
+  /** Those of the two plans that are at hand. */
+  reports: Report[];
   /** The link that shows a cause on a map, if there is one. */
   hrefOf: (cause: Cause) => string | null;
   current?: string;
 }
 
-function ArenaCauses({ arena, hrefOf, current }: Omit<Props, "diff"> & { arena: ArenaDiff }) {
+function ArenaCauses({
+  arena,
+  reports,
+  hrefOf,
+  current,
+}: Omit<Props, "diff"> & { arena: ArenaDiff }) {
   const unlisted = arena.cause_count - arena.causes.length;
+  const wasteUnknown = reports.some(({ arenas }) =>
+    arenas.some(({ id, waste_known }) => id === arena.id && waste_known === false),
+  );
   return (
     <>
       <h2>
@@ -29,7 +39,7 @@ function ArenaCauses({ arena, hrefOf, current }: Omit<Props, "diff"> & { arena: 
       </h2>
       <p>
         What the graph needs: <Delta bytes={arena.lower_bound_delta_bytes} />. What the planner
-        wastes: <Delta bytes={arena.waste_delta_bytes} />.
+        wastes: {wasteUnknown ? "unknown" : <Delta bytes={arena.waste_delta_bytes} />}.
       </p>
       {arena.causes.length > 0 && (
         <Scroller label={`Causes in ${arena.id}`} class="causes">

@@ -62,6 +62,7 @@ const usePlanOf = ({ id, run }: Side) => useBudgetedPlan(useStoredPlan(id), useB
 function Comparison({ base, next, params }: { base: Side; next: Side; params: Params }) {
   const diff = useJson<Diff>(`runs/${next.id}/diff`, { base: base.id });
   const [oldPlan, newPlan] = [usePlanOf(base), usePlanOf(next)];
+  const reports = [base, next].flatMap(({ run }) => run?.report ?? []);
   const hrefOf = (cause: Cause) =>
     amended({ old: cause.old?.id, new: cause.new?.id, view: null, arena: null });
   return (
@@ -75,7 +76,16 @@ function Comparison({ base, next, params }: { base: Side; next: Side; params: Pa
       </When>
       <section class="card padded" aria-label="Causes">
         <When loaded={diff} what="Comparing">
-          {(value) => <Causes diff={value} hrefOf={hrefOf} current={params.new ?? params.old} />}
+          {(value) =>
+            reports.length === 2 && (
+              <Causes
+                diff={value}
+                reports={reports}
+                hrefOf={hrefOf}
+                current={params.new ?? params.old}
+              />
+            )
+          }
         </When>
       </section>
     </div>

@@ -30,3 +30,9 @@ test("no limit's line is drawn over another's caption", () => {
   overlay.drawLimits({ size: 98, lower_bound: 98, budget: 100, capacity: 500 } as Arena);
   expect(drawn).toEqual(["line", "line", "arena = lower bound 98 B", "budget 100 B"]);
 });
+
+test("a size that leaves out the runtime's needs is not called the arena", () => {
+  const { overlay, drawn } = recorded();
+  overlay.drawLimits({ size: 40, lower_bound: 40, runtimeBytes: 100 } as Arena);
+  expect(drawn.slice(2)).toEqual(["tensors = lower bound 40 B", "arena to allocate 100 B"]);
+});

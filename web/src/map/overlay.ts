@@ -100,8 +100,10 @@ export class Overlay {
   drawLimits(arena: Arena) {
     const { frame, inks } = this;
     const tight = arena.size === arena.lower_bound;
+    const total = arena.runtimeBytes === undefined ? "arena" : "tensors";
     const limits: [string, number | undefined, string, number[]][] = [
-      [tight ? "arena = lower bound" : "arena", arena.size, inks.text, []],
+      [tight ? `${total} = lower bound` : total, arena.size, inks.text, []],
+      ["arena to allocate", arena.runtimeBytes, inks.text, []],
       ["lower bound", tight ? undefined : arena.lower_bound, inks.accent, [6, 4]],
       ["capacity", arena.capacity, inks.bad, [10, 3]],
       ["budget", arena.budget, inks.warn, [10, 3]],

@@ -54,7 +54,12 @@ export function boundsOf(arena: Arena): View {
     if (end[box] > right) right = end[box];
     if (offset[box] + size[box] > top) top = offset[box] + size[box];
   }
-  const limits = [arena.capacity ?? 0, arena.budget ?? 0, arena.lower_bound];
+  const limits = [
+    arena.capacity ?? 0,
+    arena.budget ?? 0,
+    arena.lower_bound,
+    arena.runtimeBytes ?? 0,
+  ];
   top = Math.max(top, ...limits.filter((limit) => limit <= top * 1.3));
   return { x: [left, right], y: [0, top * 1.09] };
 }

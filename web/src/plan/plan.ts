@@ -20,6 +20,8 @@ export interface Curve {
 
 export interface Arena extends ArenaReport {
   index: number;
+  /** What the runtime allocates, if that is more than `size`. */
+  runtimeBytes?: number;
   boxes: Boxes;
   curve: Curve;
 }
@@ -32,7 +34,7 @@ interface Header {
   columns: ColumnIndex;
 }
 
-function readArena(columns: Columns, report: ArenaReport, index: number): Arena {
+function readArena(columns: Columns, report: Report, index: number): Arena {
   const part = (table: string, name: string) => {
     const ends = columns.numbers(`${table}.ends`);
     return columns.numbers(`${table}.${name}`).subarray(startOf(ends, index), ends[index]);
@@ -45,7 +47,10 @@ function readArena(columns: Columns, report: ArenaReport, index: number): Arena 
     size: part("box", "size"),
   };
   const curve = { step: part("curve", "step"), bytes: part("curve", "bytes") };
-  return { ...report, index, boxes, curve };
+  const arena = report.arenas[index];
+  const allocated = index === 0 ? (report.runtime?.arena_bytes ?? 0) : 0;
+  const runtimeBytes = allocated > arena.size ? allocated : undefined;
+  return { ...arena, index, runtimeBytes, boxes, curve };
 }
 
 export function readPlan(buffer: ArrayBuffer) {
@@ -55,7 +60,7 @@ export function readPlan(buffer: ArrayBuffer) {
   const columns = new Columns(buffer, 8 + headerLength, index);
   return {
     ...header,
-    arenas: header.report.arenas.map((arena, at) => readArena(columns, arena, at)),
+    arenas: header.report.arenas.map((_, at) => readArena(columns, header.report, at)),
     tensors: {
       id: columns.texts("tensor.id"),
       attrs: columns.texts("tensor.attrs"),

@@ -39,7 +39,7 @@ const PLANS = [
   ["best-fit", "MindSpore's best-fit plan"],
 ] as const;
 
-export function Downloads({ origin }: { origin: Origin }) {
+export function Downloads({ origin, movable }: { origin: Origin; movable: boolean }) {
   const { reports } = useSession().service;
   const [planner, setPlanner] = useState("");
   const [kernels, setKernels] = useState("");
@@ -68,7 +68,7 @@ export function Downloads({ origin }: { origin: Origin }) {
       <h2>Exports</h2>
       <p class="muted">MindSpore's reports, and a trace that Perfetto opens.</p>
       <div class="buttons">
-        <Choice label="Of" value={planner} options={PLANS} onChoose={setPlanner} />
+        {movable && <Choice label="Of" value={planner} options={PLANS} onChoose={setPlanner} />}
         <label class="field">
           <span>Kernels</span>
           <input

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { Finding } from "../api/report";
 import { isClash } from "../map/marks";
 import type { Plan } from "../plan/plan";
-import { grouped, range, size } from "../shell/format";
+import { grouped, range, sentence, size } from "../shell/format";
 import { amended } from "../shell/route";
 import { Empty } from "../shell/states";
 import { Badge, Scroller, useReveal } from "../shell/widgets";
@@ -45,7 +45,11 @@ function Parties({ plan, finding }: { plan: Plan; finding: Finding }) {
 }
 
 function Explanation({ plan, finding }: { plan: Plan; finding: Finding }) {
-  const { bytes, trip, notes, fix } = finding;
+  const { bytes, trip, notes } = finding;
+  const { fixed_addresses } = plan.report;
+  // A free offset is of no use to a tensor that cannot move.
+  const fix =
+    fixed_addresses && finding.free_offset !== undefined ? sentence(fixed_addresses) : finding.fix;
   return (
     <>
       <dl class="facts">

@@ -38,8 +38,10 @@ export function Peak({ plan, arena, params }: Selection) {
       <div class="padded">
         <p>
           <strong>{exactSize(arena.peak_live)}</strong> in {counted(peak.tensor_count, "tensor")} at
-          the peak, <StepLink plan={plan} step={peak.step} />. The arena then has {size(split.live)}{" "}
-          in use, {size(split.padding)} of padding and {size(split.holes)} of holes.
+          the peak, <StepLink plan={plan} step={peak.step} />.{" "}
+          {arena.waste_known === false
+            ? "How much of the arena is then unused is unknown."
+            : `The arena then has ${size(split.live)} in use, ${size(split.padding)} of padding and ${size(split.holes)} of holes.`}
         </p>
         <Choice
           label="Group by"

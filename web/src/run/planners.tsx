@@ -28,6 +28,7 @@ const comparisons = new WeakMap<Origin, Comparison>();
 
 function remark(row: Row): string {
   const remarks = [
+    row.name === "tflm" && "the runtime's own",
     row.status === "fail" && "fails the check",
     row.proven_optimal && "optimal",
     row.includes_padding && "own padding",

@@ -71,11 +71,13 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
   const plan = useBudgetedPlan(props.plan, budgets);
   const tight = useJob(run, "tight");
   const fix = useJob(run, "fix");
-  const failed = run.verdict === "fail";
-  const wasteful = run.report.arenas.some((arena) => arena.waste > 0);
+  const movable = !run.report.fixed_addresses;
+  const repairable = movable && run.verdict === "fail";
+  const wasteful =
+    movable && run.report.arenas.some((arena) => arena.waste > 0 && arena.waste_known !== false);
   const offer = [
     hasIncrease(run) && !run.comparison.accepted && "accept the increase",
-    failed && !fix.job && "repair the plan",
+    repairable && !fix.job && "repair the plan",
     wasteful && !tight.job && "find a smaller plan",
   ].find((action) => action !== false);
   return (
@@ -97,13 +99,13 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
         params={params}
         origin={origin}
         run={run}
-        tight={tight.job}
+        tight={movable ? tight.job : undefined}
       >
         <div class="under-arenas">
           <Standing run={run} onChange={reload} />
           <div class="jobs">
-            {failed && <JobControl work={fix} run={run} />}
-            {(wasteful || tight.job) && <JobControl work={tight} run={run} />}
+            {repairable && <JobControl work={fix} run={run} />}
+            {(wasteful || (movable && tight.job)) && <JobControl work={tight} run={run} />}
             {offer && <WriteHint project={project} to={offer} />}
           </div>
         </div>

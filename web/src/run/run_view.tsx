@@ -45,7 +45,8 @@ interface Panel {
 function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }) {
   const { selection, origin, diff } = props;
   const { plan, params } = selection;
-  const { findings } = plan.report;
+  const { findings, fixed_addresses } = plan.report;
+  const movable = !fixed_addresses;
   const { q } = params;
   const matches = useMemo(() => (q ? searchTensors(plan, q) : null), [plan, q]);
 
@@ -55,7 +56,11 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
       name: "Change",
       show: () => (
         <Scroller label="Change from the baseline" class="padded">
-          <Causes diff={diff} hrefOf={(cause) => cause.new && tensorHref(cause.new.id)} />
+          <Causes
+            diff={diff}
+            reports={[plan.report]}
+            hrefOf={(cause) => cause.new && tensorHref(cause.new.id)}
+          />
         </Scroller>
       ),
     },
@@ -63,8 +68,8 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
     { name: "Membuf", show: () => <Membuf {...selection} /> },
     { name: "Tensors", show: () => <TensorTable {...selection} matches={matches} /> },
     plan.kernels.id.length > 0 && { name: "Kernels", show: () => <KernelTable {...selection} /> },
-    origin && { name: "Planners", show: () => <Planners origin={origin} /> },
-    origin && { name: "Downloads", show: () => <Downloads origin={origin} /> },
+    origin && movable && { name: "Planners", show: () => <Planners origin={origin} /> },
+    origin && { name: "Downloads", show: () => <Downloads origin={origin} movable={movable} /> },
   ];
   const tabs = panels
     .filter((panel) => !!panel)

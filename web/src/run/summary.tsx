@@ -1,11 +1,12 @@
 // What comes first: the verdict, and each arena against its bounds and its baseline.
 import type { ComponentChildren } from "preact";
-import type { ArenaReport, Diff, Report } from "../api/report";
+import type { ArenaReport, Diff, Report, Runtime } from "../api/report";
 import type { Job, Run } from "../api/service";
-import { counted, grouped, percent, size } from "../shell/format";
+import { counted, grouped, percent, sentence, size } from "../shell/format";
 import { amended } from "../shell/route";
 import { Table } from "../shell/table";
 import { Delta, Scroller, Size, useReveal } from "../shell/widgets";
+import { RuntimeArena } from "./runtime";
 import { arenaHref } from "./selection";
 
 function headline(report: Report): string {
@@ -21,40 +22,69 @@ function headline(report: Report): string {
   );
 }
 
+interface Row extends ArenaReport {
+  delta?: number;
+  achievable?: number;
+  runtime?: Runtime;
+}
+
+/** What a limit must hold. */
+const allocated = (row: Row) => Math.max(row.size, row.runtime?.arena_bytes ?? 0);
+
 /** Spans the arena's limit, or without one the size of the `largest` arena. */
-function Gauge({ arena, limit, largest }: { arena: ArenaReport; limit?: number; largest: number }) {
-  const scale = Math.max(arena.size, limit ?? largest, 1);
+function Gauge({ arena, limit, largest }: { arena: Row; limit?: number; largest: number }) {
+  const scale = Math.max(allocated(arena), limit ?? largest, 1);
   const share = (bytes: number) => `${(100 * bytes) / scale}%`;
   const needed = Math.min(arena.lower_bound, arena.size);
+  const known = arena.waste_known !== false;
+  const runtimeBytes = allocated(arena) - arena.size;
+  const parts = [
+    `${size(needed)} needed`,
+    known ? `${size(arena.waste)} waste` : "waste unknown",
+    ...(runtimeBytes > 0 ? [`${size(runtimeBytes)} more for the runtime`] : []),
+  ];
   return (
-    <span
-      class={limit === undefined ? "gauge" : "gauge limited"}
-      title={`${size(needed)} needed, ${size(arena.waste)} waste`}
-    >
+    <span class={limit === undefined ? "gauge" : "gauge limited"} title={parts.join(", ")}>
       <i class="needed" style={{ width: share(needed) }} />
-      <i class="waste" style={{ width: share(arena.waste) }} />
+      <i class={known ? "waste" : "unknown"} style={{ width: share(arena.waste) }} />
+      <i class="overhead" style={{ width: share(runtimeBytes) }} />
       {limit !== undefined && <i class="limit" style={{ left: share(limit) }} />}
     </span>
   );
 }
 
-function Limit({ name, used, limit }: { name: string; used: number; limit?: number }) {
+function Limit({ name, row, limit }: { name: string; row: Row; limit?: number }) {
   if (limit === undefined) return <td class="number muted wide-only">–</td>;
+  const used = allocated(row);
+  const atLeast = row.runtime?.complete === false && "at least ";
+  const suffix = used > row.size && " with the runtime";
   return (
     <td class="number" data-label={name}>
       <Size bytes={limit} />
       {used > limit ? (
-        <small class="bad">{size(used - limit)} over</small>
+        <small class="bad">
+          {atLeast}
+          {size(used - limit)} over{suffix}
+        </small>
       ) : (
-        <small>{percent(used, limit)} used</small>
+        <small class={atLeast ? "warn" : ""}>
+          {atLeast}
+          {percent(used, limit)} used{suffix}
+        </small>
       )}
     </td>
   );
 }
 
-interface Row extends ArenaReport {
-  delta?: number;
-  achievable?: number;
+function Waste({ size: bytes, lower_bound, waste, waste_known }: ArenaReport) {
+  if (bytes < lower_bound) return <span class="bad">{size(lower_bound - bytes)} short</span>;
+  if (waste_known === false) return <span class="muted">unknown</span>;
+  return (
+    <>
+      <Size bytes={waste} />
+      {waste > 0 && <small>{percent(waste, bytes)}</small>}
+    </>
+  );
 }
 
 interface RowProps {
@@ -76,6 +106,7 @@ function ArenaRow({ row, has, largest, current }: RowProps) {
       </th>
       <td class="number figure">
         <Size bytes={row.size} />
+        {allocated(row) > row.size && <small>tensors only</small>}
       </td>
       {has("delta") && (
         <td class="number">{row.delta !== undefined && <Delta bytes={row.delta} />}</td>
@@ -91,12 +122,7 @@ function ArenaRow({ row, has, largest, current }: RowProps) {
         <Size bytes={row.lower_bound} />
       </td>
       <td class="number" data-label="Waste">
-        {row.size < row.lower_bound ? (
-          <span class="bad">{size(row.lower_bound - row.size)} short</span>
-        ) : (
-          <Size bytes={row.waste} />
-        )}
-        {row.waste > 0 && <small>{percent(row.waste, row.size)}</small>}
+        <Waste {...row} />
       </td>
       {has("achievable") && (
         <td class="number" data-label="Achievable">
@@ -106,8 +132,8 @@ function ArenaRow({ row, has, largest, current }: RowProps) {
           )}
         </td>
       )}
-      {has("capacity") && <Limit name="Capacity" used={row.size} limit={row.capacity} />}
-      {has("budget") && <Limit name="Budget" used={row.size} limit={row.budget} />}
+      {has("capacity") && <Limit name="Capacity" row={row} limit={row.capacity} />}
+      {has("budget") && <Limit name="Budget" row={row} limit={row.budget} />}
     </tr>
   );
 }
@@ -122,11 +148,12 @@ interface Props {
 }
 
 export function Summary({ report, arena, run, tight, diff, children }: Props) {
-  const rows = report.arenas.map((row): Row => {
+  const rows = report.arenas.map((row, index): Row => {
     const named = ({ id }: { id: string }) => id === row.id;
     const compared = run?.comparison.arenas.find(named);
     return {
       ...row,
+      runtime: index === 0 ? report.runtime : undefined,
       delta: (compared ?? diff?.arenas.find(named))?.delta_bytes,
       achievable: tight?.result?.arenas.find(named)?.size,
     };
@@ -137,11 +164,17 @@ export function Summary({ report, arena, run, tight, diff, children }: Props) {
     rows.some((row) => row[field] !== undefined),
   );
   const has = (field: keyof Row) => fields.some((shown) => shown === field);
+  const largest = rows.reduce((most, row) => Math.max(most, allocated(row)), 0);
   const passed = report.verdict === "pass";
+  // A plan can pass on its tensors alone, and that must not look as if the model fits.
+  const exceeded = (["capacity", "budget"] as const).find((limit) =>
+    rows.some((row) => row.runtime && allocated(row) > (row[limit] ?? Infinity)),
+  );
   return (
     <section class="card summary" aria-label="Summary">
-      <div class={`verdict ${passed ? "good" : "bad"}`}>
+      <div class={`verdict ${!passed ? "bad" : exceeded ? "warn" : "good"}`}>
         <strong>{passed ? "✓ Pass" : "✕ Fail"}</strong>
+        {passed && exceeded && <b>But it does not fit its {exceeded}</b>}
         <a
           class={passed && report.findings.length > 0 ? "warn" : ""}
           href={amended({ tab: "findings" })}
@@ -153,6 +186,7 @@ export function Summary({ report, arena, run, tight, diff, children }: Props) {
         </span>
       </div>
       <div class="standing">
+        {report.runtime && <RuntimeArena report={report} runtime={report.runtime} />}
         <Scroller label="Arenas" class={rows.length > 1 ? "arenas several" : "arenas"}>
           <Table>
             <thead>
@@ -178,13 +212,14 @@ export function Summary({ report, arena, run, tight, diff, children }: Props) {
                   key={row.id}
                   row={row}
                   has={has}
-                  largest={rows[0].size}
+                  largest={largest}
                   current={row === current}
                 />
               ))}
             </tbody>
           </Table>
         </Scroller>
+        {report.fixed_addresses && <p class="under-arenas">{sentence(report.fixed_addresses)}</p>}
         {children}
       </div>
     </section>

@@ -38,6 +38,10 @@ export const range = (first: number, end: number) => `[${first}, ${end})`;
 
 export const dateTime = (time: string) => moment.format(new Date(time));
 
+/** `text` with a capital and a full stop, which the checker's messages may lack. */
+export const sentence = (text: string) =>
+  text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
+
 export const shortened = (text: string, length: number) =>
   text.length > length ? `…${text.slice(1 - length)}` : text;
 
