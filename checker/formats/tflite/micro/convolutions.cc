@@ -32,7 +32,7 @@ bool RequireWeights(Preparation& node, const ModelTensor& input, const ModelTens
   const bool is_float = input.type == TensorType::kFloat32;
   const bool fits = filter.type == (is_float ? TensorType::kFloat32 : TensorType::kInt8) ||
                     (filter.type == TensorType::kInt4 && input.type == TensorType::kInt8);
-  return node.Require(fits && node.output().type == input.type, kWrongTypes);
+  return node.Require(fits, kWrongTypes);
 }
 
 // The three kinds of options start alike: padding, then the strides along the width and height.

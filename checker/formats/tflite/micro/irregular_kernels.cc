@@ -83,7 +83,7 @@ void PrepareBatchMatMul(Preparation& node) {
   const bool shapes_fit = std::min(left.shape.size(), right.shape.size()) >= 2 &&
                           rank <= (node.cmsis() ? 4 : 5) && rank <= StoredShape(output).size() &&
                           ElementCount(output.shape) == ElementCount(StoredShape(output));
-  if (!node.Require(left.type == right.type && left.type == output.type, kWrongTypes) ||
+  if (!node.Require(left.type == right.type, kWrongTypes) ||
       !node.Require(shapes_fit && !output.shape.empty(), kWrongShapes)) {
     return;
   }

@@ -189,8 +189,14 @@ bool RequireKnownType(const KernelRow& row, Preparation& node) {
   if (row.types == kAnyType) return true;
   const ModelTensor* input = node.Input(row.typed_input);
   if (input == nullptr) return node.Require(false, kMissingOperand);
-  return (row.types & TypeBit(input->type)) != 0 ||
-         node.Require(false, "its kernel does not take " + TypeName(input->type));
+  if ((row.types & TypeBit(input->type)) == 0) {
+    return node.Require(false, "its kernel does not take " + TypeName(input->type));
+  }
+  constexpr auto kConverters = std::to_array<std::string_view>(
+      {"CAST", "DEQUANTIZE", "EMBEDDING_LOOKUP", "QUANTIZE", "SOFTMAX"});
+  const bool keeps_type = row.loads.find('o') != std::string_view::npos &&
+                          std::ranges::count(kConverters, row.name) == 0;
+  return node.Require(!keeps_type || node.output().type == input->type, kWrongTypes);
 }
 
 }  // namespace

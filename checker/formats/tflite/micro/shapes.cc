@@ -56,16 +56,19 @@ class ShapePass {
       : subgraph_(subgraph), index_(index), warnings_(warnings) {
     for (const ModelTensor& tensor : subgraph.tensors) {
       settled_.push_back(tensor.has_data ? Settled::kInFile : Settled::kByData);
+      after_open_.push_back(IsOpen(tensor));
     }
   }
 
   void Visit(const Operator& op) {
     const Node node(subgraph_, op);
     const std::optional<Dimensions> shape = PreparedShape(node);
+    const bool follows_inputs =
+        std::ranges::any_of(op.inputs, [&](Index input) { return after_open_[input]; });
     if (shape) {
       Resize(op, *shape);
     } else {
-      CheckStoredShapes(node);
+      CheckStoredShapes(node, follows_inputs);
     }
     Settled settled = Settled::kByShapes;
     if (op.name != "SHAPE" && op.name != "RANK") {
@@ -73,7 +76,10 @@ class ShapePass {
       settled = is_pure && !op.inputs.empty() ? Settled::kInFile : Settled::kByData;
       for (const Index input : op.inputs) settled = std::max(settled, settled_[input]);
     }
-    for (const Index output : op.outputs) settled_[output] = settled;
+    for (const Index output : op.outputs) {
+      settled_[output] = settled;
+      if (follows_inputs || settled == Settled::kByShapes) after_open_[output] = true;
+    }
   }
 
  private:
@@ -92,15 +98,12 @@ class ShapePass {
     output.shape = shape;
   }
 
-  void CheckStoredShapes(const Node& node) {
+  void CheckStoredShapes(const Node& node, bool follows_inputs) {
     const Operator& op = node.op();
     const bool is_custom = op.kind == OperatorKind::kCustom;
     const bool needs_shape = NeedsShape(node);
     const Settled operands = is_custom ? Settled::kInFile : ShapeOperandsOf(op);
     const std::optional<std::int64_t> copied = is_custom ? std::nullopt : CopiedElements(node);
-    const bool follows_inputs = std::ranges::any_of(op.inputs, [&](Index input) {
-      return IsOpen(subgraph_.tensors[input]) || settled_[input] == Settled::kByShapes;
-    });
     const std::string_view name = is_custom ? std::string_view("a custom operator") : op.name;
     for (const Index index : op.outputs) {
       const ModelTensor& output = subgraph_.tensors[index];
@@ -161,6 +164,8 @@ class ShapePass {
   Index index_;
   std::vector<ShapeWarning>& warnings_;
   std::vector<Settled> settled_;  // By tensor.
+  // Whether it, or one that it is computed from, is open: some tools drop a tensor's signature.
+  std::vector<bool> after_open_;
 };
 
 }  // namespace

@@ -1,0 +1,1 @@
+memreuse_test(tflite_micro memreuse_formats)
