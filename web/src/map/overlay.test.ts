@@ -36,3 +36,9 @@ test("a size that leaves out the runtime's needs is not called the arena", () =>
   overlay.drawLimits({ size: 40, lower_bound: 40, runtimeBytes: 100 } as Arena);
   expect(drawn.slice(2)).toEqual(["tensors = lower bound 40 B", "arena to allocate 100 B"]);
 });
+
+test("a budget above the tensors says when the runtime does not fit it", () => {
+  const { overlay, drawn } = recorded();
+  overlay.drawLimits({ size: 40, lower_bound: 40, budget: 64, runtimeBytes: 200 } as Arena);
+  expect(drawn.at(-1)).toBe("budget 64 B, 136 B too small");
+});

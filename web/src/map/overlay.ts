@@ -108,11 +108,25 @@ export class Overlay {
       ["capacity", arena.capacity, inks.bad, [10, 3]],
       ["budget", arena.budget, inks.warn, [10, 3]],
     ];
+    // The arena to allocate may be off the map, and the room under a limit then looks free.
+    const shortfall = (name: string, bytes: number) => {
+      const missing = (arena.runtimeBytes ?? 0) - bytes;
+      return ["capacity", "budget"].includes(name) && missing > 0
+        ? `, ${size(missing)} too small`
+        : "";
+    };
     const right = frame.map.left + frame.map.width;
     const shown = limits.flatMap(([name, bytes, ink, dash]) =>
       bytes === undefined || bytes < frame.view.y[0] || bytes > frame.view.y[1]
         ? []
-        : [{ label: `${name} ${size(bytes)}`, y: frame.y(bytes), ink, dash }],
+        : [
+            {
+              label: `${name} ${size(bytes)}${shortfall(name, bytes)}`,
+              y: frame.y(bytes),
+              ink,
+              dash,
+            },
+          ],
     );
     // All lines come first, or a near one would strike out its neighbour's caption.
     for (const { y, ink, dash } of shown) this.line(frame.map.left, y, right, y, ink, dash);

@@ -6,6 +6,7 @@ import type { Job, JobKind, Run } from "../api/service";
 import { percent, signedSize, size } from "../shell/format";
 import { useMayWrite } from "../shell/session";
 import { Download } from "./downloads";
+import { countsTensorsOnly } from "./runtime";
 
 const POLL_MS = 700;
 
@@ -61,8 +62,8 @@ function Outcome({ work, run }: { work: Work; run: Run }) {
   return (
     <>
       <span>
-        {verdict === "pass" ? "A safe plan takes" : "The new plan still fails, at"} {size(after)},{" "}
-        {change}
+        {verdict === "pass" ? "A safe plan takes" : "The new plan still fails, at"} {size(after)}
+        {countsTensorsOnly(run.report) && " for its tensors"}, {change}
         {optimal && ", proven optimal"}.
       </span>
       <Download file={file}>

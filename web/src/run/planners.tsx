@@ -36,13 +36,19 @@ function remark(row: Row): string {
   return remarks.filter(Boolean).join(", ");
 }
 
-function Ranking({ lower_bound, submitted, planners }: Comparison) {
+function Ranking({
+  lower_bound,
+  submitted,
+  planners,
+  tensorsOnly,
+}: Comparison & { tensorsOnly: boolean }) {
   const rows = submitted ? [submitted, ...planners] : planners;
   const largest = Math.max(...rows.map((row) => row.size ?? 0));
   return (
     <Scroller label="Planners">
       <p class="padded">
-        All arenas together. No plan can be smaller than <Size bytes={lower_bound} />.
+        All arenas together{tensorsOnly && ", counting tensors only"}. No plan can be smaller than{" "}
+        <Size bytes={lower_bound} />.
       </p>
       <Table>
         <thead>
@@ -90,7 +96,7 @@ function Ranking({ lower_bound, submitted, planners }: Comparison) {
   );
 }
 
-export function Planners({ origin }: { origin: Origin }) {
+export function Planners({ origin, tensorsOnly }: { origin: Origin; tensorsOnly: boolean }) {
   const loaded = useLoad(origin, async (signal) => {
     if (!comparisons.has(origin)) {
       const bytes = await origin.report("compare", {}, signal);
@@ -100,7 +106,7 @@ export function Planners({ origin }: { origin: Origin }) {
   });
   return (
     <When loaded={loaded} what="Running every planner">
-      {(comparison) => <Ranking {...comparison} />}
+      {(comparison) => <Ranking {...comparison} tensorsOnly={tensorsOnly} />}
     </When>
   );
 }

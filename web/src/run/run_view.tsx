@@ -17,6 +17,7 @@ import { MapPane } from "./map_pane";
 import { Membuf } from "./membuf";
 import { Peak } from "./peak";
 import { Planners } from "./planners";
+import { countsTensorsOnly } from "./runtime";
 import { chosenArena, chosenFinding, tensorHref, useTensorNamed } from "./selection";
 import type { Params, Selection } from "./selection";
 import { Summary } from "./summary";
@@ -68,7 +69,11 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
     { name: "Membuf", show: () => <Membuf {...selection} /> },
     { name: "Tensors", show: () => <TensorTable {...selection} matches={matches} /> },
     plan.kernels.id.length > 0 && { name: "Kernels", show: () => <KernelTable {...selection} /> },
-    origin && movable && { name: "Planners", show: () => <Planners origin={origin} /> },
+    origin &&
+      movable && {
+        name: "Planners",
+        show: () => <Planners origin={origin} tensorsOnly={countsTensorsOnly(plan.report)} />,
+      },
     origin && { name: "Downloads", show: () => <Downloads origin={origin} movable={movable} /> },
   ];
   const tabs = panels

@@ -4,7 +4,7 @@ import { grouped, size } from "../shell/format";
 import { Size } from "../shell/widgets";
 
 /** Whether the first arena's `size` leaves out kernel scratch and the runtime's records. */
-const countsTensorsOnly = ({ runtime, arenas }: Report) =>
+export const countsTensorsOnly = ({ runtime, arenas }: Report) =>
   runtime !== undefined && arenas.length > 0 && arenas[0].size < runtime.arena_bytes;
 
 export function RuntimeArena({ report, runtime }: { report: Report; runtime: Runtime }) {
@@ -26,7 +26,7 @@ export function RuntimeArena({ report, runtime }: { report: Report; runtime: Run
         {countsTensorsOnly(report) && (
           <>
             {" "}
-            The size below counts tensors only
+            The size of <span class="name">{report.arenas[0].id}</span> counts tensors only
             <span class="wide-only">
               ; <i class="swatch overhead" /> is the rest
             </span>
