@@ -68,7 +68,9 @@ std::vector<ByteRange> Footprint::Runs(WorkBudget& budget) const {
   std::vector<ByteRange> runs;
   for (const Lattice& lattice : lattices_) {
     const auto& [inner, middle, outer] = lattice.axes;
-    budget.Spend(inner.count * middle.count * outer.count);
+    const std::uint64_t count = inner.count * middle.count * outer.count;
+    WorkBudget::Hold(runs.size() + count);
+    budget.Spend(count);
     for (std::int64_t i = 0; i < outer.count; ++i) {
       for (std::int64_t j = 0; j < middle.count; ++j) {
         for (std::int64_t k = 0; k < inner.count; ++k) {

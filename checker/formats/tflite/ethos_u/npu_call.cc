@@ -22,6 +22,7 @@ ByteSet BytesOf(std::span<const Resident> residents) {
 std::string BytesText(ByteRange bytes) { return fmt::format("[{}, {})", bytes.begin, bytes.end); }
 
 std::string OperationText(const Graph& graph, const NpuCall& call, OperationId id) {
+  if (!call.understood) return Quote(graph.kernels[call.first].id);
   return fmt::format("{} {}", call.operations[id].name, Quote(graph.kernels[call.KernelOf(id)].id));
 }
 

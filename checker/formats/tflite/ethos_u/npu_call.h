@@ -50,8 +50,8 @@ struct NpuCall {
   std::vector<Resident> outputs;
   std::vector<Resident> kept;  // Live before the call and after it.
 
-  KernelId KernelOf(OperationId id) const { return first + 1 + id; }
-  KernelId last() const { return understood ? KernelOf(operations.size()) : first; }
+  KernelId KernelOf(OperationId id) const { return understood ? first + 1 + id : first; }
+  KernelId last() const { return KernelOf(operations.size()); }
   const Trace& scratch() const { return regions[kScratch].trace; }
 
   // Vela emits no command for a reshape that it can do in place.

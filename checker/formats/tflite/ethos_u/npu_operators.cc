@@ -54,9 +54,7 @@ void NpuOperators::Add(Index subgraph, const Operator& op, Kernel kernel,
     }
   }
   try {
-    NpuCall decoded = call;
-    Decode(subgraph, op, decoded);
-    call = std::move(decoded);
+    Decode(subgraph, op, call);
   } catch (const NotUnderstood& obstacle) {
     kernel.opaque = true;
     document_.graph.unverified.push_back(
@@ -69,6 +67,7 @@ void NpuOperators::Add(Index subgraph, const Operator& op, Kernel kernel,
   calls_.push_back(std::move(call));
 }
 
+// If this gives up after the commands are decoded, the regions' sizes can still be checked.
 void NpuOperators::Decode(Index subgraph, const Operator& op, NpuCall& call) {
   const auto source = [&](std::size_t operand) -> const ModelTensor* {
     const std::optional<Index> index = op.operands[operand];
@@ -80,11 +79,12 @@ void NpuOperators::Decode(Index subgraph, const Operator& op, NpuCall& call) {
   call.operations = DecodeCommands(DecodePayload(payload), budget_);
   MeasureReach(call);
   for (const MemoryRegion region : {kFlash, kScratch, kFastScratch}) {
+    const ModelTensor* tensor = source(kFirstRegionOperand + region);
+    if (tensor != nullptr) call.regions[region].size = UsableSize(*tensor);
+  }
+  for (const MemoryRegion region : {kScratch, kFastScratch}) {
     RegionUse& use = call.regions[region];
-    if (const ModelTensor* tensor = source(kFirstRegionOperand + region)) {
-      use.size = UsableSize(*tensor);
-    }
-    if (region == kFlash || use.highest_end == 0) continue;
+    if (use.highest_end == 0) continue;
     if (use.tensor && !assembler_.tensor(*use.tensor).container) {
       throw NotUnderstood("its scratch is also used as an ordinary tensor");
     }
@@ -147,7 +147,7 @@ ArenaId NpuOperators::SeparateFastScratch(std::vector<Placement>& placements) {
   std::set<TensorId> used;
   for (const NpuCall& call : calls_) {
     const RegionUse& use = call.regions[kFastScratch];
-    if (use.tensor && use.highest_end > 0) used.insert(*use.tensor);
+    if (call.understood && use.tensor && use.highest_end > 0) used.insert(*use.tensor);
   }
   if (used.empty()) return 0;
   std::vector<Arena>& arenas = document_.plan.arenas;

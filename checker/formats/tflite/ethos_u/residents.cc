@@ -82,7 +82,8 @@ void FindResidents(const Document& document, std::span<NpuCall> calls, GraphAsse
   const ResidentFinder finder(document, calls);
   for (NpuCall& call : calls) {
     finder.Find(call);
-    assembler.Spend(finder.LeaseCount() + call.kept.size() * sizeof(Resident));
+    const std::size_t residents = call.inputs.size() + call.outputs.size() + call.kept.size();
+    assembler.Spend(finder.LeaseCount() + residents * sizeof(Resident));
   }
 }
 

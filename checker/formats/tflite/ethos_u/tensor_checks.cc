@@ -21,11 +21,13 @@ bool IsDmaPadding(const NpuCall& call, const RegionUse& use, OperationId reader,
   return source.size() % kDmaGranule == 0 && use.base + source.end - bytes.begin < kDmaGranule;
 }
 
-// Results that are still there at the end, of which no byte was read, and that no tensor names.
+// NHWC results that are still there at the end, of which no byte was read, and that no tensor
+// names.
 ByteSet UnclaimedResults(const NpuCall& call, const ByteSet& claimed) {
   std::vector<ByteRange> ranges;
   for (const Piece& piece : call.scratch().outgoing) {
-    if (call.scratch().result_is_read[piece.life.writer]) continue;
+    const std::optional<Operand>& write = call.operations[piece.life.writer].write;
+    if (call.scratch().result_is_read[piece.life.writer] || (write && write->bricks)) continue;
     claimed.ForEachGap(piece.bytes, [&](ByteRange gap) { ranges.push_back(gap); });
   }
   return ByteSet(std::move(ranges));
@@ -125,12 +127,10 @@ void TensorChecker::CheckInputFit(const NpuCall& call, const Resident& input) {
                     OperationText(graph_, call, read.reader), BytesText(read.span), Place(input)),
         input.storage, call.KernelOf(read.reader));
   }
-  if (used || unfinished_.contains(input.storage) ||
-      std::ranges::any_of(call.outputs, [&](const Resident& output) {
-        return output.bytes == input.bytes && call.HandsOnInput(output);
-      })) {
-    return;
-  }
+  if (used || unfinished_.contains(input.storage)) return;
+  const auto output = std::ranges::find(call.outputs, input.bytes, &Resident::bytes);
+  if (output != call.outputs.end() && Visit(call.scratch().outgoing, input.bytes).empty()) return;
+  if (!doubted_.insert(input.storage).second) return;
   graph_.unverified.push_back(
       {.reason = fmt::format("no command of {} reads its input {}, so that may not be its place",
                              Quote(graph_.kernels[call.first].id), Place(input)),

@@ -48,6 +48,8 @@ class RegionTracer {
   }
 
   Trace Finish() && {
+    // These are kept until the whole model has been read.
+    budget_.Spend(4 * (pieces_.size() + trace_.incoming.size()));
     for (const auto& [end, piece] : pieces_) {
       (piece.life.writer == kNoOperation ? trace_.incoming : trace_.outgoing).push_back(piece);
     }
@@ -64,6 +66,7 @@ class RegionTracer {
   }
 
   Pieces::iterator Insert(Pieces::iterator before, const Piece& piece) {
+    WorkBudget::Hold(pieces_.size() + trace_.incoming.size());
     return pieces_.emplace_hint(before, piece.bytes.end, piece);
   }
 

@@ -2,10 +2,10 @@
 // read that value. The commands alone decide this, wherever the model's tensors lie.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "checker/formats/tflite/ethos_u/commands.h"
@@ -25,7 +25,11 @@ struct Life {
   OperationId end = 0;
 
   OperationId first() const { return writer == kNoOperation ? 0 : writer; }
-  auto operator<=>(const Life&) const = default;
+  bool operator==(const Life&) const = default;
+  bool operator<(const Life& other) const {
+    return std::tie(writer, last_reader, end) <
+           std::tie(other.writer, other.last_reader, other.end);
+  }
 };
 
 // Adjacent bytes with one history.

@@ -25,11 +25,20 @@ class WorkBudget {
       : left_(std::min<std::uint64_t>((1 << 21) + 16 * std::uint64_t{file_bytes}, 1 << 25)) {}
 
   void Spend(std::uint64_t units) {
-    if (units > left_) throw NotUnderstood("its accesses are too many for a file of this size");
+    if (units > left_) GiveUp();
     left_ -= units;
   }
 
+  // Limits memory: `runs` are about to be held at once.
+  static void Hold(std::uint64_t runs) {
+    if (runs > 1 << 21) GiveUp();
+  }
+
  private:
+  [[noreturn]] static void GiveUp() {
+    throw NotUnderstood("it touches too many separate runs of bytes to follow");
+  }
+
   std::uint64_t left_;
 };
 
