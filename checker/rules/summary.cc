@@ -25,6 +25,7 @@ struct PeakShare {
 struct PeakContents {
   std::vector<PeakShare> shares;
   std::vector<ByteRange> used;
+  Bytes unchecked_bytes = 0;      // Not in `used`: they may lie anywhere in their reservations.
   std::vector<ByteRange> padded;  // With what is reserved or lost to alignment around them.
 };
 
@@ -36,10 +37,11 @@ void AddIfAtPeak(const Subject& subject, TensorId id, Address address, PeakConte
     windows.push_back(subject.ExtentOf(id, lease.bytes).bytes);
   }
   if (windows.empty()) return;
-  contents.used.insert(contents.used.end(), windows.begin(), windows.end());
+  const Tensor& tensor = subject.graph.tensors[id];
+  if (!tensor.unchecked) contents.used.insert(contents.used.end(), windows.begin(), windows.end());
   contents.padded.insert(contents.padded.end(), windows.begin(), windows.end());
   contents.shares.push_back({id, UnionSize(std::move(windows))});
-  const Tensor& tensor = subject.graph.tensors[id];
+  if (tensor.unchecked) contents.unchecked_bytes += contents.shares.back().bytes;
   const Bytes reserved_end = address.offset + subject.layout.ReservedSize(id);
   const Bytes alignment = subject.plan.arenas[address.arena].alignment;
   contents.padded.push_back({address.offset + tensor.size, RoundUp(reserved_end, alignment)});
@@ -150,8 +152,10 @@ ArenaReport SummarizeArena(const Subject& subject, ArenaId id, PeakContents cont
     arena.peak_kernel = subject.graph.kernels[*usage.peak_step].id;
   }
   AddAlignmentGaps(subject, contents);
-  arena.used_bytes = SizeBelow(std::move(contents.used), arena.size);
-  arena.padding_bytes = SizeBelow(std::move(contents.padded), arena.size) - arena.used_bytes;
+  const Bytes taken = SizeBelow(std::move(contents.padded), arena.size);
+  arena.used_bytes =
+      std::min(taken, SizeBelow(std::move(contents.used), arena.size) + contents.unchecked_bytes);
+  arena.padding_bytes = taken - arena.used_bytes;
   arena.hole_bytes = arena.size - arena.used_bytes - arena.padding_bytes;
   std::ranges::stable_sort(contents.shares, std::greater(), &PeakShare::bytes);
   contents.shares.resize(std::min(contents.shares.size(), kMostPeakTensors));
