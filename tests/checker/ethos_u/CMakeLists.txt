@@ -1,0 +1,1 @@
+memreuse_test(ethos_u memreuse_flat_samples memreuse_rules)
