@@ -49,6 +49,7 @@ class CheckRun {
         paths_(ExpandInputs(settings.files)) {
     RefuseOutputOverInput(settings.output, settings.files);
     RefuseOutputOverInput(settings.output, {settings.plan, settings.baseline});
+    RefuseMisleadingName(settings.output, format_.media_type.ends_with("json"));
     if (paths_.size() > 1 && !(settings.plan.empty() && settings.baseline.empty())) {
       throw InputError("", "--plan and --baseline go with one input, not several");
     }

@@ -2,6 +2,7 @@
 
 #include "checker/analysis/analysis.h"
 #include "cli/command.h"
+#include "cli/document_output.h"
 #include "cli/files.h"
 
 namespace memreuse {
@@ -14,10 +15,10 @@ struct ConvertSettings {
 };
 
 int Convert(const ConvertSettings& settings) {
-  const Document document = LoadDocument(settings.file, settings.read);
+  const SourceFile input = LoadSourceFile(settings.file, settings.read);
   // What cannot be understood is refused now, not by whoever reads the result.
-  InFile(settings.file, [&] { const Analysis analysis(document); });
-  SaveDocument(settings.output, document);
+  InFile(settings.file, [&] { const Analysis analysis(input.document); });
+  DocumentOutput(settings.output, input).Save(input.document);
   return kExitPass;
 }
 
@@ -25,18 +26,20 @@ int Convert(const ConvertSettings& settings) {
 
 Command ConvertCommand() {
   const auto settings = std::make_shared<ConvertSettings>();
-  Command command = {.name = "convert",
-                     .summary = "Rewrite any input as a memreuse document",
-                     .rank = 45,
-                     .examples = {"memreuse convert model.pte -o model.json",
-                                  "memreuse convert model.json -o lifetimes.csv"},
-                     .options = {{.names = "FILE",
-                                  .target = &settings->file,
-                                  .help = "The input; - is standard input",
-                                  .required = true},
-                                 {"-o,--output", &settings->output, "OUT",
-                                  "Write here; a name that ends in .csv gives lifetime CSV"}},
-                     .run = [settings] { return Convert(*settings); }};
+  Command command = {
+      .name = "convert",
+      .summary = "Rewrite any input as a memreuse document",
+      .rank = 45,
+      .examples = {"memreuse convert model.pte -o model.json",
+                   "memreuse convert model.json -o lifetimes.csv"},
+      .options =
+          {{.names = "FILE",
+            .target = &settings->file,
+            .help = "The input; - is standard input",
+            .required = true},
+           {"-o,--output", &settings->output, "OUT",
+            "Where to write. A name ending in .csv, .tflite, .c, .cc or .h chooses that format"}},
+      .run = [settings] { return Convert(*settings); }};
   AddReadOptions(settings->read, command.options);
   return command;
 }

@@ -43,6 +43,7 @@ int RunDiff(const DiffArguments& arguments) {
     throw InputError("", "only one of the two plans can come from standard input");
   }
   RefuseOutputOverInput(arguments.output, {arguments.old_path, arguments.new_path});
+  RefuseMisleadingName(arguments.output, arguments.format == "json");
   const std::unique_ptr<CheckedPlan> old_plan = LoadDiffSide(arguments.old_path, arguments, true);
   const std::unique_ptr<CheckedPlan> new_plan = LoadDiffSide(arguments.new_path, arguments, false);
   const PlanDiff diff = DiffPlans(*old_plan, *new_plan);

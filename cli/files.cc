@@ -10,10 +10,8 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <sstream>
 
-#include "checker/formats/csv/csv_writer.h"
-#include "checker/formats/document_writer.h"
+#include "checker/formats/tflite/micro/target.h"
 #include "checker/formats/xla/dump_files.h"
 #include "checker/model/input_error.h"
 #include "checker/model/text.h"
@@ -35,17 +33,6 @@ void FillFile(const std::string& path, const std::string& shown,
   if (!out) throw WriteRefusal(shown, {errno, std::generic_category()});
 }
 
-// A table has no aliases, slots or capacity, so a fault in those would vanish from it.
-void RequireSameVerdict(const Document& document, std::string table) {
-  const Report report = Check(document, {.max_findings = 0});
-  if (report.passed) return;
-  const Document written = ReadInput(std::move(table), {.input_format = "csv"});
-  if (written.plan.placements && !Check(written, {.max_findings = 0}).passed) return;
-  throw InputError("", fmt::format("a lifetime CSV cannot hold this plan's fault, {}; write a JSON "
-                                   "document instead",
-                                   RuleName(report.counts.front().rule)));
-}
-
 }  // namespace
 
 void AddReadOptions(ReadOptions& target, std::vector<Option>& options) {
@@ -60,6 +47,14 @@ void AddReadOptions(ReadOptions& target, std::vector<Option>& options) {
                      "Declare that this operator can run in place; may be repeated"});
   options.push_back({"--inclusive-ends", &target.inclusive_ends, "",
                      "In a lifetime CSV, `upper` is the last live step"});
+  std::vector<std::string> targets;
+  for (const auto each : tflite::micro::kTargets) targets.emplace_back(TargetName(each));
+  options.push_back(
+      {.names = "--target",
+       .target = &target.target,
+       .value_name = "NAME",
+       .help = "For a TFLite model: count all that this build of TFLite Micro allocates",
+       .choices = targets});
 }
 
 CheckOptions CheckArguments::Parse() const {
@@ -130,7 +125,7 @@ Document LoadDocument(const std::string& path, const ReadOptions& options) {
 void WriteOutput(const std::string& path, const std::function<void(std::ostream&)>& write) {
   namespace fs = std::filesystem;
   if (IsStandardStream(path)) return write(std::cout);
-  if (HasExtension(path, ".gz") || HasExtension(path, ".zst")) {
+  if (KindOfName(path) == FileKind::kCompressed) {
     throw InputError(Printable(path), "output is not compressed; write to - and pipe that on");
   }
   std::error_code error;
@@ -152,36 +147,50 @@ void WriteOutput(const std::string& path, const std::function<void(std::ostream&
   }
 }
 
+bool IsSameFile(const std::string& output, const std::string& input) {
+  std::error_code ignored;
+  return !IsStandardStream(output) && std::filesystem::is_regular_file(output, ignored) &&
+         std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored);
+}
+
 void RefuseOutputOverInput(const std::string& output, const std::vector<std::string>& inputs) {
-  if (std::error_code ignored;
-      IsStandardStream(output) || !std::filesystem::is_regular_file(output, ignored))
-    return;
   for (const std::string& input : inputs) {
-    if (std::error_code ignored;
-        !std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored))
-      continue;
+    if (!IsSameFile(output, input)) continue;
     throw InputError(Printable(output), "is an input, which the report would destroy");
   }
 }
 
-bool HasExtension(const std::string& path, std::string_view extension) {
-  return std::ranges::equal(std::filesystem::path(path).extension().string(), extension, {},
-                            [](unsigned char letter) { return std::tolower(letter); });
+FileKind KindOfName(const std::string& path) {
+  using enum FileKind;
+  static constexpr std::pair<FileKind, std::string_view> kExtensions[] = {
+      {kCsv, " .csv "},
+      {kTflite, " .tflite .lite "},
+      {kCSource, " .c .cc .cpp .cxx .inc "},
+      {kCHeader, " .h .hh .hpp .hxx "},
+      {kCompressed, " .gz .zst "},
+      {kOtherData,
+       " .pte .bpte .ptd .onnx .circle .pb .pt .pt2 .h5 .keras .npy .npz .safetensors "
+       ".gguf .bin .elf .hex .zip .tar .tgz .xz .bz2 .7z .db .xlsx .pdf .png "},
+      {kOtherText, " .html .htm .xml .svg .md .tsv .toml .ir .mlir .py .ino "},
+  };
+  std::string extension = std::filesystem::path(path).extension().string();
+  for (char& letter : extension)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const auto& [kind, extensions] : kExtensions) {
+    if (!extension.empty() && extensions.find(' ' + extension + ' ') != std::string_view::npos)
+      return kind;
+  }
+  return kUnknown;
 }
 
-void SaveDocument(const std::string& path, const Document& document) {
-  if (HasExtension(path, ".tflite") || HasExtension(path, ".pte")) {
-    throw InputError(Printable(path),
-                     "this writes JSON or lifetime CSV, not a model; only `memreuse plan` "
-                     "writes a plan back, into a .tflite");
-  }
-  if (!HasExtension(path, ".csv")) {
-    return WriteOutput(path, [&](std::ostream& out) { WriteDocument(document, out); });
-  }
-  std::ostringstream table;
-  WriteLifetimeCsv(document, table);
-  if (document.plan.placements) RequireSameVerdict(document, table.str());
-  WriteOutput(path, [&](std::ostream& out) { out << table.view(); });
+void RefuseMisleadingName(const std::string& path, bool writes_json) {
+  using enum FileKind;
+  const FileKind kind = KindOfName(path);
+  if (kind == kUnknown || kind == kCompressed) return;
+  if (!writes_json && (kind == kCsv || kind == kOtherText)) return;
+  throw InputError(Printable(path),
+                   fmt::format("the name promises another format than {}; choose another",
+                               writes_json ? "the JSON that would be written" : "this report's"));
 }
 
 bool WantsColour(const std::string& path) {

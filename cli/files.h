@@ -46,15 +46,28 @@ Document LoadDocument(const std::string& path, const ReadOptions& options);
 // replaced only once it is whole. Throws InputError if it cannot be written.
 void WriteOutput(const std::string& path, const std::function<void(std::ostream&)>& write);
 
+// Whether WriteOutput(output) would replace the file that `input` names.
+bool IsSameFile(const std::string& output, const std::string& input);
+
 // For commands that write a report, not a new form of their input. Throws InputError.
 void RefuseOutputOverInput(const std::string& output, const std::vector<std::string>& inputs);
 
-// Whether `path` ends in `extension`, such as ".csv", in any letter case.
-bool HasExtension(const std::string& path, std::string_view extension);
+// What a name's extension, in any letter case, promises other than JSON or plain text.
+enum class FileKind : std::uint8_t {
+  kUnknown,
+  kCsv,
+  kTflite,
+  kCSource,
+  kCHeader,
+  kCompressed,
+  kOtherData,
+  kOtherText,
+};
+FileKind KindOfName(const std::string& path);
 
-// Writes a document as WriteOutput() does: lifetime CSV for a .csv, otherwise JSON. Throws
-// InputError if the table would change the verdict, or if the name is that of a binary model.
-void SaveDocument(const std::string& path, const Document& document);
+// Throws InputError if JSON would get the name of any other format, or a report that of a model or
+// of source code.
+void RefuseMisleadingName(const std::string& path, bool writes_json);
 
 // Whether WriteOutput(path) goes to a terminal that wants colour.
 bool WantsColour(const std::string& path);

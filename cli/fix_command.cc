@@ -9,7 +9,9 @@
 #include "checker/model/input_error.h"
 #include "checker/model/text.h"
 #include "checker/planners/fix/fix.h"
+#include "checker/reports/text_report.h"
 #include "cli/command.h"
+#include "cli/document_output.h"
 #include "cli/files.h"
 
 namespace memreuse {
@@ -36,7 +38,9 @@ int RunFix(const FixArguments& arguments) {
                            .time_limit_seconds = arguments.time_limit_seconds};
   if (arguments.input == "-" && arguments.plan == "-")
     throw InputError("", "standard input can be read only once");
-  Document document = LoadDocument(arguments.input, arguments.read);
+  SourceFile input = LoadSourceFile(arguments.input, arguments.read);
+  const DocumentOutput output(arguments.output, input);
+  Document& document = input.document;
   if (!arguments.plan.empty()) {
     InFile(arguments.plan,
            [&] { ReplacePlan(ReadPlanFile(LoadBytes(arguments.plan), document), document); });
@@ -47,10 +51,11 @@ int RunFix(const FixArguments& arguments) {
     std::cerr << SummarizeFix(result) << "\nNothing was written.\n";
     return kExitFail;
   }
-  SaveDocument(arguments.output, *result.document);
+  output.Save(*result.document);
   std::ostream& out = arguments.output.empty() || arguments.output == "-" ? std::cerr : std::cout;
   for (const std::string& change : result.changes) out << change << '\n';
   out << SummarizeFix(result) << '\n';
+  if (result.report.runtime) out << RuntimeText(*result.report.runtime) << ".\n";
   if (const std::uint64_t count = result.report.Count(Rule::kUnverified); count > 0) {
     out << fmt::format("The plan has {}; `memreuse check` lists them.\n",
                        Counted(count, "unverified warning"));
@@ -68,17 +73,17 @@ Command FixCommand() {
       .rank = 25,
       .examples = {"memreuse fix examples/residual_block_faulty.json -o fixed.json",
                    "memreuse fix examples/two_streams_faulty.json --no-moves -o fixed.json"},
-      .options = {{"file", &arguments->input, "FILE", "The failing plan, or - for standard input",
-                   true},
-                  {"--plan", &arguments->plan, "FILE", "Take the plan from this file"},
-                  {"-o,--output", &arguments->output, "OUT",
-                   "Where to write the repaired document; lifetime CSV if it ends in .csv"},
-                  {"--no-syncs", &arguments->no_syncs, "", "Add no syncs"},
-                  {"--no-moves", &arguments->no_moves, "", "Move no tensor that has a place"},
-                  {"--budget", &arguments->budgets, "[ARENA=]SIZE",
-                   "The most that an arena may take afterwards"},
-                  {"--time-limit", &arguments->time_limit_seconds, "SECONDS",
-                   "About how long to search before letting an arena grow"}},
+      .options =
+          {{"file", &arguments->input, "FILE", "The failing plan, or - for standard input", true},
+           {"--plan", &arguments->plan, "FILE", "Take the plan from this file"},
+           {"-o,--output", &arguments->output, "OUT",
+            "Where to write. A name ending in .csv, .tflite, .c, .cc or .h chooses that format"},
+           {"--no-syncs", &arguments->no_syncs, "", "Add no syncs"},
+           {"--no-moves", &arguments->no_moves, "", "Move no tensor that has a place"},
+           {"--budget", &arguments->budgets, "[ARENA=]SIZE",
+            "The most that an arena may take afterwards"},
+           {"--time-limit", &arguments->time_limit_seconds, "SECONDS",
+            "About how long to search before letting an arena grow"}},
       .run = [arguments] { return RunFix(*arguments); }};
   AddReadOptions(arguments->read, command.options);
   return command;

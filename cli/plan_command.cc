@@ -7,12 +7,13 @@
 #include <iostream>
 #include <memory>
 
-#include "checker/formats/tflite/tflite_writer.h"
 #include "checker/model/input_error.h"
 #include "checker/model/text.h"
 #include "checker/planners/planner.h"
 #include "checker/reports/compare/planner_comparison.h"
+#include "checker/reports/text_report.h"
 #include "cli/command.h"
+#include "cli/document_output.h"
 #include "cli/files.h"
 
 namespace memreuse {
@@ -29,11 +30,6 @@ struct PlanArguments {
   bool compare = false;
   std::string format;
   ReadOptions read;
-};
-
-struct PlanInput {
-  Document document;
-  std::string tflite_model;  // Empty for any other format.
 };
 
 std::atomic<bool> planning_interrupted = false;
@@ -91,29 +87,13 @@ PlanOptions ParsePlanOptions(const PlanArguments& arguments) {
   return options;
 }
 
-PlanInput LoadPlanInput(const PlanArguments& arguments) {
-  PlanInput input;
-  std::string bytes = LoadBytes(arguments.input);
-  InFile(arguments.input, [&] {
-    bytes = Unwrap(std::move(bytes), arguments.read.max_bytes);
-    if (FormatOf(bytes, arguments.read).name == "tflite") input.tflite_model = bytes;
-    input.document = ReadInput(std::move(bytes), arguments.read);
-  });
-  if (HasExtension(arguments.output, ".tflite") &&
-      (input.tflite_model.empty() || arguments.compare)) {
-    throw InputError(Printable(arguments.output),
-                     "only the plan for a TFLite model can be written as one");
-  }
-  return input;
-}
-
-int RunComparison(const PlanArguments& arguments, PlanInput input, PlanOptions options) {
+int RunComparison(const PlanArguments& arguments, const SourceFile& input, PlanOptions options) {
   RefuseOutputOverInput(arguments.output, {arguments.input});
+  RefuseMisleadingName(arguments.output, arguments.format == "json");
   PlannerComparison comparison;
   InFile(arguments.input, [&] {
     std::optional<Report> submitted;
     if (input.document.plan.placements) submitted = Check(input.document);
-    if (!input.tflite_model.empty()) PrepareTflitePlanning(input.document);
     const SearchConsole console(options);
     comparison = ComparePlanners(input.document, submitted ? &*submitted : nullptr, options);
   });
@@ -140,7 +120,9 @@ void ExplainNoPlan(const PlanResult& result) {
 }
 
 void SummarisePlan(const Planner& planner, const PlanResult& result) {
-  for (const ArenaReport& arena : result.report.arenas) {
+  const Report& report = result.report;
+  for (const ArenaReport& arena : report.arenas) {
+    if (report.runtime) break;  // Only the device's figures count.
     const std::string excess =
         arena.waste() == 0 ? "the lower bound"
                            : fmt::format("{} over the lower bound of {}", Grouped(arena.waste()),
@@ -149,8 +131,13 @@ void SummarisePlan(const Planner& planner, const PlanResult& result) {
                              Counted(arena.size, "byte"), excess,
                              planner.pads ? ", with the planner's own padding" : "");
   }
+  if (report.runtime) std::cerr << planner.name << ": " << RuntimeText(*report.runtime) << ".\n";
   for (const std::string& note : result.notes) std::cerr << note << '\n';
-  if (const std::uint64_t count = result.report.Count(Rule::kUnverified); count > 0) {
+  if (const std::optional<Bytes> capacity = report.arenas.front().capacity;
+      report.runtime && capacity && report.runtime->arena_bytes > *capacity) {
+    std::cerr << "Only the tensors are within the capacity; the whole arena is not. With --target, "
+                 "the capacity holds for all of it.\n";
+  } else if (const std::uint64_t count = report.Count(Rule::kUnverified); count > 0) {
     std::cerr << fmt::format("The plan has {}; `memreuse check` explains.\n",
                              Counted(count, "unverified warning"));
   }
@@ -158,14 +145,14 @@ void SummarisePlan(const Planner& planner, const PlanResult& result) {
 
 int RunPlan(const PlanArguments& arguments) {
   PlanOptions options = ParsePlanOptions(arguments);
-  PlanInput input = LoadPlanInput(arguments);
-  if (arguments.compare) return RunComparison(arguments, std::move(input), options);
+  const SourceFile input = LoadSourceFile(arguments.input, arguments.read);
+  if (arguments.compare) return RunComparison(arguments, input, options);
+  const DocumentOutput output(arguments.output, input);
 
   const Planner& planner =
       arguments.planner.empty() ? DefaultPlanner() : *FindPlanner(arguments.planner);
   PlanResult result;
   InFile(arguments.input, [&] {
-    if (!input.tflite_model.empty()) PrepareTflitePlanning(input.document);
     std::optional<SearchConsole> console;
     if (planner.searches) console.emplace(options);
     result = RunPlanner(planner, input.document, options);
@@ -174,13 +161,7 @@ int RunPlan(const PlanArguments& arguments) {
     ExplainNoPlan(result);
     return kExitFail;
   }
-  const Document& planned = *result.document;
-  if (HasExtension(arguments.output, ".tflite")) {
-    WriteOutput(arguments.output,
-                [&](std::ostream& out) { out << WriteTflitePlan(input.tflite_model, planned); });
-  } else {
-    SaveDocument(arguments.output, planned);
-  }
+  output.Save(*result.document);
   SummarisePlan(planner, result);
   return kExitPass;
 }
@@ -196,7 +177,8 @@ Command PlanCommand() {
       .summary = "Make a safe plan for a graph, or compare the planners on it",
       .rank = 20,
       .examples = {"memreuse plan graph.json -o planned.json",
-                   "memreuse plan model.tflite --capacity 256KiB -o planned.tflite",
+                   "memreuse plan model.tflite --target tflm --capacity 256KiB -o planned.tflite",
+                   "memreuse plan model.tflite --target tflm-cmsis-dsp -o model_data.cc",
                    "memreuse plan graph.json --planner wic -o lifetimes.csv",
                    "memreuse plan graph.json --compare"},
       .options =
@@ -204,8 +186,9 @@ Command PlanCommand() {
               {"file", &arguments->input, "FILE",
                "The graph, with or without a plan; - is standard input", true},
               {"-o,--output", &arguments->output, "OUT",
-               "Where to write, instead of standard output. A name ending in .csv or .tflite "
-               "chooses that format"},
+               "Where to write, instead of standard output. A name ending in .csv, .tflite, .c, "
+               ".cc "
+               "or .h chooses that format"},
               {"--planner", &arguments->planner, "NAME",
                fmt::format("The planner; {} if not given", DefaultPlanner().name), false, planners},
               {"--time-limit", &arguments->time_limit_seconds, "SECONDS",

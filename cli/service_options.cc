@@ -32,6 +32,7 @@ int RunList(const ListArguments& arguments) {
         filter.name, filter.name == "commit" ? client::FullCommitId(filter.value, client::Git("."))
                                              : filter.value);
   }
+  RefuseMisleadingName(arguments.output, request.format == "json");
   try {
     const client::Listing listing = client::List(arguments.service.Client(), request);
     WriteOutput(arguments.output, [&](std::ostream& out) { out << listing.text; });

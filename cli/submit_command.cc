@@ -95,6 +95,7 @@ client::Query CheckQuery(const SubmitArguments& arguments) {
   if (!read.input_format.empty()) query.emplace_back("input_format", read.input_format);
   for (const std::string& op : read.in_place_ops) query.emplace_back("in_place", op);
   if (read.inclusive_ends) query.emplace_back("inclusive_ends", "true");
+  if (!read.target.empty()) query.emplace_back("target", read.target);
   return query;
 }
 
@@ -247,6 +248,7 @@ int SubmitStatus(const SubmitArguments& arguments, const std::vector<Submission>
 int RunSubmit(const SubmitArguments& arguments) {
   CheckTimeOption("--time", arguments.revision.time);
   RefuseOutputOverInput(arguments.output, arguments.files);
+  RefuseMisleadingName(arguments.output, arguments.format == "json");
   RefuseOutputOverInput(arguments.summary, arguments.files);
   const client::ServiceClient service = arguments.service.Client();
   const CheckOptions options = arguments.check.Parse();

@@ -198,6 +198,11 @@ void ValidateChoice(const Analysis& analysis, TensorId id) {
 
 }  // namespace
 
+void RequireMovable(const Graph& graph) {
+  if (graph.fixed_addresses.empty()) return;
+  throw InputError("", "the plan cannot be changed: " + Printable(graph.fixed_addresses));
+}
+
 void ValidateParts(const Document& document) {
   const Graph& graph = document.graph;
   CheckCount("tensors", graph.tensors.size(), kMaxTensors);

@@ -30,24 +30,16 @@ std::string FormatList() {
   return list;
 }
 
-void DeclareInPlaceOps(const std::vector<std::string>& ops, Graph& graph) {
-  for (const std::string& op : ops) {
-    if (op.empty()) continue;  // An unset variable, which would name every kernel without an op.
-    bool found = false;
-    for (const Kernel& kernel : graph.kernels) {
-      if (kernel.op != op) continue;
-      found = true;
-      for (const TensorId output : kernel.outputs) {
-        std::vector<TensorId>& allowed = graph.tensors[output].may_overwrite;
-        for (const TensorId input : kernel.inputs) {
-          if (std::ranges::count(allowed, input) == 0) allowed.push_back(input);
-        }
-      }
-    }
-    if (!found) continue;
-    graph.assumptions.push_back(
-        fmt::format("The user declares that {} can run in place.", Quote(op)));
+// A document that was converted with this target has it counted already.
+void RequireTarget(const Document& document, const std::string& target) {
+  const std::optional<RuntimeArena>& runtime = document.plan.runtime;
+  if (runtime && runtime->target == target &&
+      runtime->arena_bytes == document.plan.arenas.front().size) {
+    return;
   }
+  throw InputError("",
+                   fmt::format("the target {} applies only to TFLite models, and this is not one",
+                               Quote(target)));
 }
 
 Document ReadAs(const Format& format, const Source& source, const ReadOptions& options) {
@@ -96,9 +88,32 @@ const Format& FormatOf(std::string_view bytes, const ReadOptions& options) {
                                FormatList()));
 }
 
+void DeclareInPlaceOps(const std::vector<std::string>& ops, Graph& graph) {
+  for (const std::string& op : ops) {
+    if (op.empty()) continue;  // An unset variable, which would name every kernel without an op.
+    bool found = false;
+    for (const Kernel& kernel : graph.kernels) {
+      if (kernel.op != op) continue;
+      found = true;
+      for (const TensorId output : kernel.outputs) {
+        std::vector<TensorId>& allowed = graph.tensors[output].may_overwrite;
+        for (const TensorId input : kernel.inputs) {
+          if (std::ranges::count(allowed, input) == 0) allowed.push_back(input);
+        }
+      }
+    }
+    if (!found) continue;
+    graph.assumptions.push_back(
+        fmt::format("The user declares that {} can run in place.", Quote(op)));
+  }
+}
+
 Document ReadInput(std::string bytes, const ReadOptions& options) {
   const Source source(Unwrap(std::move(bytes), options.max_bytes));
   Document document = ReadAs(FormatOf(source.bytes(), options), source, options);
+  // A runtime model applies the options itself, to each plan that it is given.
+  if (document.runtime_model) return document;
+  if (!options.target.empty()) RequireTarget(document, options.target);
   DeclareInPlaceOps(options.in_place_ops, document.graph);
   return document;
 }

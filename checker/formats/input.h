@@ -16,6 +16,7 @@ struct ReadOptions {
   std::string input_format;                  // A format's name; empty to recognise it by content.
   std::vector<std::string> in_place_ops;     // Operators that the user declares to run in place.
   bool inclusive_ends = false;               // A lifetime CSV's `upper` is the last live step.
+  std::string target;                        // The runtime whose own needs count; empty for none.
   std::uint64_t max_bytes = kMaxInputBytes;  // After decompression.
   std::size_t max_nesting = kMaxJsonDepth;   // Of "attrs"; at most that default.
 };
@@ -53,9 +54,11 @@ std::string Unwrap(std::string bytes, std::uint64_t max_bytes = kMaxInputBytes);
 // The format that `options` names, else the one that these unwrapped bytes are. Throws InputError.
 const Format& FormatOf(std::string_view bytes, const ReadOptions& options = {});
 
-// Unwraps, recognises and reads, then applies `in_place_ops`: each output of such a kernel may
-// overwrite each of its inputs. Throws InputError. Analysis refuses what only the whole can show,
-// such as an alias cycle.
+// Lets each output of a kernel with one of these ops overwrite each of its inputs.
+void DeclareInPlaceOps(const std::vector<std::string>& ops, Graph& graph);
+
+// Unwraps, recognises and reads, then applies `in_place_ops`. Throws InputError. Analysis refuses
+// what only the whole can show, such as an alias cycle.
 Document ReadInput(std::string bytes, const ReadOptions& options = {});
 
 // A whole file. Throws InputError.

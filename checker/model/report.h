@@ -108,6 +108,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<ArenaReport> arenas;  // In the plan's order.
   std::optional<RuntimeArena> runtime;
+  std::string fixed_addresses;  // The graph's.
   Totals totals;
   std::vector<Bytes> slot_maxima;
   Bytes workspace_kernel_peak = 0;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "checker/analysis/validate.h"
 #include "checker/model/input_error.h"
 #include "checker/model/text.h"
 #include "checker/planners/groups.h"
+#include "checker/planners/offline_plan.h"
 #include "checker/planners/planner.h"
 #include "checker/planners/problem.h"
 
@@ -86,15 +88,22 @@ void JudgeSize(const Planner& planner, PlanResult& result) {
 
 PlanResult PlanAndCheck(const Planner& planner, const Document& document,
                         const PlanOptions& options) {
-  PlanResult result = planner.plan(document, options);
+  const bool offline = document.runtime_model != nullptr;
+  PlanResult result = offline && &planner != &RuntimePlanner()
+                          ? PlanOffline(planner, document, options)
+                          : planner.plan(document, options);
   if (!result.document) return result;
   result.report = Check(*result.document);
   if (const std::vector<Finding> unsafe = SafetyFindings(result.report); !unsafe.empty()) {
-    return BlameGraph(planner, document, unsafe.front());
+    if (!offline) return BlameGraph(planner, document, unsafe.front());
+    return {.status = PlanStatus::kGraphFault,
+            .reason = fmt::format("{}: {}", RuleName(unsafe.front().rule), unsafe.front().message),
+            .tensors = unsafe.front().tensors};
   }
   if (result.status == PlanStatus::kPlanned) JudgeSize(planner, result);
-  result.proven_optimal |= std::ranges::all_of(
-      result.report.arenas, [](const ArenaReport& arena) { return arena.waste() == 0; });
+  result.proven_optimal |=
+      !offline && std::ranges::all_of(result.report.arenas,
+                                      [](const ArenaReport& arena) { return arena.waste() == 0; });
   return result;
 }
 
@@ -102,6 +111,7 @@ PlanResult PlanAndCheck(const Planner& planner, const Document& document,
 
 PlanResult RunPlanner(const Planner& planner, const Document& document,
                       const PlanOptions& options) {
+  RequireMovable(document.graph);
   try {
     if (options.capacities.empty()) return PlanAndCheck(planner, document, options);
     return PlanAndCheck(planner, WithCapacities(document, options.capacities), options);

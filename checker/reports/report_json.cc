@@ -104,6 +104,7 @@ void WriteReportFields(const Report& report, JsonWriter& json) {
     WriteRuntimeFields(*report.runtime, json.Key("runtime").BeginObject());
     json.EndObject();
   }
+  if (!report.fixed_addresses.empty()) json.Field("fixed_addresses", report.fixed_addresses);
 
   const Totals& totals = report.totals;
   json.Key("totals").BeginObject().Field("kernels", totals.kernels);

@@ -30,9 +30,10 @@ void RequireCheckable(const Plan& plan, const CheckOptions& options) {
 }
 
 void AdviseAgainstMoves(const Graph& graph, Report& report) {
+  report.fixed_addresses = Printable(graph.fixed_addresses);
   for (Finding& finding : report.findings) {
     if (!IsError(finding.rule)) continue;
-    finding.fix = Printable(graph.fixed_addresses);
+    finding.fix = report.fixed_addresses;
     finding.free_offset.reset();
   }
 }

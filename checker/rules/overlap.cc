@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "checker/analysis/in_place.h"
+#include "checker/analysis/max_tree.h"
 #include "checker/analysis/radix_sort.h"
 #include "checker/rules/clash_text.h"
 #include "checker/rules/families.h"
-#include "checker/rules/max_tree.h"
 
 namespace memreuse {
 namespace {

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "checker/analysis/max_tree.h"
 #include "checker/model/flat_lists.h"
-#include "checker/rules/max_tree.h"
 #include "checker/rules/subject.h"
 
 namespace memreuse {

@@ -189,6 +189,7 @@ RunOptions ReadRunOptions(std::string_view text) {
     stored.at("input_format").get_to(options.read.input_format);
   stored.at("in_place").get_to(options.read.in_place_ops);
   stored.at("inclusive_ends").get_to(options.read.inclusive_ends);
+  options.read.target = stored.value("target", "");
   return options;
 }
 

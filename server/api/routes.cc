@@ -5,7 +5,8 @@ namespace {
 
 std::vector<RouteEntry> MakeRoutes() {
   using enum store::Scope;
-  const std::string check = "strict budget max_findings input_format in_place inclusive_ends";
+  const std::string check =
+      "strict budget max_findings input_format in_place inclusive_ends target";
   const std::string page = "series branch since until limit cursor";
   return {
       {"POST", "/api/v1/check", kRead, PostCheck, check + " format planner kernels source",

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "checker/formats/tflite/micro/target.h"
 #include "checker/model/input_error.h"
 #include "checker/model/json_writer.h"
 
@@ -23,6 +24,12 @@ RunOptions RunOptions::FromQuery(const Query& query) {
   options.read.input_format = query.Text("input_format").value_or("");
   options.read.in_place_ops = query.All("in_place");
   options.read.inclusive_ends = query.Flag("inclusive_ends");
+  options.read.target = query.Text("target").value_or("");
+  try {
+    if (!options.read.target.empty()) tflite::micro::ParseTarget(options.read.target);
+  } catch (const InputError& error) {
+    Query::Refuse("target", error.what());
+  }
   try {
     options.ForCheck();
   } catch (const InputError& error) {
@@ -37,9 +44,9 @@ std::string RunOptions::Json() const {
   json.BeginObject().Field("strict", strict).Field("budget", budgets);
   json.Field("max_findings", max_findings).Key("input_format");
   read.input_format.empty() ? json.Null() : json.Value(read.input_format);
-  json.Field("in_place", read.in_place_ops)
-      .Field("inclusive_ends", read.inclusive_ends)
-      .EndObject();
+  json.Field("in_place", read.in_place_ops).Field("inclusive_ends", read.inclusive_ends);
+  if (!read.target.empty()) json.Field("target", read.target);
+  json.EndObject();
   return std::move(out).str();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <iterator>
 #include <optional>
 
 #include "checker/model/input_error.h"
@@ -38,6 +39,10 @@ class CTokens {
     }
     return text_.substr(start_, at_ - start_);
   }
+
+  // Where the latest token starts and ends.
+  std::size_t start() const { return start_; }
+  std::size_t end() const { return at_; }
 
   // Of the latest token.
   std::string Place() const {
@@ -135,11 +140,41 @@ std::string ReadByteList(CTokens& tokens, std::string_view closer) {
   return bytes;
 }
 
+bool NamesALength(std::string_view word) {
+  std::string lower(word);
+  for (char& letter : lower)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower.find("len") != std::string::npos || lower.find("size") != std::string::npos;
+}
+
+// Replaces the number in `name[N] =`, `name_len = N` and `#define NAME_SIZE N`.
+std::string WithLengthReplaced(std::string_view text, std::size_t from, std::size_t to) {
+  const std::string old_digits = std::to_string(from);
+  std::string result;
+  std::size_t copied = 0;
+  CTokens tokens(text);
+  std::string_view name;
+  std::string_view previous;
+  for (std::string_view token = tokens.Next(); !token.empty(); token = tokens.Next()) {
+    const bool is_old = token.substr(0, token.find_first_of("uUlL")) == old_digits;
+    if (is_old && (previous == "[" || NamesALength(name))) {
+      result.append(text.substr(copied, tokens.start() - copied)).append(std::to_string(to));
+      copied = tokens.start() + old_digits.size();
+    }
+    if (token != "=" && token != "(" && token != "{") name = token;
+    previous = token;
+  }
+  return result.append(text.substr(copied));
+}
+
 }  // namespace
 
+bool IsBinaryFlatbuffer(std::string_view input) {
+  return input.size() > kIdentifierStart && input[kIdentifierStart - 1] == '\0';
+}
+
 bool HoldsFlatbuffer(std::string_view input, std::string_view identifier) {
-  // The root offset's last byte is zero, which keeps text that happens to spell the identifier out.
-  if (HasIdentifier(input, identifier)) return input[kIdentifierStart - 1] == '\0';
+  if (HasIdentifier(input, identifier)) return IsBinaryFlatbuffer(input);
   CTokens tokens(input.substr(0, kArraySearchBytes));
   if (CTokens(tokens).Next() == "{") return false;  // JSON, as no C file starts so.
   return ListHasIdentifier(tokens, identifier) || SeekArray(tokens, identifier);
@@ -160,6 +195,27 @@ std::string_view FlatbufferIn(std::string_view input, std::string_view identifie
     throw InputError(tokens.Place(), "a second model starts here; give each a file of its own");
   }
   return storage;
+}
+
+std::string CByteList(std::string_view bytes) {
+  constexpr std::size_t kBytesPerLine = 12;
+  std::string list;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    fmt::format_to(std::back_inserter(list), "{} {:#04x},", i % kBytesPerLine == 0 ? "\n " : "",
+                   static_cast<unsigned char>(bytes[i]));
+  }
+  return list + '\n';
+}
+
+std::string WithArrayReplaced(std::string_view source, std::string_view identifier,
+                              std::string_view bytes) {
+  CTokens tokens(source);
+  if (ListHasIdentifier(tokens, identifier)) return CByteList(bytes).substr(1);
+  SeekArray(tokens, identifier);
+  const std::string_view before = source.substr(0, tokens.end());
+  const std::size_t old_size = ReadByteList(tokens, "}").size();
+  return WithLengthReplaced(before, old_size, bytes.size()) + CByteList(bytes) +
+         WithLengthReplaced(source.substr(tokens.start()), old_size, bytes.size());
 }
 
 }  // namespace memreuse

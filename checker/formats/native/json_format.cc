@@ -3,9 +3,11 @@
 
 #include <unordered_set>
 
+#include "checker/analysis/validate.h"
 #include "checker/formats/input.h"
 #include "checker/formats/native/parser.h"
 #include "checker/formats/native/plan_file.h"
+#include "checker/formats/tflite/separate_plan.h"
 #include "checker/formats/unsupported_files.h"
 #include "checker/model/input_error.h"
 #include "checker/model/text.h"
@@ -40,6 +42,12 @@ Plan ReadPlanFile(std::string bytes, const Document& document) {
 }
 
 void ReplacePlan(Plan plan, Document& document) {
+  RequireMovable(document.graph);
+  plan.runtime.reset();  // It was worked out for the plan as it was then.
+  if (document.runtime_model) {
+    document = tflite::WithSeparatePlan(std::move(document), std::move(plan));
+    return;
+  }
   std::unordered_set<std::string_view> kept;
   for (const Arena& arena : plan.arenas) kept.insert(arena.id);
   for (const Arena& arena : document.plan.arenas) {

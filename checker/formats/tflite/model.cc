@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "checker/formats/flatbuffer/flat_table.h"
+#include "checker/formats/tflite/call_graph.h"
 #include "checker/formats/tflite/operator_codes.h"
+#include "checker/formats/tflite/scratch_operands.h"
 #include "checker/model/input_error.h"
 #include "checker/model/text.h"
 
@@ -81,26 +83,6 @@ void VisitSignature(const FlatTable& signature) {
   signature.String(2);
 }
 
-// Some versions of Vela list the scratch tensors among the model's inputs, to have them allocated.
-// Any other operand in their place that holds data is an ordinary input.
-void SettleScratch(Subgraph& subgraph) {
-  std::vector<bool> holds_data(subgraph.tensors.size());
-  std::vector<bool> is_scratch(subgraph.tensors.size());
-  for (const Index input : subgraph.inputs) {
-    holds_data[input] = subgraph.tensors[input].name.find("scratch") == std::string_view::npos;
-  }
-  for (Operator& op : subgraph.operators) {
-    for (const Index operand : std::exchange(op.scratch, {})) {
-      is_scratch[operand] = !holds_data[operand];
-      (is_scratch[operand] ? op.scratch : op.inputs).push_back(operand);
-    }
-    for (const Index output : op.outputs) holds_data[output] = true;
-  }
-  for (const Index input : std::exchange(subgraph.inputs, {})) {
-    (is_scratch[input] ? subgraph.scratch_inputs : subgraph.inputs).push_back(input);
-  }
-}
-
 class ModelDecoder {
  public:
   explicit ModelDecoder(std::string_view bytes) : bytes_(bytes) {
@@ -114,6 +96,7 @@ class ModelDecoder {
       const std::string_view inside = buffer.Elements(0);
       const std::string_view outside = OutsideData(buffer, 1);
       buffers_.push_back(inside.empty() ? outside : inside);
+      buffer_is_outside_.push_back(inside.empty() && !outside.empty());
     }
     codes_ = root.Tables(kOperatorCodesSlot, "OperatorCode");
     for (const FlatTable& code : codes_) code.String(1);
@@ -131,6 +114,8 @@ class ModelDecoder {
     for (const FlatTable& metadata : root.Tables(kMetadataSlot, "Metadata")) {
       if (metadata.String(0) == kPlanMetadataName) DecodePlan(metadata);
     }
+    for (Subgraph& each : model_.subgraphs) FindScratchOperands(each);
+    RequireBoundedCalls(model_);
     return std::move(model_);
   }
 
@@ -170,7 +155,6 @@ class ModelDecoder {
       part_ = fmt::format("operators[{}]", subgraph().operators.size());
       subgraph().operators.push_back(DecodeOperator(op));
     }
-    SettleScratch(subgraph());
   }
 
   ModelTensor DecodeTensor(const FlatTable& table) const {
@@ -182,9 +166,12 @@ class ModelDecoder {
     const auto buffer = table.Number<std::uint32_t>(2);
     if (buffer != 0 || !buffers_.empty()) {
       tensor.data = buffers_[InRange(buffer, buffers_.size(), "buffer")];
+      tensor.data_is_outside = buffer_is_outside_[buffer];
     }
     constexpr int kExternalBufferSlot = 10;
-    tensor.has_data = !tensor.data.empty() || table.Number<std::uint32_t>(kExternalBufferSlot) != 0;
+    if (tensor.data.empty())
+      tensor.data_is_outside = table.Number<std::uint32_t>(kExternalBufferSlot) != 0;
+    tensor.has_data = !tensor.data.empty() || tensor.data_is_outside;
     if (const auto quantization = table.Table(4, "QuantizationParameters")) {
       DecodeQuantization(*quantization, tensor);
     }
@@ -296,6 +283,7 @@ class ModelDecoder {
 
   std::string_view bytes_;
   std::vector<std::string_view> buffers_;
+  std::vector<bool> buffer_is_outside_;
   std::vector<FlatTable> codes_;
   Model model_;
   std::size_t subgraph_ = 0;

@@ -58,6 +58,7 @@ struct ModelTensor {
   TensorType type = TensorType::kFloat32;
   bool has_data = false;  // A constant, even if its bytes are in another file.
   std::string_view data;
+  bool data_is_outside = false;  // After the flatbuffer, or in another file.
   bool is_variable = false;
   std::size_t scale_count = 0;  // Of its quantisation.
   std::size_t zero_point_count = 0;

@@ -1,11 +1,14 @@
-// Makes the document's tensors from those of a TFLite model, and places them as its plan says.
+// Makes the document's tensors from those of a TFLite model, and places them where the head has
+// them.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "checker/formats/flatbuffer/graph_assembler.h"
+#include "checker/formats/tflite/micro/head.h"
 #include "checker/formats/tflite/model.h"
 #include "checker/model/document.h"
 
@@ -14,34 +17,40 @@ namespace memreuse::tflite {
 // How the ids of a subgraph's tensors and operators start: "subgraphs[2]/", or "" for the first.
 std::string ScopeOf(Index subgraph);
 
+// The tensor's id, but for the number that tells namesakes apart.
+std::string NameOf(const Model& model, Index subgraph, Index index);
+
 class TensorTable {
  public:
-  TensorTable(const Model& model, GraphAssembler& assembler, Plan& plan);
+  TensorTable(const Model& model, const micro::Head& head, GraphAssembler& assembler,
+              std::vector<Placement>& placements);
 
   // The tensor for one more call of its subgraph. All calls share constants and variables.
-  TensorId Instantiate(Index subgraph, Index index);
-  TensorId InstantiateView(Index subgraph, Index index, TensorId base);
+  TensorId Instantiate(Index subgraph, Index index, std::string_view suffix = "");
+  TensorId InstantiateView(Index subgraph, Index index, TensorId base,
+                           std::string_view suffix = "");
+  // An NPU's scratch area, which covers other tensors on purpose.
+  TensorId InstantiateContainer(Index subgraph, Index index);
+  // What the kernel of one call of an operator asks the runtime for.
+  std::vector<TensorId> InstantiateScratch(Index subgraph, std::size_t op,
+                                           const std::string& kernel);
 
-  // Once every operator has been read: adds scratch and unused tensors, and what holds for the plan
-  // as a whole. Returns Translation::tensors.
-  std::vector<std::optional<TensorId>> Finish();
+  const std::vector<TensorId>& scratch() const { return scratch_; }
+
+  // Once every operator has been read: adds unused tensors, and ties those that stand for one
+  // tensor of the file. Returns Translation::tensors.
+  std::vector<std::vector<TensorId>> Finish();
 
  private:
-  struct Instances {
-    std::optional<TensorId> first;
-    std::vector<TensorId> storages;
-  };
-
-  std::string NameOf(Index subgraph, Index index) const;
-  void AddScratch(Index subgraph);
+  void Place(TensorId id, Bytes offset);
   void AddUnused(Index subgraph);
-  void NoteAlignment();
-  void NoteRuntimePlacement();
 
   const Model& model_;
+  const micro::Head& head_;
   GraphAssembler& assembler_;
-  Plan& plan_;
-  std::vector<std::vector<Instances>> instances_;  // By subgraph, then tensor.
+  std::vector<Placement>& placements_;
+  std::vector<std::vector<std::vector<TensorId>>> instances_;  // By subgraph, then tensor.
+  std::vector<TensorId> scratch_;
 };
 
 }  // namespace memreuse::tflite

@@ -5,89 +5,14 @@
 
 #include <algorithm>
 
-#include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/flatbuffer/flat_table.h"
 #include "checker/formats/tflite/model.h"
-#include "checker/formats/tflite/translation.h"
 #include "checker/model/input_error.h"
-#include "checker/model/text.h"
 
-namespace memreuse {
-namespace tflite {
+namespace memreuse::tflite {
 namespace {
 
 using AnyOffset = flatbuffers::Offset<void>;
-
-void RequireSameSchedule(const Graph& original, const Document& planned) {
-  const auto same_id = [](const auto& a, const auto& b) { return a.id == b.id; };
-  const Graph& graph = planned.graph;
-  if (!std::ranges::equal(original.kernels, graph.kernels, same_id) ||
-      !std::ranges::equal(original.tensors, graph.tensors, same_id)) {
-    throw InputError("", "the plan changes the graph, and a .tflite file can take only offsets");
-  }
-  if (!planned.plan.placements || planned.plan.arenas.size() != 1 || !planned.plan.syncs.empty() ||
-      !planned.plan.workspace_slots.empty()) {
-    throw InputError("", "a .tflite file can take only a plan of offsets in one arena");
-  }
-}
-
-// By tensor id. A view or ref follows its base, which the translation lists before it.
-std::vector<std::optional<Bytes>> PlannedAddresses(const Document& planned) {
-  const std::vector<Tensor>& tensors = planned.graph.tensors;
-  std::vector<std::optional<Bytes>> addresses(tensors.size());
-  for (const Placement& placement : planned.plan.placements.value_or(std::vector<Placement>())) {
-    addresses[placement.tensor] = placement.offset;
-  }
-  for (TensorId id = 0; id < tensors.size(); ++id) {
-    if (tensors[id].alias) addresses[id] = addresses[tensors[id].alias->of];
-  }
-  for (const std::vector<TensorId>& group : planned.graph.same_address) {
-    for (const TensorId member : group) {
-      if (addresses[member] == addresses[group.front()] || tensors[member].size == 0) continue;
-      throw InputError("tensor " + Quote(tensors[member].id),
-                       "it needs one offset in every call of its subgraph");
-    }
-  }
-  return addresses;
-}
-
-bool HasNpuOperator(const Model& model) {
-  return std::ranges::any_of(model.subgraphs, [](const Subgraph& subgraph) {
-    return std::ranges::any_of(subgraph.operators,
-                               [](const Operator& op) { return op.kind == OperatorKind::kNpu; });
-  });
-}
-
-std::vector<std::int32_t> OfflineOffsets(const Model& model, const Document& planned) {
-  if (HasNpuOperator(model)) {
-    throw InputError("",
-                     "this model was compiled by Vela, whose NPU commands have the tensors' "
-                     "addresses built in, so it cannot take another plan; run Vela again instead");
-  }
-  const Translation original = Translate(model);
-  RequireSameSchedule(original.document.graph, planned);
-  const std::vector<std::optional<Bytes>> addresses = PlannedAddresses(planned);
-  std::vector<std::int32_t> offsets;
-  for (const Subgraph& subgraph : model.subgraphs) {
-    for (const ModelTensor& source : subgraph.tensors) {
-      const std::optional<TensorId> id = original.tensors[offsets.size()];
-      offsets.push_back(kRuntimePlaced);
-      if (!id) continue;
-      const Tensor& tensor = planned.graph.tensors[*id];
-      const std::optional<Bytes> address = addresses[*id];
-      if (!address || tensor.size == 0 || tensor.kind == TensorKind::kConstant) continue;
-      if (*address + tensor.size > INT32_MAX) {
-        throw InputError("tensor " + Quote(tensor.id), "it ends past 2 GiB, where offsets stop");
-      }
-      offsets.back() = static_cast<std::int32_t>(*address);
-      if (*address % kArenaAlignment != 0 && offsets.back() != source.offset) {
-        throw InputError("tensor " + Quote(tensor.id),
-                         fmt::format("its offset, {}, is not a multiple of 16", *address));
-      }
-    }
-  }
-  return offsets;
-}
 
 // Builds a new root whose fields point into the old file, which stays in one piece behind it.
 // Flatbuffer offsets are relative and point forwards, so nothing in that piece needs to change.
@@ -172,7 +97,7 @@ class RootPrepender {
 };
 
 std::string WithNewPlan(std::string_view file, const Model& model,
-                        const std::vector<std::int32_t>& offsets) {
+                        std::span<const std::int32_t> offsets) {
   // The new root repeats the lists of buffers and metadata, and adds a word for each tensor.
   if (file.size() > FLATBUFFERS_MAX_BUFFER_SIZE / 4) {
     throw TooLargeError("", "a plan cannot be added to a model of over 512 MiB");
@@ -190,28 +115,14 @@ std::string WithNewPlan(std::string_view file, const Model& model,
 }
 
 }  // namespace
-}  // namespace tflite
 
-void PrepareTflitePlanning(Document& document) {
-  for (Arena& arena : document.plan.arenas) arena.alignment = tflite::kArenaAlignment;
-  for (Tensor& tensor : document.graph.tensors) {
-    if (tensor.kind != TensorKind::kState) tensor.external = false;
-  }
-  // The doubts that name no kernel are about the old offsets.
-  std::erase_if(document.graph.unverified,
-                [](const Doubt& doubt) { return doubt.kernels.empty(); });
-}
-
-std::string WriteTflitePlan(std::string_view model, const Document& planned) {
-  std::string decoded;
-  const std::string_view file = FlatbufferIn(model, tflite::kIdentifier, decoded);
-  const tflite::Model original = tflite::DecodeModel(file);
-  const std::vector<std::int32_t> offsets = tflite::OfflineOffsets(original, planned);
-  if (!original.plan_position) return tflite::WithNewPlan(file, original, offsets);
+std::string WithOfflinePlan(std::string_view file, std::span<const std::int32_t> offsets) {
+  const Model model = DecodeModel(file);
+  if (!model.plan_position) return WithNewPlan(file, model, offsets);
   std::string result(file);
-  std::copy_n(reinterpret_cast<const char*>(offsets.data()), offsets.size() * sizeof(std::int32_t),
-              result.begin() + *original.plan_position);
+  std::copy_n(reinterpret_cast<const char*>(offsets.data()), offsets.size_bytes(),
+              result.begin() + *model.plan_position);
   return result;
 }
 
-}  // namespace memreuse
+}  // namespace memreuse::tflite

@@ -3,229 +3,182 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
+#include <utility>
 
-#include "checker/formats/flatbuffer/graph_assembler.h"
-#include "checker/formats/tflite/tensor_table.h"
-#include "checker/model/input_error.h"
-#include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/formats/tflite/call_graph.h"
+#include "checker/formats/tflite/translator.h"
 
 namespace memreuse::tflite {
-namespace {
 
-// What one call of a subgraph knows about one of its tensors.
-struct CallTensor {
-  std::optional<TensorId> id;
-  bool filled = false;
-  std::size_t writes = 0;     // In the whole subgraph; being an input counts as one.
-  std::size_t last_read = 0;  // An operator; past the last for an output.
-};
-
-struct Call {
-  Index subgraph = 0;
-  std::vector<CallTensor> tensors;
-};
-
-std::vector<TensorId> Concatenated(std::vector<TensorId> head, const std::vector<TensorId>& tail) {
-  head.insert(head.end(), tail.begin(), tail.end());
-  return head;
+Translator::Translator(const Model& model, const micro::Head& head, Reshapes reshapes)
+    : model_(model),
+      head_(head),
+      reshapes_(reshapes),
+      result_{.kernels = std::vector<std::vector<KernelId>>(model.subgraphs.size())},
+      assembler_(result_.document.graph, model.file_bytes),
+      table_(model, head, assembler_, result_.document.plan.placements.emplace()),
+      npu_(model, assembler_, result_.document) {
+  result_.document.plan.arenas.front().alignment = kArenaAlignment;
 }
 
-class ModelTranslator {
- public:
-  explicit ModelTranslator(const Model& model)
-      : model_(model),
-        assembler_(result_.document.graph, model.file_bytes),
-        table_(model, assembler_, result_.document.plan),
-        called_(model.subgraphs.size()) {}
-
-  Translation Run() {
-    Call main = StartCall(0);
-    for (const Index input : model_.subgraphs[0].inputs) {
-      Tensor& tensor = assembler_.tensor(Resolve(main, input));
-      if (!tensor.InPlaceAtStart()) tensor.kind = TensorKind::kInput;
-    }
-    AddOperators(main);
-    std::vector<TensorId> outputs = Read(main, model_.subgraphs[0].outputs);
-    std::sort(outputs.begin(), outputs.end());
-    outputs.erase(std::unique(outputs.begin(), outputs.end()), outputs.end());
-    if (std::find(called_.begin(), called_.end(), false) == called_.end()) {
-      graph().outputs = std::move(outputs);
-    } else {
-      assembler_.Add(Kernel{.id = "outputs", .op = "return", .inputs = std::move(outputs)});
-      AddOtherEntryPoints();
-    }
-    result_.tensors = table_.Finish();
-    return std::move(result_);
+Translation Translator::Run() && {
+  Call main = StartCall(0);
+  for (const Index input : model_.subgraphs[0].inputs) {
+    Tensor& tensor = assembler_.tensor(Resolve(main, input));
+    if (!tensor.InPlaceAtStart()) tensor.kind = TensorKind::kInput;
   }
-
- private:
-  Graph& graph() { return assembler_.graph(); }
-
-  Call StartCall(Index index) {
-    if (std::find(running_.begin(), running_.end(), index) != running_.end()) {
-      throw InputError(fmt::format("subgraphs[{}]", index), "recursion is not supported");
-    }
-    if (running_.size() >= kMaxRegionDepth) {
-      throw InputError(fmt::format("subgraphs[{}]", index),
-                       fmt::format("calls nest more than {} deep", kMaxRegionDepth));
-    }
-    called_[index] = true;
-    const Subgraph& subgraph = model_.subgraphs[index];
-    assembler_.Spend(subgraph.tensors.size() * sizeof(CallTensor) + subgraph.inputs.size());
-    Call call{index, std::vector<CallTensor>(subgraph.tensors.size())};
-    for (const Index input : subgraph.inputs) ++call.tensors[input].writes;
-    for (std::size_t i = 0; i < subgraph.operators.size(); ++i) {
-      for (const Index input : subgraph.operators[i].inputs) call.tensors[input].last_read = i;
-      for (const Index output : subgraph.operators[i].outputs) ++call.tensors[output].writes;
-    }
-    for (const Index output : subgraph.outputs) call.tensors[output].last_read = SIZE_MAX;
-    return call;
+  AddOperators(main);
+  std::vector<TensorId> outputs = Read(main, model_.subgraphs[0].outputs);
+  std::sort(outputs.begin(), outputs.end());
+  outputs.erase(std::unique(outputs.begin(), outputs.end()), outputs.end());
+  if (const std::vector<Index> uncalled = UncalledSubgraphs(model_); uncalled.empty()) {
+    graph().outputs = std::move(outputs);
+  } else {
+    assembler_.Add(Kernel{.id = "outputs", .op = "return", .inputs = std::move(outputs)});
+    for (const Index subgraph : uncalled) AddUncalled(subgraph);
   }
+  result_.tensors = table_.Finish();
+  result_.scratch = table_.scratch();
+  npu_.Finish();
+  return std::move(result_);
+}
 
-  TensorId Resolve(Call& call, Index index) {
-    std::optional<TensorId>& id = call.tensors[index].id;
-    if (!id) id = table_.Instantiate(call.subgraph, index);
-    return *id;
+Translator::Call Translator::StartCall(Index subgraph) {
+  const Subgraph& source = model_.subgraphs[subgraph];
+  assembler_.Spend(source.tensors.size() * sizeof(CallTensor) + source.inputs.size());
+  Call call{subgraph, std::vector<CallTensor>(source.tensors.size())};
+  for (const Index input : source.inputs) ++call.tensors[input].writes;
+  for (const Operator& op : source.operators) {
+    for (const Index output : op.outputs) ++call.tensors[output].writes;
   }
+  return call;
+}
 
-  std::vector<TensorId> Read(Call& call, std::span<const Index> indices) {
-    std::vector<TensorId> ids;
-    for (const Index index : indices) ids.push_back(Resolve(call, index));
-    return ids;
+TensorId Translator::Resolve(Call& call, Index index) {
+  CallTensor& tensor = call.tensors[index];
+  if (tensor.id) return *tensor.id;
+  const TensorId id = tensor.id.emplace(table_.Instantiate(call.subgraph, index));
+  // A constant with no elements has no data to tell it by.
+  if (tensor.writes == 0 && model_.subgraphs[call.subgraph].tensors[index].Size() == 0U &&
+      !assembler_.tensor(id).InPlaceAtStart()) {
+    assembler_.tensor(id).kind = TensorKind::kConstant;
   }
+  return id;
+}
 
-  // A tensor that already holds something is updated through a ref.
-  std::vector<TensorId> Write(Call& call, std::span<const Index> indices) {
-    std::vector<TensorId> ids;
-    for (const Index index : indices) {
-      TensorId id = Resolve(call, index);
-      if (call.tensors[index].filled || assembler_.tensor(id).InPlaceAtStart()) {
-        id = assembler_.AddAlias(assembler_.tensor(id).id, AliasKind::kRef, id);
-      }
-      call.tensors[index].filled = true;
-      ids.push_back(id);
+std::vector<TensorId> Translator::Read(Call& call, std::span<const Index> indices) {
+  std::vector<TensorId> ids;
+  for (const Index index : indices) ids.push_back(Resolve(call, index));
+  return ids;
+}
+
+// A tensor that already holds something is updated through a ref.
+TensorId Translator::Write(Call& call, Index index) {
+  const TensorId id = Resolve(call, index);
+  if (!std::exchange(call.tensors[index].filled, true) && !assembler_.tensor(id).InPlaceAtStart())
+    return id;
+  return assembler_.AddAlias(assembler_.tensor(id).id, AliasKind::kRef, id);
+}
+
+std::vector<TensorId> Translator::Write(Call& call, std::span<const Index> indices) {
+  std::vector<TensorId> ids;
+  for (const Index index : indices) ids.push_back(Write(call, index));
+  return ids;
+}
+
+bool Translator::IsFresh(const Call& call, Index index) const {
+  const ModelTensor& source = model_.subgraphs[call.subgraph].tensors[index];
+  return call.tensors[index].writes == 1 && !call.tensors[index].id && !source.has_data &&
+         !source.is_variable;
+}
+
+bool Translator::Coincide(const Value& value, Index subgraph, Index index) const {
+  return value.offset && value.offset == head_.offsets[subgraph][index] &&
+         model_.subgraphs[subgraph].tensors[index].Size() ==
+             result_.document.graph.tensors[value.id].size;
+}
+
+void Translator::AddOperators(Call& call) {
+  const std::vector<Operator>& operators = model_.subgraphs[call.subgraph].operators;
+  std::vector<KernelId>& firsts = result_.kernels[call.subgraph];
+  for (std::size_t i = 0; i < operators.size(); ++i) {
+    if (firsts.size() == i) firsts.push_back(assembler_.next_kernel());
+    Kernel kernel{.id = fmt::format("{}operators[{}]", ScopeOf(call.subgraph), i),
+                  .op = operators[i].name,
+                  .inputs = Read(call, operators[i].inputs)};
+    kernel.workspaces = table_.InstantiateScratch(call.subgraph, i, kernel.id);
+    AddOperator(call, operators[i], std::move(kernel));
+  }
+}
+
+void Translator::AddOperator(Call& call, const Operator& op, Kernel kernel) {
+  if (op.kind == OperatorKind::kWhile) return AddLoop(call, op, std::move(kernel));
+  if (!op.subgraphs.empty()) return AddBranch(call, op, std::move(kernel));
+  if (op.kind == OperatorKind::kReshape && !op.inputs.empty() && op.outputs.size() == 1) {
+    kernel.outputs = {WriteReshaped(call, op.inputs[0], op.outputs[0])};
+  } else {
+    kernel.outputs = Write(call, op.outputs);
+  }
+  if (op.kind == OperatorKind::kNpu) {
+    std::vector<std::optional<TensorId>> tensors;
+    for (const std::optional<Index> operand : op.operands) {
+      std::optional<TensorId>& id = tensors.emplace_back();
+      if (!operand) continue;
+      id = std::ranges::count(op.scratch, *operand) > 0
+               ? table_.InstantiateContainer(call.subgraph, *operand)
+               : Resolve(call, *operand);
     }
-    return ids;
+    tensors.insert(tensors.end(), kernel.outputs.begin(), kernel.outputs.end());
+    return npu_.Add(call.subgraph, op, std::move(kernel), std::move(tensors));
   }
+  std::vector<Index> scratch = op.scratch;
+  std::ranges::sort(scratch);
+  scratch.erase(std::unique(scratch.begin(), scratch.end()), scratch.end());
+  for (const Index index : scratch)
+    kernel.workspaces.push_back(table_.Instantiate(call.subgraph, index));
+  kernel.opaque = op.kind == OperatorKind::kCustom && CoversInputsFromBelow(call.subgraph, op);
+  assembler_.Add(std::move(kernel));
+}
 
-  void AddOperators(Call& call) {
-    running_.push_back(call.subgraph);
-    const std::vector<Operator>& operators = model_.subgraphs[call.subgraph].operators;
-    for (std::size_t i = 0; i < operators.size(); ++i) {
-      const Operator& op = operators[i];
-      Kernel kernel{.id = fmt::format("{}operators[{}]", ScopeOf(call.subgraph), i),
-                    .op = op.name,
-                    .inputs = Read(call, op.inputs),
-                    .opaque = op.kind == OperatorKind::kNpu};
-      kernel.outputs =
-          op.kind == OperatorKind::kReshape ? WriteReshaped(call, op, i) : Write(call, op.outputs);
-      const KernelId id = assembler_.Add(std::move(kernel));
-      if (op.kind == OperatorKind::kNpu) DoubtNpu(id);
-      if (!op.subgraphs.empty()) AddCalls(op, id);
-    }
-    running_.pop_back();
+// A reshape onto its own input changes no byte, so the input may even live on.
+TensorId Translator::WriteReshaped(Call& call, Index input, Index output) {
+  const std::vector<ModelTensor>& sources = model_.subgraphs[call.subgraph].tensors;
+  const Value base = {Resolve(call, input), head_.offsets[call.subgraph][input]};
+  if (!IsFresh(call, output) || !base.offset || sources[input].is_variable ||
+      call.tensors[input].writes != 1 || sources[input].Size() != sources[output].Size()) {
+    return Write(call, output);
   }
-
-  // A reshape onto its own input changes no byte, so the input may even live on.
-  std::vector<TensorId> WriteReshaped(Call& call, const Operator& op, std::size_t step) {
-    if (op.inputs.empty() || op.outputs.size() != 1) return Write(call, op.outputs);
-    const std::vector<ModelTensor>& sources = model_.subgraphs[call.subgraph].tensors;
-    const ModelTensor& from = sources[op.inputs[0]];
-    const ModelTensor& to = sources[op.outputs[0]];
-    const CallTensor& input = call.tensors[op.inputs[0]];
-    CallTensor& output = call.tensors[op.outputs[0]];
-    const bool plain = !from.has_data && !from.is_variable && !to.has_data && !to.is_variable &&
-                       input.writes == 1 && output.writes == 1 && !output.id;
-    if (!plain || from.Size() != to.Size()) {
-      return Write(call, op.outputs);
-    }
-    const TensorId base = Resolve(call, op.inputs[0]);
-    const bool coincide = from.offset != kRuntimePlaced && from.offset == to.offset;
-    if (coincide &&
-        (input.last_read > step || assembler_.tensor(base).IsView() || IsViewed(base))) {
-      output.id = table_.InstantiateView(call.subgraph, op.outputs[0], base);
-      viewed_.resize(graph().tensors.size());
-      viewed_[base] = true;
-      return {*output.id};
-    }
-    std::vector<TensorId> outputs = Write(call, op.outputs);
-    assembler_.tensor(outputs[0]).may_overwrite = {base};
-    return outputs;
+  if (reshapes_ == Reshapes::kAllViews || Coincide(base, call.subgraph, output)) {
+    return call.tensors[output].id.emplace(table_.InstantiateView(call.subgraph, output, base.id));
   }
+  const TensorId copy = Write(call, output);
+  AllowSkippedCopy(base, copy);
+  return copy;
+}
 
-  bool IsViewed(TensorId id) const { return id < viewed_.size() && viewed_[id]; }
-
-  void DoubtNpu(KernelId kernel) {
-    const bool alone = model_.subgraphs.size() == 1 && model_.subgraphs[0].operators.size() == 1;
-    const std::string reason =
-        alone ? "the whole model is one opaque NPU operator, so only the places of its inputs and "
-                "outputs were checked, and none of the buffers inside it"
-              : fmt::format(
-                    "the opaque NPU operator {} works in the scratch area, and only its command "
-                    "stream says whether it spares the tensors that are live there",
-                    Quote(graph().kernels[kernel].id));
-    graph().unverified.push_back({.reason = reason, .kernels = {kernel}});
-  }
-
-  // The runtime copies values into a subgraph and out of it. As in its own planner, the calling
-  // operator's inputs and outputs are kept from its start until its last subgraph has returned.
-  void AddCalls(const Operator& op, KernelId caller) {
-    Region region{.kind =
-                      op.kind == OperatorKind::kWhile ? RegionKind::kLoop : RegionKind::kBranch};
-    for (const Index subgraph : op.subgraphs) region.arms.push_back(AddCall(subgraph));
-    if (op.kind == OperatorKind::kWhile) region.arms = {{region.first(), region.end()}};
-    if (op.kind != OperatorKind::kCall) graph().regions.push_back(std::move(region));
-    const Kernel& start = graph().kernels[caller];
-    assembler_.Add(Kernel{.id = start.id + "/end",
-                          .op = start.op,
-                          .inputs = Concatenated(start.inputs, start.outputs)});
-  }
-
-  KernelSpan AddCall(Index index) {
-    const Subgraph& subgraph = model_.subgraphs[index];
-    Call call = StartCall(index);
-    const KernelId first = assembler_.Add(Kernel{
-        .id = ScopeOf(index) + "inputs", .op = "call", .outputs = Write(call, subgraph.inputs)});
-    AddOperators(call);
-    assembler_.Add(Kernel{
-        .id = ScopeOf(index) + "outputs", .op = "return", .inputs = Read(call, subgraph.outputs)});
-    return {first, assembler_.next_kernel()};
-  }
-
-  void AddOtherEntryPoints() {
-    std::vector<bool> has_caller(called_.size());
-    for (const Subgraph& subgraph : model_.subgraphs) {
-      for (const Operator& op : subgraph.operators) {
-        for (const Index callee : op.subgraphs) has_caller[callee] = true;
-      }
-    }
-    for (Index index = 1; index < called_.size(); ++index) {
-      if (has_caller[index]) continue;
-      graph().unverified.push_back(
-          {.reason = fmt::format("no operator calls subgraph {}, so it was checked as running "
-                                 "alone, with no other subgraph's tensors live",
-                                 index),
-           .kernels = {AddCall(index).first}});
-    }
-    // What is left is reached only through a cycle, which calling it refuses.
-    for (Index index = 1; index < called_.size(); ++index) {
-      if (!called_[index]) AddCall(index);
+// Vendors' plans let a custom kernel work forwards over its input. The file can neither prove nor
+// refute that; an output that starts inside its input is an error as for any other kernel.
+bool Translator::CoversInputsFromBelow(Index subgraph, const Operator& op) const {
+  const auto bytes_of = [&](Index index) {
+    const std::optional<Bytes> offset = head_.offsets[subgraph][index];
+    const Bytes size = model_.subgraphs[subgraph].tensors[index].Size().value_or(0);
+    return offset ? ByteRange{*offset, *offset + size} : ByteRange();
+  };
+  constexpr std::size_t kMaxOperandPairs = 1 << 16;
+  if (op.inputs.size() * op.outputs.size() > kMaxOperandPairs) return false;
+  bool covers = false;
+  for (const Index output : op.outputs) {
+    for (const Index input : op.inputs) {
+      if (Intersect(bytes_of(output), bytes_of(input)).empty()) continue;
+      if (bytes_of(output).begin > bytes_of(input).begin) return false;
+      covers = true;
     }
   }
+  return covers;
+}
 
-  const Model& model_;
-  Translation result_;
-  GraphAssembler assembler_;
-  TensorTable table_;
-  std::vector<bool> called_;
-  std::vector<Index> running_;
-  std::vector<bool> viewed_;
-};
-
-}  // namespace
-
-Translation Translate(const Model& model) { return ModelTranslator(model).Run(); }
+Translation Translate(const Model& model, const micro::Head& head, Reshapes reshapes) {
+  return Translator(model, head, reshapes).Run();
+}
 
 }  // namespace memreuse::tflite

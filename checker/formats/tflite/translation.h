@@ -2,9 +2,10 @@
 // tensors of its own; those that stand for one tensor of the file form a `same_address` group.
 #pragma once
 
-#include <optional>
+#include <cstdint>
 #include <vector>
 
+#include "checker/formats/tflite/micro/head.h"
 #include "checker/formats/tflite/model.h"
 #include "checker/model/document.h"
 
@@ -12,11 +13,21 @@ namespace memreuse::tflite {
 
 struct Translation {
   Document document;
-  // For each tensor of the file, in the order of a plan's offsets: the first that stands for it.
-  std::vector<std::optional<TensorId>> tensors;
+  // For each tensor of the file, in the order of a plan's offsets: those that stand for it.
+  std::vector<std::vector<TensorId>> tensors;
+  std::vector<TensorId> scratch;
+  // By subgraph, then operator: the kernel that starts its first call.
+  std::vector<std::vector<KernelId>> kernels;
 };
 
-// Throws InputError.
-Translation Translate(const Model& model);
+// Which reshapes are views of their input.
+enum class Reshapes : std::uint8_t {
+  kAsPlaced,  // Those that have their input's address.
+  kAllViews,  // All that could have it, for a graph that is to get new offsets.
+};
+
+// The graph, with tensors and scratch where `head` has them. Throws InputError.
+Translation Translate(const Model& model, const micro::Head& head,
+                      Reshapes reshapes = Reshapes::kAsPlaced);
 
 }  // namespace memreuse::tflite

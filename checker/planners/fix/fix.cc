@@ -7,8 +7,10 @@
 #include <tuple>
 #include <utility>
 
+#include "checker/analysis/validate.h"
 #include "checker/model/text.h"
 #include "checker/planners/fix/changes.h"
+#include "checker/planners/fix/offline_fix.h"
 #include "checker/planners/fix/repair.h"
 #include "checker/planners/planner.h"
 #include "checker/planners/tight/tight.h"
@@ -218,6 +220,7 @@ FixResult Mend(const Document& document, const FixOptions& options, const Report
     return {.status = FixStatus::kCancelled, .reason = "The repair was stopped."};
   }
   if (result && result->document) {
+    result->document->plan.runtime.reset();  // It was worked out for the old offsets.
     result->report = Check(*result->document, {.budgets = options.budgets});
     if (result->report.passed) return std::move(*result);
   }
@@ -240,13 +243,14 @@ FixResult Fix(const Document& document, const FixOptions& options) {
   Report report = Check(document, {.budgets = options.budgets});
   if (report.passed)
     return {.status = FixStatus::kAlreadySafe, .document = document, .report = std::move(report)};
+  RequireMovable(document.graph);
   FixResult result;
   try {
-    result = fix::Mend(document, options, report);
+    result = (document.runtime_model ? fix::FixOffline : fix::Mend)(document, options, report);
   } catch (const GraphFault& fault) {
     result = {.status = FixStatus::kGraphFault, .reason = fault.what(), .tensors = fault.tensors()};
   }
-  if (result.status == FixStatus::kGraphFault) {
+  if (result.status == FixStatus::kGraphFault && !document.runtime_model) {
     result.reason = "The fault is in the graph, so no plan can mend it.\n" + result.reason;
   }
   if (!result.document) result.report = std::move(report);

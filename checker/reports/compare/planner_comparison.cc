@@ -12,6 +12,7 @@
 #include "checker/model/input_error.h"
 #include "checker/model/json_writer.h"
 #include "checker/model/text.h"
+#include "checker/planners/offline_plan.h"
 
 namespace memreuse {
 namespace {
@@ -133,7 +134,11 @@ PlannerComparison ComparePlanners(const Document& document, const Report* submit
                             .arenas = FiguresOf(*submitted)};
   }
   double spent = 0;
-  for (const Planner& planner : Planners()) {
+  std::vector<const Planner*> planners;
+  if (document.runtime_model) planners.push_back(&RuntimePlanner());
+  for (const Planner& planner : Planners()) planners.push_back(&planner);
+  for (const Planner* const each : planners) {
+    const Planner& planner = *each;
     PlannerRow& row =
         comparison.planners.emplace_back(PlannerRow{.name = planner.name,
                                                     .summary = planner.summary,

@@ -1,2 +1,2 @@
 add_subdirectory(samples)
-memreuse_test(flatbuffer memreuse_flat_samples memreuse_rules)
+memreuse_test(flatbuffer memreuse_flat_samples memreuse_reports)

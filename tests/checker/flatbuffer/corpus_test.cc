@@ -8,9 +8,9 @@
 #include <set>
 
 #include "checker/formats/pte/method_translation.h"
-#include "checker/formats/tflite/tflite_writer.h"
-#include "checker/formats/tflite/translation.h"
+#include "checker/formats/tflite/runtime_model.h"
 #include "checker/model/input_error.h"
+#include "checker/planners/planner.h"
 #include "checker/rules/check.h"
 #include "tests/checker/flatbuffer/verdicts.h"
 #include "tests/support/files.h"
@@ -58,6 +58,7 @@ std::vector<std::pair<TensorId, TensorId>> LiveNeighbours(const CheckedPlan& pla
     for (const Lease& b : plan.analysis().liveness().leases) {
       const auto at = plan.layout().AddressOf(a.storage);
       const auto bt = plan.layout().AddressOf(b.storage);
+      if (graph.tensors[a.storage].unchecked || graph.tensors[b.storage].unchecked) continue;
       if (a.storage == b.storage || !at || !bt || at->arena != bt->arena) continue;
       if (a.steps.first >= b.steps.end || b.steps.first >= a.steps.end) continue;
       if (!may_cover(a, b) && !may_cover(b, a)) pairs.emplace_back(a.storage, b.storage);
@@ -150,11 +151,9 @@ TEST(TfliteCorpus, ValidFilesPassWithTheirFigures) {
     SCOPED_TRACE(file.name);
     const Report report = CheckFile(file.bytes);
     EXPECT_TRUE(report.passed);
-    EXPECT_EQ(report.arenas.at(0).size, file.facts.at("arena_bytes").get<Bytes>());
-    EXPECT_EQ(report.totals.kernels, file.facts.at("kernels").get<std::uint64_t>());
-    EXPECT_EQ(report.Count(Rule::kUnverified),
-              file.facts.at("npu_kernels").get<std::uint64_t>() +
-                  file.facts.at("notes").value("npu_in_out_overlap", 0));
+    EXPECT_EQ(std::ranges::max(report.arenas, {}, &ArenaReport::size).size,
+              RoundUp(file.facts.at("arena_bytes").get<Bytes>(), 16));
+    EXPECT_EQ(report.WarningCount(), 0U);
   }
 }
 
@@ -176,13 +175,22 @@ TEST(TfliteCorpus, CorruptedFilesFailNamingTheTensors) {
 // Returns the number of moves tried.
 int ExpectTfliteMovesCaught(const std::string& file) {
   const tflite::Model model = tflite::DecodeModel(file);
-  const tflite::Translation translation = tflite::Translate(model);
+  const tflite::Translation translation = RuntimeModel(file, {}).Translate();
   const CheckedPlan plan(translation.document);
   const std::vector<Tensor>& tensors = plan.document().graph.tensors;
   int moves = 0;
   for (const auto& [mover, neighbour] : LiveNeighbours(plan)) {
-    const auto index = std::find(translation.tensors.begin(), translation.tensors.end(), mover) -
-                       translation.tensors.begin();
+    const auto index_of = [&](TensorId id) {
+      return std::ranges::find(translation.tensors, std::vector{id}) - translation.tensors.begin();
+    };
+    // Scratch and an NPU's buffers are no tensors of the file.
+    if (std::max(index_of(mover), index_of(neighbour)) == std::ssize(translation.tensors)) continue;
+    // Moving it would also part it from the reshape that lies on it.
+    const auto views_mover = [&, base = mover](const Tensor& t) {
+      return t.alias && t.alias->of == base;
+    };
+    if (std::ranges::any_of(tensors, views_mover)) continue;
+    const auto index = index_of(mover);
     const auto offset =
         static_cast<std::int32_t>(plan.layout().AddressOf(neighbour).value_or(Address()).offset);
     std::string moved = file;
@@ -200,7 +208,6 @@ TEST(TfliteCorpus, ABufferMovedOntoALiveNeighbourIsCaught) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "data/tflite");
   for (const CorpusFile& file : FilesOf(folder, "valid")) {
     SCOPED_TRACE(file.name);
-    // One NPU operator with one input and one output has no such pair.
     EXPECT_EQ(ExpectTfliteMovesCaught(file.bytes) > 0, file.facts.at("buffers") > 2);
   }
 }
@@ -209,15 +216,16 @@ TEST(TfliteCorpus, PlainModelsArePlannedAndWrittenBack) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "data/tflite");
   for (const CorpusFile& file : FilesOf(folder, "no plan in file")) {
     SCOPED_TRACE(file.name);
-    EXPECT_THROW(Check(ReadInput(file.bytes)), InputError);
-    const Document planned = PlanTflite(file.bytes);
-    const std::string written = WriteTflitePlan(file.bytes, planned);
+    const PlanResult planned = RunPlanner(*FindPlanner("bump"), ReadInput(file.bytes));
+    const std::string written = planned.document.value_or(Document()).runtime_model->Write();
     EXPECT_TRUE(written.ends_with(file.bytes));
-    EXPECT_EQ(VerdictOf(written), "pass");
-    const ArenaReport arena = CheckFile(written).arenas.at(0);
-    EXPECT_EQ(RoundUp(arena.size, 16), RoundUp(Check(planned).arenas.at(0).size, 16));
-    EXPECT_EQ(arena.peak_live, file.facts.at("max_live").get<Bytes>());
-    EXPECT_GT(ExpectTfliteMovesCaught(written), 0);
+    EXPECT_TRUE(CheckFile(written).passed);
+    EXPECT_EQ(CheckFile(written).arenas.at(0).size, planned.report.arenas.at(0).size);
+    EXPECT_EQ(CheckFile(file.bytes).arenas.at(0).peak_live, file.facts.at("max_live").get<Bytes>());
+    // A custom operator's output on its input is only unverified.
+    if (planned.report.runtime.value_or(RuntimeArena()).complete) {
+      EXPECT_GT(ExpectTfliteMovesCaught(written), 0);
+    }
   }
 }
 

@@ -1,9 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "checker/formats/flatbuffer/flat_table.h"
-#include "checker/formats/tflite/model.h"
-#include "checker/formats/tflite/tflite_writer.h"
 #include "checker/model/input_error.h"
+#include "checker/rules/check.h"
 #include "tests/checker/flatbuffer/samples/flat_samples.h"
 #include "tests/checker/flatbuffer/verdicts.h"
 
@@ -12,18 +10,6 @@ namespace {
 
 std::string LiteVerdict(const LiteModel& model, const ReadOptions& options = {}) {
   return VerdictOf(TfliteFile(model), options);
-}
-
-LiteModel Moved(LiteModel model, const std::string& tensor, std::int32_t offset) {
-  model.tensor(tensor).offset = offset;
-  return model;
-}
-
-LiteModel LiteChain(int second = kRelu) {
-  return {{{{{"x", 0}, {"a", 16}, {"y", 0}, {.name = "w", .data = "0123456789abcdef"}},
-            {0},
-            {2},
-            {{kAdd, {0, 3, -1}, {1}}, {second, {1}, {2}}}}}};
 }
 
 TEST(Tflite, InputsDieAndCpuOperatorsAreStrict) {
@@ -35,8 +21,9 @@ TEST(Tflite, InputsDieAndCpuOperatorsAreStrict) {
 
 TEST(Tflite, TheRuntimePlacesWhatHasNoOffset) {
   EXPECT_EQ(LiteVerdict(Moved(LiteChain(), "a", -1)), "pass");
-  EXPECT_EQ(LiteVerdict(Moved(Moved(Moved(LiteChain(), "a", -1), "x", -1), "y", -1)),
-            "pass +1 unverified");
+  const LiteModel model = Moved(Moved(LiteChain(), "a", -1), "y", 16);
+  EXPECT_EQ(LiteVerdict(model), "pass");
+  EXPECT_EQ(CheckFile(TfliteFile(model)).arenas.at(0).size, 48U);
 }
 
 TEST(Tflite, AConstantIgnoresItsOffset) {
@@ -47,10 +34,137 @@ TEST(Tflite, AnUnalignedOffsetOnlyWarns) {
   EXPECT_EQ(LiteVerdict(Moved(LiteChain(), "a", 20)), "pass +1 unverified");
 }
 
-TEST(Tflite, APlainModelHasNoPlan) {
+TEST(Tflite, APlainModelIsJudgedAsTheRuntimeLaysItOut) {
+  const Report report = CheckFile(TfliteFile(Plain(LiteChain())));
+  EXPECT_TRUE(report.passed);
+  EXPECT_EQ(report.arenas.at(0).size, 32U);
+  EXPECT_THAT(report.assumptions, testing::Contains(testing::HasSubstr("no offline plan")));
+}
+
+TEST(Tflite, EachBufferIsRoundedUpToSixteen) {
   LiteModel model = LiteChain();
-  model.planned = false;
-  EXPECT_THAT(LiteVerdict(model), testing::HasSubstr("no plan"));
+  model.tensor("a").shape = {17};
+  const Document document = ReadInput(TfliteFile(model));
+  EXPECT_EQ(Check(document).arenas.at(0).size, 48U);
+  EXPECT_EQ(Check(document, {.budgets = {{.size = 47}}}).Count(Rule::kOverBudget), 1U);
+}
+
+TEST(TfliteRuntime, WithoutATargetScratchIsLaidOutButNotCounted) {
+  const Report report = CheckFile(TfliteFile(ScratchModel()));
+  const RuntimeArena runtime = report.runtime.value_or(RuntimeArena());
+  EXPECT_EQ(runtime.target, "tflm");
+  EXPECT_EQ(runtime.head_bytes, 208U);
+  EXPECT_TRUE(runtime.complete);
+  EXPECT_EQ(report.arenas.at(0).size, 192U);
+  EXPECT_EQ(report.arenas.at(0).lower_bound, 192U);
+}
+
+TEST(TfliteRuntime, ABudgetThatOnlyTheTensorsMeetIsUnverified) {
+  const Document document = ReadInput(TfliteFile(ScratchModel()));
+  const Bytes whole = document.plan.runtime.value_or(RuntimeArena()).arena_bytes;
+  const auto counts = [&](Bytes budget) {
+    const Report report = Check(document, {.budgets = {{.size = budget}}});
+    return std::pair(report.Count(Rule::kOverBudget), report.Count(Rule::kUnverified));
+  };
+  EXPECT_THAT(counts(191), testing::Pair(1, 0));
+  EXPECT_THAT(counts(192), testing::Pair(0, 1));
+  EXPECT_THAT(counts(whole - 1), testing::Pair(0, 1));
+  EXPECT_THAT(counts(whole), testing::Pair(0, 0));
+}
+
+TEST(TfliteRuntime, WithATargetTheSizeIsTheWholeArena) {
+  const Document document = ReadInput(TfliteFile(ScratchModel()), {.target = "tflm-cmsis-mve"});
+  const Report report = Check(document, {.strict = true});
+  const Bytes whole = report.runtime.value_or(RuntimeArena()).arena_bytes;
+  EXPECT_TRUE(report.passed);
+  EXPECT_EQ(report.arenas.at(0).size, whole);
+  EXPECT_EQ(Check(document, {.budgets = {{.size = whole - 1}}}).Count(Rule::kOverBudget), 1U);
+}
+
+TEST(TfliteRuntime, ATargetIsRefusedForAnyOtherInput) {
+  EXPECT_THAT(VerdictOf(PteFile({TwoConds()}), {.target = "tflm"}),
+              testing::HasSubstr("applies only to TFLite models"));
+  EXPECT_THAT(LiteVerdict(LiteChain(), {.target = "esp32"}),
+              testing::HasSubstr("the targets are tflm, tflm-cmsis-dsp, tflm-cmsis-mve"));
+}
+
+TEST(TfliteRuntime, ItReusesAPlacedVariableAfterItsLastUse) {
+  LiteModel model = Moved(Moved(LiteChain(), "x", 32), "y", -1);
+  model.tensor("w") = {.name = "w", .offset = 0, .variable = true};
+  EXPECT_EQ(LiteVerdict(model), "overlap(w, y)");
+  EXPECT_EQ(LiteVerdict(Moved(model, "w", -1)), "pass");
+}
+
+TEST(TfliteRuntime, ItsScratchCanLandOnAPlacedVariable) {
+  LiteModel model = Moved(Moved(Moved(ScratchModel(), "x", 64), "a", 128), "y", 192);
+  model.planned = true;
+  model.subgraphs[0].tensors.push_back({.name = "v", .offset = 0, .type = 0, .variable = true});
+  model.subgraphs[0].operators[0] = {kAdd, {0, 3}, {1}};
+  EXPECT_EQ(LiteVerdict(model), "overlap(operators[1]/scratch[0], v)");
+}
+
+TEST(TfliteRuntime, ItLooksAVariableUpByItsIndexInItsSubgraph) {
+  LiteModel model = SubgraphVariableModel();
+  model.planned = true;
+  EXPECT_EQ(LiteVerdict(model), "unassigned(subgraphs[1]/state)");
+  EXPECT_EQ(LiteVerdict(Moved(model, "x", -1)), "pass");
+}
+
+TEST(TfliteRuntime, ItsPlannerDoesNotFollowACallWithOnlyTheOldCode) {
+  LiteModel model = Plain(IfModel());
+  EXPECT_EQ(LiteVerdict(model), "pass");
+  model.old_codes = true;
+  EXPECT_THAT(LiteVerdict(model), testing::StartsWith("overlap("));
+}
+
+TEST(TfliteRuntime, WhatHasNoKnownSizeIsUnverified) {
+  LiteModel custom = LiteChain(kCustom);
+  custom.subgraphs[0].operators[1].custom = "Mine";
+  LiteModel text = custom;
+  text.tensor("y").type = 5;
+  EXPECT_EQ(LiteVerdict(custom), "pass +1 unverified");
+  EXPECT_FALSE(CheckFile(TfliteFile(custom)).runtime.value_or(RuntimeArena()).complete);
+  EXPECT_EQ(LiteVerdict(text), "pass +2 unverified");
+  EXPECT_THAT(CheckFile(TfliteFile(text)).findings.at(1).message, testing::HasSubstr("STRING"));
+}
+
+TEST(Tflite, AConstantWithNoElementsIsNoUndefinedRead) {
+  LiteModel model = LiteChain();
+  model.tensor("w") = {.name = "w", .shape = {0}};
+  EXPECT_EQ(CheckFile(TfliteFile(model)).ErrorCount(), 0U);
+}
+
+TEST(Tflite, AFileWithNoIdentifierIsReadWhenItsFormatIsGiven) {
+  const std::string file = TfliteFile(LiteChain()).replace(4, 4, 4, '\0');
+  EXPECT_THAT(VerdictOf(file), testing::HasSubstr("--input-format tflite"));
+  EXPECT_EQ(VerdictOf(file, {.input_format = "tflite"}), "pass");
+}
+
+// y = Second(First(x, work), work), of 64 bytes each.
+LiteModel VendorModel() {
+  return {{{{{"x", 64, {64}}, {"a", 128, {64}}, {"y", 64, {64}}, {"work", 0, {32}}},
+            {0},
+            {2},
+            {{kCustom, {0, 3}, {1}, {}, "XC_conv"}, {kCustom, {1, 3}, {2}, {}, "XC_conv"}}}}};
+}
+
+TEST(TfliteVendors, APlacedInputThatNothingProducesIsAWorkspace) {
+  EXPECT_EQ(LiteVerdict(VendorModel()), "pass +1 unverified");
+  EXPECT_EQ(LiteVerdict(Moved(VendorModel(), "work", 160)),
+            "overlap(a, work) overlap(a, work#2) +1 unverified");
+  EXPECT_EQ(LiteVerdict(Moved(VendorModel(), "work", -1)), "undefined-read(work) +1 unverified");
+  LiteModel builtin = VendorModel();
+  builtin.subgraphs[0].operators[1] = {kAdd, {1, 3}, {2}};
+  EXPECT_EQ(CheckFile(TfliteFile(builtin)).Count(Rule::kUndefinedRead), 1U);
+}
+
+TEST(TfliteVendors, AnOutputMayCoverADyingInputFromBelow) {
+  EXPECT_EQ(LiteVerdict(Moved(VendorModel(), "y", 128)), "pass +2 unverified");
+  EXPECT_EQ(LiteVerdict(Moved(VendorModel(), "y", 96)), "pass +2 unverified");
+  EXPECT_EQ(LiteVerdict(Moved(VendorModel(), "y", 144)), "overlap(a, y) +1 unverified");
+  LiteModel kept = Moved(VendorModel(), "y", 128);
+  kept.subgraphs[0].outputs = {1, 2};
+  EXPECT_EQ(LiteVerdict(kept), "overlap(a, y) +1 unverified");
 }
 
 TEST(Tflite, APlacedVariableLivesThroughout) {
@@ -67,7 +181,7 @@ TEST(Tflite, AReshapeMayCoincideWithItsInput) {
   LiteModel model = Moved(LiteChain(kReshape), "y", 16);
   EXPECT_EQ(LiteVerdict(model), "pass");
   model.tensor("y").shape = {8};
-  EXPECT_EQ(LiteVerdict(model), "overlap(a, y)");
+  EXPECT_EQ(LiteVerdict(model), "overlap(a, y) +1 unverified");
   model.tensor("a").shape = model.tensor("y").shape = {32};
   EXPECT_EQ(LiteVerdict(Moved(model, "y", 32)), "overlap(a, y)");
 }
@@ -93,8 +207,7 @@ TEST(TfliteVela, ScratchCountsOnlyTowardsTheSize) {
   const Report report = CheckFile(TfliteFile(NpuModel()));
   EXPECT_EQ(report.arenas.at(0).size, 512U);
   EXPECT_LT(report.arenas.at(0).peak_live, 256U);
-  EXPECT_THAT(report.assumptions, testing::IsSupersetOf({testing::HasSubstr("(256 bytes)"),
-                                                         testing::HasSubstr("(512 bytes)")}));
+  EXPECT_FALSE(report.arenas.at(0).waste_known);
 }
 
 TEST(TfliteVela, AnOutputMayCoverOnlyADyingInput) {
@@ -119,53 +232,65 @@ TEST(TfliteVela, AnInputInThePlaceOfScratchIsStillRead) {
   EXPECT_EQ(LiteVerdict(model), "overlap(x, y) +1 unverified");
 }
 
-TEST(TfliteVela, AModelThatIsOneOperatorSaysSo) {
-  LiteModel model = Moved(NpuModel(), "features", 64);
-  model.subgraphs[0].operators.pop_back();
-  model.subgraphs[0].outputs = {6};
-  EXPECT_THAT(CheckFile(TfliteFile(model)).findings,
-              testing::Contains(testing::Field(&Finding::message,
-                                               testing::HasSubstr("one opaque NPU operator"))));
-}
-
 TEST(TfliteSubgraphs, ArmsShareBytesButSpareTheCaller) {
   EXPECT_EQ(LiteVerdict(IfModel()), "pass");
   EXPECT_EQ(LiteVerdict(Moved(IfModel(), "then_out", 32)), "overlap(kept, subgraphs[1]/then_out)");
-  EXPECT_EQ(LiteVerdict(Moved(IfModel(), "else_in", 16)), "overlap(subgraphs[2]/else_in, x)");
-  EXPECT_EQ(LiteVerdict(Moved(IfModel(), "else_in", 48)), "overlap(chosen, subgraphs[2]/else_in)");
+  EXPECT_EQ(LiteVerdict(Moved(IfModel(), "else_in", 32)), "overlap(kept, subgraphs[2]/else_in)");
+}
+
+TEST(TfliteSubgraphs, ACopyOntoItsOwnSourceIsSkipped) {
+  EXPECT_EQ(LiteVerdict(Moved(IfModel(), "else_in", 16)), "pass");
+  EXPECT_EQ(LiteVerdict(Moved(IfModel(), "then_out", 48)), "pass");
+  LiteModel model = Moved(IfModel(), "then_in", 16);
+  model.subgraphs[0].outputs = {4, 1};
+  EXPECT_EQ(LiteVerdict(model), "pass");
+  EXPECT_EQ(LiteVerdict(Moved(Moved(model, "then_in", 64), "then_out", 16)),
+            "overlap(subgraphs[1]/then_out, x)");
+  EXPECT_EQ(LiteVerdict(Moved(IfModel(), "then_out", 16)), "pass");  // Here "x" is dead by then.
+}
+
+TEST(TfliteSubgraphs, ALoopMayKeepItsStateInPlace) {
+  EXPECT_EQ(LiteVerdict(Moved(Moved(WhileModel(), "cond_in", 32), "body_in", 32)), "pass");
+  EXPECT_EQ(LiteVerdict(Moved(WhileModel(), "body_out", 32)), "pass");
+  EXPECT_EQ(LiteVerdict(Moved(Moved(WhileModel(), "last", 0), "y", 32)), "pass");
+  LiteModel model = Moved(Moved(WhileModel(), "last", 0), "y", 32);
+  model.subgraphs[0].outputs = {3, 0};
+  EXPECT_THAT(LiteVerdict(model), testing::HasSubstr("overlap(last/initial, x)"));
+}
+
+TEST(TfliteSubgraphs, AValueThatALoopOnlyHandsOnMayLiveOn) {
+  LiteModel model = Moved(Moved(Moved(WhileModel(), "last", 0), "body_in", 0), "y", 32);
+  model.subgraphs[2] = {{{"body_in", 0}}, {0}, {0}, {}};
+  model.subgraphs[0].outputs = {3, 0};
+  EXPECT_EQ(LiteVerdict(model), "pass");
+}
+
+TEST(TfliteSubgraphs, ALoopsOperandsLastUntilItsFirstTrip) {
+  EXPECT_EQ(LiteVerdict(Moved(WhileModel(), "again", 0)), "overlap(subgraphs[1]/again, x)");
+  EXPECT_EQ(LiteVerdict(Moved(WhileModel(), "body_out", 0)), "pass");
 }
 
 TEST(TfliteSubgraphs, ALoopSparesItsCarriedValues) {
   EXPECT_EQ(LiteVerdict(WhileModel()), "pass");
-  EXPECT_EQ(LiteVerdict(Moved(WhileModel(), "again", 32)), "overlap(last, subgraphs[1]/again)");
-  EXPECT_EQ(LiteVerdict(Moved(WhileModel(), "body_in", 16)), "overlap(kept, subgraphs[2]/body_in)");
+  EXPECT_EQ(LiteVerdict(Moved(WhileModel(), "again", 32)),
+            "overlap(last/initial, subgraphs[1]/again) overlap(last, subgraphs[1]/again#2)");
+  EXPECT_EQ(LiteVerdict(Moved(WhileModel(), "body_in", 16)),
+            "overlap(kept, subgraphs[2]/body_in/early copy) overlap(kept, subgraphs[2]/body_in)");
   EXPECT_EQ(LiteVerdict(Moved(WhileModel(), "body_in", 48)),
             "overlap(subgraphs[2]/body_in, subgraphs[2]/body_out)");
 }
 
-LiteModel CallOnceModel() {
-  LiteModel model = LiteChain();
-  model.subgraphs[0].operators.insert(model.subgraphs[0].operators.begin(),
-                                      {kCallOnce, {}, {}, {1}});
-  model.subgraphs.push_back({{{"handle", 16, {}, 13}}, {}, {}, {{142, {}, {0}}, {144, {0}, {}}}});
-  return model;
-}
-
 TEST(TfliteSubgraphs, AnInitialiserSparesTheInputs) {
   EXPECT_EQ(LiteVerdict(CallOnceModel()), "pass");
-  EXPECT_EQ(LiteVerdict(Moved(CallOnceModel(), "handle", 0)), "overlap(subgraphs[1]/handle, x)");
-}
-
-LiteModel TwoCallsModel() {
-  LiteModel model = IfModel();
-  model.subgraphs[0].operators[1] = {kIf, {0, 3}, {4}, {1, 2}};
-  model.tensor("y").offset = 96;
-  return model;
+  EXPECT_EQ(LiteVerdict(Moved(CallOnceModel(), "zero", 0)), "overlap(subgraphs[1]/zero, x)");
 }
 
 TEST(TfliteSubgraphs, EachCallIsChecked) {
   EXPECT_EQ(LiteVerdict(TwoCallsModel()), "pass");
-  EXPECT_EQ(LiteVerdict(Moved(TwoCallsModel(), "y", 64)), "overlap(subgraphs[1]/then_in#2, y)");
+  LiteModel model = Moved(TwoCallsModel(), "chosen", 64);
+  model.subgraphs[0].outputs = {4, 3};
+  EXPECT_EQ(LiteVerdict(model), "pass");  // The second call reads it where it lies.
+  EXPECT_EQ(LiteVerdict(Moved(model, "chosen", 80)), "overlap(chosen, subgraphs[1]/then_out#2)");
 }
 
 TEST(TfliteSubgraphs, OneThatNothingCallsIsCheckedAlone) {
@@ -181,7 +306,6 @@ TEST(Tflite, WhatIsNotUnderstoodIsRefusedByName) {
     void (*spoil)(LiteModel&);
     const char* words;
   } cases[] = {
-      {[](LiteModel& m) { m.tensor("x").type = 5; }, "\"x\": TensorType 5"},
       {[](LiteModel& m) { m.tensor("x").shape = {-1}; }, "negative dimension"},
       {[](LiteModel& m) { m.tensor("x").offset = -2; }, "negative offset -2"},
       {[](LiteModel& m) {
@@ -222,91 +346,6 @@ TEST(Tflite, CallsThatMultiplyWithoutBoundAreRefused) {
   for (int i = 1; i <= 40; ++i) model.subgraphs.push_back({.operators = {{kIf, {}, {}, {i, i}}}});
   model.subgraphs.emplace_back();
   EXPECT_THROW(ReadInput(TfliteFile(model)), TooLargeError);
-}
-
-std::string Replanned(const std::string& file) { return WriteTflitePlan(file, PlanTflite(file)); }
-
-TEST(TfliteWriter, APlanReadsBackAndPasses) {
-  for (LiteModel model :
-       {LiteChain(kReshape), IfModel(), WhileModel(), CallOnceModel(), TwoCallsModel()}) {
-    model.planned = false;
-    const std::string file = TfliteFile(model);
-    const std::string written = Replanned(file);
-    EXPECT_EQ(VerdictOf(written), "pass");
-    EXPECT_TRUE(written.ends_with(file));
-    EXPECT_EQ((written.size() - file.size()) % 16, 0U);
-    EXPECT_EQ(Replanned(AsCArray(file)), written);
-  }
-}
-
-TEST(TfliteWriter, TheNewRootKeepsEveryField) {
-  LiteModel model = LiteChain();
-  model.planned = false;
-  const std::string written = Replanned(TfliteFile(model));
-  FlatFile file(written);
-  const FlatTable root = file.Root("Model");
-  EXPECT_EQ(root.Number<std::uint32_t>(tflite::kVersionSlot), 3U);
-  EXPECT_EQ(root.String(tflite::kDescriptionSlot), "a sample");
-  const std::vector<FlatTable> metadata = root.Tables(tflite::kMetadataSlot, "Metadata");
-  const std::vector<FlatTable> buffers = root.Tables(tflite::kBuffersSlot, "Buffer");
-  ASSERT_EQ(metadata.size(), 2U);
-  EXPECT_EQ(buffers.at(metadata[0].Number<std::uint32_t>(1)).Elements(0), "1.5.0");
-  const std::string_view plan = buffers.at(metadata[1].Number<std::uint32_t>(1)).Elements(0);
-  EXPECT_EQ(plan.size(), (3 + 4) * 4U);
-  EXPECT_EQ((plan.data() - written.data()) % 16, 0);
-}
-
-TEST(TfliteWriter, DataAfterTheFlatbufferIsStillFound) {
-  LiteModel model = LiteChain();
-  model.planned = false;
-  model.tensor("w").data_outside = true;
-  const std::string written = Replanned(TfliteFile(model));
-  FlatFile file(written);
-  const FlatTable buffer = file.Root("Model").Tables(tflite::kBuffersSlot, "Buffer").at(4);
-  EXPECT_EQ(written.substr(buffer.Number<std::uint64_t>(1)), "0123456789abcdef");
-}
-
-TEST(TfliteWriter, ItPlacesAllThatTheRuntimeWouldButVariables) {
-  LiteModel model = Moved(Moved(LiteChain(), "a", -1), "y", 4);
-  model.subgraphs[0].tensors.insert(model.subgraphs[0].tensors.end(),
-                                    {{"unused", -1, {100}}, {.name = "v", .variable = true}});
-  model.subgraphs[0].operators[0].inputs.push_back(5);
-  const std::string file = TfliteFile(model);
-  const std::string written = Replanned(file);
-  EXPECT_EQ(written.size(), file.size());
-  EXPECT_EQ(VerdictOf(written), "pass");
-  const tflite::Model decoded = tflite::DecodeModel(written);
-  for (const tflite::ModelTensor& tensor : decoded.subgraphs[0].tensors) {
-    const bool left = tensor.name == "w" || tensor.name == "v";
-    EXPECT_EQ(tensor.offset % 16, left ? -1 : 0) << tensor.name;
-  }
-}
-
-TEST(TfliteWriter, WhatTheFileCannotHoldIsRefused) {
-  const auto refusal = [](const LiteModel& model, void (*spoil)(Document&)) -> std::string {
-    const std::string file = TfliteFile(model);
-    Document planned = PlanTflite(file);
-    spoil(planned);
-    try {
-      return WriteTflitePlan(file, planned);
-    } catch (const InputError& error) {
-      return error.what();
-    }
-  };
-  using testing::HasSubstr;
-  EXPECT_THAT(refusal(NpuModel(), [](Document&) {}), HasSubstr("Vela"));
-  EXPECT_THAT(refusal(LiteChain(), [](Document& d) { d.graph.kernels.pop_back(); }),
-              HasSubstr("changes the graph"));
-  EXPECT_THAT(refusal(LiteChain(), [](Document& d) { d.plan.arenas.push_back({"b"}); }),
-              HasSubstr("one arena"));
-  EXPECT_THAT(refusal(LiteChain(), [](Document& d) { d.plan.placements->at(0).offset = 72; }),
-              HasSubstr("multiple of 16"));
-  EXPECT_THAT(refusal(LiteChain(), [](Document& d) { d.plan.placements->at(0).offset = 1U << 31; }),
-              HasSubstr("2 GiB"));
-  LiteModel newer = LiteChain();
-  newer.planned = false;
-  newer.unknown_field = true;
-  EXPECT_THAT(refusal(newer, [](Document&) {}), HasSubstr("field 20"));
 }
 
 }  // namespace

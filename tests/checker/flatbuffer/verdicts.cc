@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "checker/formats/document_writer.h"
-#include "checker/formats/tflite/tflite_writer.h"
 #include "checker/model/input_error.h"
 #include "checker/rules/check.h"
 
@@ -42,28 +41,6 @@ std::string VerdictOf(const std::string& file, const ReadOptions& options) {
   }
   const std::uint64_t unverified = report.Count(Rule::kUnverified);
   return unverified == 0 ? verdict : verdict + " +" + std::to_string(unverified) + " unverified";
-}
-
-Document PlanTflite(const std::string& file) {
-  Document document = ReadInput(file);
-  PrepareTflitePlanning(document);
-  const std::vector<Tensor>& tensors = document.graph.tensors;
-  std::vector<Bytes> offsets;
-  Bytes end = 0;
-  for (const Tensor& tensor : tensors) {
-    offsets.push_back(RoundUp(end, document.plan.arenas[0].alignment));
-    end = offsets.back() + tensor.size;
-  }
-  for (const std::vector<TensorId>& group : document.graph.same_address) {
-    for (const TensorId member : group) offsets[member] = offsets[group.front()];
-  }
-  std::vector<Placement>& placements = document.plan.placements.emplace();
-  for (TensorId id = 0; id < tensors.size(); ++id) {
-    const Tensor& tensor = tensors[id];
-    if (!tensor.IsStorage() || tensor.external || tensor.kind == TensorKind::kConstant) continue;
-    placements.push_back({.tensor = id, .offset = offsets[id]});
-  }
-  return document;
 }
 
 }  // namespace memreuse

@@ -15,7 +15,4 @@ Report CheckFile(const std::string& file, const ReadOptions& options = {});
 // are. For a refusal, "refused: " and the message.
 std::string VerdictOf(const std::string& file, const ReadOptions& options = {});
 
-// A TFLite model with a new plan, in which no two of its tensors share bytes.
-Document PlanTflite(const std::string& file);
-
 }  // namespace memreuse

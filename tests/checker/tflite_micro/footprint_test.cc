@@ -40,7 +40,7 @@ TEST(Footprint, CompressedWeightsAreUnknown) {
   ModelTensor weights = Constant(kInt8, {4, 4});
   weights.data = "half of ";
   EXPECT_EQ(UnknownOf(ModelOf({"ADD", {weights, weights}, Value(kInt8, {4, 4})})),
-            "its operand \"t\" is compressed, sparse or stored in another file");
+            "its operand \"t\" is compressed, sparse or stored outside the flatbuffer");
 }
 
 TEST(Footprint, AVariableFollowsTheOffsetAtItsIndexInTheFirstSubgraph) {

@@ -67,7 +67,7 @@ TEST(CheckCommand, RefusesWrongUsageAndBadInputOnStandardError) {
       {{"check", good, "-o", "/no/such/folder/out"}, "cannot be written"},
       {{"check", good, "-o", "/dev/full"}, "cannot be written"},
       {{"check", good, "--plan", ""}, "name is empty"},
-      {{"convert", good, "-o", "model.TFLITE"}, "not a model"},
+      {{"convert", good, "-o", "model.TFLITE"}, "only a TFLite model can be written"},
       {{"submit", good, "--server", "http://127.0.0.1:1", "--project", "p", "--time", "junk"},
        "--time: "},
       {{"history", "--server", "http://127.0.0.1:1", "--project", "p", "--since", "junk"},

@@ -149,8 +149,8 @@ std::string_view FaultOfOperand(const ModelTensor& tensor) {
     return "has a shape that TFLite Micro cannot hold";
   }
   const std::int64_t packed_bytes = tensor.type == TensorType::kInt4 ? size_bytes / 2 : size_bytes;
-  if (tensor.has_data && std::ssize(tensor.data) < packed_bytes) {
-    return "is compressed, sparse or stored in another file";
+  if (tensor.data_is_outside || (tensor.has_data && std::ssize(tensor.data) < packed_bytes)) {
+    return "is compressed, sparse or stored outside the flatbuffer";
   }
   return "";
 }
@@ -199,6 +199,15 @@ bool RequireKnownType(const KernelRow& row, Preparation& node) {
   return node.Require(!keeps_type || node.output().type == input->type, kWrongTypes);
 }
 
+// A custom operator, but one that comes with the runtime. It works in one real frame, and its
+// output has a complex number for each two of those samples, and one more.
+void RequestRfftScratch(Preparation& node) {
+  const ModelTensor* const output = node.Output();
+  if (output == nullptr || output->shape.empty() || output->shape.back() <= 2) return;
+  const auto element_bytes = static_cast<std::int64_t>(ElementOf(output->type).bytes);
+  node.Request(Product({output->shape.back() - 2, element_bytes}));
+}
+
 }  // namespace
 
 const KernelRow* FindKernel(const Operator& op) {
@@ -209,6 +218,7 @@ const KernelRow* FindKernel(const Operator& op) {
 
 void PrepareKernel(const KernelRow* row, Preparation& node) {
   if (row == nullptr) {
+    if (node.op().name == "SignalRfft") RequestRfftScratch(node);
     node.Require(node.op().kind != OperatorKind::kCustom, "it is a custom operator");
     node.Require(false, "TFLite Micro has no kernel for it");
     return;

@@ -176,7 +176,7 @@ class LiteWriter {
                             : out_.Table({{0, op.subgraphs.front()}, {1, op.subgraphs.back()}});
     codes_.push_back(out_.Table({{0, static_cast<std::uint8_t>(std::min(op.code, 127))},
                                  {1, out_.Text(op.custom)},
-                                 {3, op.code < 127 ? 0 : op.code}}));
+                                 {3, model_.old_codes ? 0 : op.code}}));
     return out_.Table({{0, static_cast<std::uint32_t>(codes_.size() - 1)},
                        {1, out_.List(op.inputs)},
                        {2, out_.List(op.outputs)},

@@ -67,6 +67,7 @@ enum Builtin {
   kRelu = 19,
   kReshape = 22,
   kCustom = 32,
+  kAddN = 106,
   kIf = 118,
   kWhile = 119,
   kCallOnce = 129
@@ -102,6 +103,7 @@ struct LiteModel {
   bool planned = true;
   std::optional<Ints> plan_words;  // In place of those that the tensors' offsets give.
   bool unknown_field = false;
+  bool old_codes = false;  // Only in the field that the schema had first.
 
   LiteTensor& tensor(const std::string& name);
 };
@@ -112,6 +114,18 @@ std::string TfliteFile(const LiteModel& model);
 LiteModel IfModel();
 LiteModel WhileModel();
 LiteModel NpuModel();
+
+// More safe plans. y = second(x + w), by way of "a".
+LiteModel LiteChain(int second = kRelu);
+LiteModel CallOnceModel();
+LiteModel TwoCallsModel();
+// y = ADD_N(relu(x), x), of 64 bytes each, with no plan. ADD_N asks for 8 bytes of scratch.
+LiteModel ScratchModel();
+// An IF whose first arm has a variable at index 1, with no plan.
+LiteModel SubgraphVariableModel();
+
+LiteModel Moved(LiteModel model, const std::string& tensor, std::int32_t offset);
+LiteModel Plain(LiteModel model);
 
 // As `xxd -i` writes it.
 std::string AsCArray(const std::string& bytes);

@@ -61,7 +61,7 @@ LiteModel WhileModel() {
        {0, 1},
        {3},
        {{kWhile, {0}, {2}, {1, 2}}, {kAdd, {1, 2}, {3}}}},
-      {{{"cond_in", 48}, {"again", 64, {}, 6}}, {0}, {1}, {{kRelu, {0}, {1}}}},
+      {{{"cond_in", 48}, {"again", 64}}, {0}, {1}, {{kRelu, {0}, {1}}}},
       {{{"body_in", 64}, {"body_out", 48}}, {0}, {1}, {{kRelu, {0}, {1}}}},
   }};
 }
@@ -80,6 +80,59 @@ LiteModel NpuModel() {
       {7},
       {{kCustom, {0, 1, 2, 3, 4}, {6}, {}, "ethos-u"}, {kAdd, {5, 6}, {7}}},
   }}};
+}
+
+LiteModel LiteChain(int second) {
+  return {{{{{"x", 0}, {"a", 16}, {"y", 0}, {.name = "w", .data = "0123456789abcdef"}},
+            {0},
+            {2},
+            {{kAdd, {0, 3, -1}, {1}}, {second, {1}, {2}}}}}};
+}
+
+LiteModel CallOnceModel() {
+  LiteModel model = LiteChain();
+  model.subgraphs[0].operators.insert(model.subgraphs[0].operators.begin(),
+                                      {kCallOnce, {}, {}, {1}});
+  model.subgraphs.push_back({{{"zero", 16}}, {}, {}, {{kRelu, {1}, {0}}}});
+  model.subgraphs[1].tensors.push_back({.name = "c", .data = "0123456789abcdef"});
+  return model;
+}
+
+LiteModel TwoCallsModel() {
+  LiteModel model = IfModel();
+  model.subgraphs[0].operators[1] = {kIf, {0, 3}, {4}, {1, 2}};
+  model.subgraphs[0].outputs = {4, 2};
+  model.tensor("y").offset = 96;
+  return model;
+}
+
+LiteModel ScratchModel() {
+  constexpr std::uint8_t kFloat = 0;
+  return {
+      .subgraphs = {{{{"x", -1, {16}, kFloat}, {"a", -1, {16}, kFloat}, {"y", -1, {16}, kFloat}},
+                     {0},
+                     {2},
+                     {{kRelu, {0}, {1}}, {kAddN, {1, 0}, {2}}}}},
+      .planned = false};
+}
+
+LiteModel SubgraphVariableModel() {
+  LiteModel model = Plain(IfModel());
+  model.subgraphs[1] = {{{"then_in"}, {.name = "state", .variable = true}, {"then_out"}},
+                        {0},
+                        {2},
+                        {{kAdd, {0, 1}, {2}}}};
+  return model;
+}
+
+LiteModel Moved(LiteModel model, const std::string& tensor, std::int32_t offset) {
+  model.tensor(tensor).offset = offset;
+  return model;
+}
+
+LiteModel Plain(LiteModel model) {
+  model.planned = false;
+  return model;
 }
 
 }  // namespace memreuse::samples

@@ -1,0 +1,135 @@
+#include "cli/document_output.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+#include <sstream>
+
+#include "checker/formats/csv/csv_writer.h"
+#include "checker/formats/document_writer.h"
+#include "checker/formats/flatbuffer/c_array.h"
+#include "checker/formats/tflite/firmware_source.h"
+#include "checker/formats/xla/dump_files.h"
+#include "checker/model/input_error.h"
+#include "checker/model/text.h"
+#include "cli/files.h"
+
+namespace memreuse {
+namespace {
+
+void WriteText(const std::string& path, std::string_view text) {
+  WriteOutput(path, [&](std::ostream& out) { out << text; });
+}
+
+}  // namespace
+
+SourceFile LoadSourceFile(const std::string& path, const ReadOptions& options) {
+  SourceFile source{.path = path};
+  InFile(path, [&] {
+    std::string bytes = Unwrap(LoadBytes(path), options.max_bytes);
+    source.format = FormatOf(bytes, options).name;
+    if (source.format == "tflite" && !IsBinaryFlatbuffer(bytes)) source.c_source = bytes;
+    source.document = ReadInput(std::move(bytes), options);
+  });
+  return source;
+}
+
+DocumentOutput::DocumentOutput(std::string path, const SourceFile& source)
+    : path_(std::move(path)), source_(source) {
+  const FileKind promised = KindOfName(path_);
+  kind_ = promised == FileKind::kCsv       ? Kind::kCsv
+          : promised == FileKind::kTflite  ? Kind::kTflite
+          : promised == FileKind::kCSource ? Kind::kCSource
+          : promised == FileKind::kCHeader ? Kind::kCHeader
+                                           : Kind::kJson;
+  const bool is_c = kind_ == Kind::kCSource || kind_ == Kind::kCHeader;
+  if (kind_ == Kind::kJson) RefuseMisleadingName(path_, /*writes_json=*/true);
+  if ((is_c || kind_ == Kind::kTflite) && !source.document.runtime_model) {
+    throw InputError(Printable(path_),
+                     "only a TFLite model can be written under this name; use .json or .csv");
+  }
+  const bool same_format = is_c ? !source.c_source.empty()
+                           : kind_ == Kind::kTflite
+                               ? source.c_source.empty()
+                               : source.format == (kind_ == Kind::kCsv ? "csv" : "json");
+  const bool same_file =
+      IsSameFile(path_, source.path) ||
+      (source.format == "xla" && xla::ModuleOf(path_) && IsSameFile(path_, path_));
+  if (same_file && !same_format) {
+    throw InputError(Printable(path_),
+                     "is the input, and would be replaced by a file of another format; choose "
+                     "another name");
+  }
+  edits_source_ =
+      is_c && same_format && !tflite::IsGeneratedSource(source.c_source) &&
+      std::filesystem::path(path_).extension() == std::filesystem::path(source.path).extension();
+}
+
+void DocumentOutput::Save(const Document& document) const {
+  if (kind_ == Kind::kJson) {
+    return WriteOutput(path_, [&](std::ostream& out) { WriteDocument(document, out); });
+  }
+  if (kind_ == Kind::kCsv) return SaveCsv(document);
+  if (!document.runtime_model) {
+    throw InputError(Printable(path_), "a model can take only a plan of offsets in one arena");
+  }
+  if (kind_ == Kind::kTflite) return WriteText(path_, document.runtime_model->Write());
+  SaveFirmware(*document.runtime_model);
+}
+
+// A table has no aliases, slots or capacity, so a fault in those would vanish from it.
+void DocumentOutput::SaveCsv(const Document& document) const {
+  std::ostringstream table;
+  WriteLifetimeCsv(document, table);
+  if (document.plan.placements) {
+    const Report report = Check(document, {.max_findings = 0});
+    if (!report.passed) {
+      const Document written = ReadInput(table.str(), {.input_format = "csv"});
+      if (!written.plan.placements || Check(written, {.max_findings = 0}).passed) {
+        throw InputError("", fmt::format("a lifetime CSV cannot hold this plan's fault, {}; write "
+                                         "a JSON document instead",
+                                         RuleName(report.counts.front().rule)));
+      }
+    }
+  }
+  WriteText(path_, table.view());
+}
+
+// The user's own header is never replaced.
+std::string DocumentOutput::HeaderPath() const {
+  const std::string stem = std::filesystem::path(path_).replace_extension().string();
+  for (const std::string& header : {stem + ".h", stem + "_arena.h"}) {
+    if (header == path_ || IsSameFile(header, source_.path)) continue;
+    if (std::error_code ignored;
+        !std::filesystem::exists(header, ignored) || tflite::IsGeneratedSource(ReadFile(header))) {
+      return header;
+    }
+  }
+  throw InputError(Printable(stem + "_arena.h"),
+                   "the model's header would replace this file; move it, or choose another name");
+}
+
+void DocumentOutput::SaveFirmware(const RuntimeModel& model) const {
+  using tflite::HeaderArray;
+  const std::string stem = std::filesystem::path(path_).stem().string();
+  if (kind_ == Kind::kCHeader && !edits_source_)
+    return WriteText(path_, ModelHeader(model, stem, HeaderArray::kDefined));
+  const std::string header_path = HeaderPath();
+  const std::string header =
+      ModelHeader(model, stem, edits_source_ ? HeaderArray::kNone : HeaderArray::kDeclared);
+  if (edits_source_) {
+    const std::string file = model.Write();
+    WriteText(path_, WithArrayReplaced(source_.c_source, tflite::kIdentifier, file));
+    std::cerr << fmt::format(
+        "The array now has {}; correct any other file that states its length.\n",
+        Counted(file.size(), "byte"));
+  } else {
+    WriteText(path_, tflite::ModelSource(model, stem));
+  }
+  WriteText(header_path, header);
+  std::cerr << fmt::format("The arena's size and the offsets are in {}.\n", Printable(header_path));
+}
+
+}  // namespace memreuse
