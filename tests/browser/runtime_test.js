@@ -8,12 +8,14 @@ import {
   clipped,
   drawn,
   launch,
-  param,
   see,
   withPage,
 } from "./browser.js";
+import { reluModel } from "./model.js";
 import { chain } from "./plans.js";
-import { scratchFile, Service } from "./service.js";
+import { memreuse, scratchFile, Service } from "./service.js";
+
+const FIXED = "The addresses are built into the NPU's commands; run Vela again.";
 
 /** 3 KiB of tensors and 1 KiB of scratch above them, in an arena of 8 KiB. */
 function withRuntime(more = {}) {
@@ -110,20 +112,49 @@ describe("a plan for a runtime", () => {
     });
   });
 
-  it("sends the chosen target with a dropped file, and keeps it for the next", () =>
+  it("offers nothing that would move a fixed address, and says why", async () => {
+    const faulty = chain([1024, 2048, 512], [0, 512, 8192]);
+    const offers = async (page) => {
+      await page.locator(".finding").first().click();
+      const repair = await page.locator(".repair").innerText();
+      await click(page, "link", "Downloads");
+      await see(page, "Exports");
+      return [
+        await buttons(page, "Repair the plan"),
+        await buttons(page, "Find a smaller plan"),
+        await page.getByRole("link", { name: "Planners" }).count(),
+        await page.getByRole("option", { name: "best-fit" }).count(),
+        Number(/offset/.test(repair)),
+      ];
+    };
+    await open(post("p", faulty), async (page) =>
+      assert.deepEqual(await offers(page), [1, 1, 1, 1, 1]),
+    );
+    faulty.graph.fixed_addresses = FIXED;
+    await open(post("p", faulty), async (page) => {
+      assert.ok((await summary(page)).includes(FIXED));
+      assert.deepEqual(await offers(page), [0, 0, 0, 0, 0]);
+    });
+  });
+
+  it("checks a dropped model for the chosen target, and ranks the runtime's planner", () =>
     withPage(browser, `${service.url}/#/check`, async (page) => {
-      const targetSent = async (action) => {
-        const [request] = await Promise.all([page.waitForRequest("**/check?*"), action()]);
-        return new URL(request.url()).searchParams.get("target");
-      };
-      const choose = (target) => page.getByLabel("Target").selectOption(target);
-      const drop = (file) => page.locator("[type=file]").setInputFiles(file);
-      await choose("tflm-cmsis-mve");
-      const file = scratchFile("dropped.json", withRuntime());
-      assert.equal(await targetSent(() => drop(file)), "tflm-cmsis-mve");
-      assert.equal(param(page, "target"), "tflm-cmsis-mve");
-      assert.equal(await targetSent(() => choose("")), null);
-      await see(page, "8,192 bytes");
+      const model = scratchFile("relu.tflite", reluModel());
+      const checked = memreuse("check", model, "--target", "tflm-cmsis-mve", "--format", "json");
+      const bytes = JSON.parse(checked.stdout).runtime.arena_bytes.toLocaleString("en-US");
+      await page.getByLabel("Target").selectOption("tflm-cmsis-mve");
+      await page.locator("[type=file]").setInputFiles(model);
+      await drawn(page);
+      assert.match(await summary(page), new RegExp(`allocate: ${bytes} bytes .* tflm-cmsis-mve`));
+      assert.doesNotMatch(await summary(page), /tensors only/);
+      await page.getByRole("link", { name: "runtime records" }).first().waitFor();
+
+      await page.getByLabel("Target").selectOption("");
+      await see(page, "counts tensors only");
+      assert.match(await summary(page), /2\.00 KiB\s*tensors only/);
+      await click(page, "link", "Planners");
+      await page.getByRole("row", { name: /^tflm the runtime's own.* 2\.00 KiB/ }).waitFor();
+      await see(page, "counting tensors only");
     }));
 
   it("names a dropped file that it does not read", () =>

@@ -18,7 +18,8 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 export function scratchFile(name, content) {
   const path = join(scratch, name);
   if (content !== undefined) {
-    writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
+    const raw = typeof content === "string" || Buffer.isBuffer(content);
+    writeFileSync(path, raw ? content : JSON.stringify(content));
   }
   return path;
 }
