@@ -16,7 +16,6 @@ Command BackupCommand() {
   return {
       .name = "backup",
       .summary = "Copy the service's database, also while it is being served",
-      .rank = 130,
       .examples = {"memreuse backup --db memreuse.db -o /backups/memreuse.db"},
       .options = {DatabaseOption(typed->database),
                   {"-o,--output", &typed->output, "FILE", "The copy, ready to be served", true}},

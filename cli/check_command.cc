@@ -5,11 +5,11 @@
 #include <memory>
 
 #include "checker/formats/native/plan_file.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/reports/diff/diff.h"
 #include "checker/reports/report_format.h"
 #include "checker/reports/text_report.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/files.h"
 
@@ -69,7 +69,7 @@ class CheckRun {
     std::vector<int> statuses;
     WriteOutput(settings_.output, [&](std::ostream& out) { statuses = WriteSeveral(out); });
     std::cerr << fmt::format(
-        "{}: {} passed, {} failed, {} unreadable\n", Counted(paths_.size(), "input"),
+        "{}: {} passed, {} failed, {} unreadable\n", FormatCount(paths_.size(), "input"),
         std::ranges::count(statuses, kExitPass), std::ranges::count(statuses, kExitFail),
         std::ranges::count(statuses, kExitRefused));
     return std::ranges::max(statuses);
@@ -167,7 +167,6 @@ Command CheckCommand() {
   Command command = {
       .name = "check",
       .summary = "Check a plan, and show where its bytes go",
-      .rank = 0,
       .examples = {"memreuse check model.json", "memreuse check graph.json --plan plan.json",
                    "memreuse check model.pte --budget 512KiB --format junit -o report.xml",
                    "memreuse check new.json --baseline old.json",

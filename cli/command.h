@@ -29,11 +29,10 @@ struct Option {
   std::string environment;  // A variable that supplies the value if the option is not given.
 };
 
-// One per file NAME_command.cc in this folder, which defines `Command NameCommand()`.
+// A row of Commands(), in commands.cc.
 struct Command {
   std::string name;
   std::string summary;
-  int rank = 0;                       // Its place in --help, from the lowest.
   std::vector<std::string> examples;  // Whole command lines.
   std::vector<Option> options;
   // Returns the exit status. An InputError that escapes is printed, and gives kExitRefused. It

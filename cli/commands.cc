@@ -1,21 +1,31 @@
 #include "cli/commands.h"
 
-#include <algorithm>
-
 namespace memreuse {
 
-#define MEMREUSE_ENTRY(function) Command function();
-#include "tables/command.inc"
-#undef MEMREUSE_ENTRY
+Command CheckCommand();
+Command DiffCommand();
+Command PlanCommand();
+Command FixCommand();
+Command ExportCommand();
+Command ConvertCommand();
+Command RulesCommand();
+Command ServeCommand();
+Command SubmitCommand();
+Command HistoryCommand();
+Command RegressionsCommand();
+Command TokenCommand();
+Command BackupCommand();
+Command PruneCommand();
+Command ManualCommand();
+Command CompletionCommand();
 
 std::vector<Command> Commands() {
-  std::vector<Command> commands = {
-#define MEMREUSE_ENTRY(function) function(),
-#include "tables/command.inc"
-#undef MEMREUSE_ENTRY
+  return {
+      CheckCommand(),  DiffCommand(),    PlanCommand(),        FixCommand(),
+      ExportCommand(), ConvertCommand(), RulesCommand(),       ServeCommand(),
+      SubmitCommand(), HistoryCommand(), RegressionsCommand(), TokenCommand(),
+      BackupCommand(), PruneCommand(),   ManualCommand(),      CompletionCommand(),
   };
-  std::ranges::stable_sort(commands, {}, &Command::rank);
-  return commands;
 }
 
 }  // namespace memreuse

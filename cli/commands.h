@@ -11,7 +11,7 @@ namespace memreuse {
 inline constexpr std::string_view kProgramSummary =
     "Checks static memory plans of ML compilers, and shows where the bytes go.";
 
-// By rank.
+// In the order of --help.
 std::vector<Command> Commands();
 
 }  // namespace memreuse

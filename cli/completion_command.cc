@@ -127,7 +127,6 @@ Command CompletionCommand() {
   return {
       .name = "completion",
       .summary = "Write a shell's completion script",
-      .rank = 910,
       .examples = {"source <(memreuse completion bash)"},
       .options = {{"shell", &arguments->shell, "SHELL", "The shell", true, {"bash", "zsh", "fish"}},
                   {"-o,--output", &arguments->output, "OUT", "Write to this file"}},

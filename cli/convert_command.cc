@@ -29,7 +29,6 @@ Command ConvertCommand() {
   Command command = {
       .name = "convert",
       .summary = "Rewrite any input as a memreuse document",
-      .rank = 45,
       .examples = {"memreuse convert model.pte -o model.json",
                    "memreuse convert model.json -o lifetimes.csv"},
       .options =

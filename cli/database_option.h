@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/command.h"
 #include "server/store/errors.h"
 

@@ -2,8 +2,8 @@
 #include <memory>
 #include <ostream>
 
-#include "checker/model/input_error.h"
 #include "checker/reports/diff/diff.h"
+#include "checker/support/input_error.h"
 #include "cli/command.h"
 #include "cli/files.h"
 
@@ -67,7 +67,6 @@ Command DiffCommand() {
   const auto arguments = std::make_shared<DiffArguments>();
   Command command{.name = "diff",
                   .summary = "Explain why memory changed between two plans",
-                  .rank = 5,
                   .examples = {"memreuse diff before.json after.json",
                                "memreuse diff release.pte model.pte --format markdown --gate"},
                   .options = {{.names = "old",

@@ -12,8 +12,8 @@
 #include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/tflite/firmware_source.h"
 #include "checker/formats/xla/dump_files.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/files.h"
 
 namespace memreuse {
@@ -124,7 +124,7 @@ void DocumentOutput::SaveFirmware(const RuntimeModel& model) const {
     WriteText(path_, WithArrayReplaced(source_.c_source, tflite::kIdentifier, file));
     std::cerr << fmt::format(
         "The array now has {}; correct any other file that states its length.\n",
-        Counted(file.size(), "byte"));
+        FormatCount(file.size(), "byte"));
   } else {
     WriteText(path_, tflite::ModelSource(model, stem));
   }

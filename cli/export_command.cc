@@ -5,12 +5,12 @@
 #include <iostream>
 #include <memory>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/planners/planner.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/mindspore/shown_plan.h"
 #include "checker/reports/report_format.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/files.h"
 
@@ -99,7 +99,6 @@ Command ExportCommand() {
   Command command{
       .name = "export",
       .summary = "Write MindSpore's memory reports, or a trace for Perfetto",
-      .rank = 40,
       .examples =
           {"memreuse export plan.json --report all -o reports",
            "memreuse export graph.json --report membuf --planner best-fit --kernels 100:200"},

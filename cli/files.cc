@@ -13,8 +13,8 @@
 
 #include "checker/formats/tflite/micro/target.h"
 #include "checker/formats/xla/dump_files.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 
 #include "checker/formats/native/plan_file.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/planners/fix/fix.h"
 #include "checker/reports/text_report.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/document_output.h"
 #include "cli/files.h"
@@ -58,7 +58,7 @@ int RunFix(const FixArguments& arguments) {
   if (result.report.runtime) out << RuntimeText(*result.report.runtime) << ".\n";
   if (const std::uint64_t count = result.report.Count(Rule::kUnverified); count > 0) {
     out << fmt::format("The plan has {}; `memreuse check` lists them.\n",
-                       Counted(count, "unverified warning"));
+                       FormatCount(count, "unverified warning"));
   }
   return kExitPass;
 }
@@ -70,7 +70,6 @@ Command FixCommand() {
   Command command{
       .name = "fix",
       .summary = "Repair a failing plan with few changes",
-      .rank = 25,
       .examples = {"memreuse fix examples/residual_block_faulty.json -o fixed.json",
                    "memreuse fix examples/two_streams_faulty.json --no-moves -o fixed.json"},
       .options =

@@ -7,7 +7,6 @@ Command HistoryCommand() {
   return ListCommand(
       {.name = "history",
        .summary = "List a project's runs, newest first",
-       .rank = 82,
        .examples = {"memreuse history --server http://127.0.0.1:8080 --project demo --branch main",
                     "memreuse history --series encoder --limit 0 --format csv -o encoder.csv"}},
       client::Listed::kRuns,

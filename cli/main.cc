@@ -8,8 +8,8 @@
 #include <cmath>
 #include <iostream>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/commands.h"
 
 namespace memreuse {

@@ -2,8 +2,8 @@
 #include <memory>
 #include <ostream>
 
-#include "checker/model/text.h"
 #include "checker/rules/reference.h"
+#include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/usage.h"
@@ -120,7 +120,6 @@ Command ManualCommand() {
   auto output = std::make_shared<std::string>();
   return {.name = "manual",
           .summary = "Write the man page",
-          .rank = 900,
           .examples = {"memreuse manual | man -l -"},
           .options = {{"-o,--output", output.get(), "OUT", "Write to this file"}},
           .run = [output] {

@@ -7,11 +7,11 @@
 #include <iostream>
 #include <memory>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/planners/planner.h"
 #include "checker/reports/compare/planner_comparison.h"
 #include "checker/reports/text_report.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/document_output.h"
 #include "cli/files.h"
@@ -47,7 +47,8 @@ class SearchConsole {
     options.progress = [this](const PlanProgress& progress) {
       drawn_ = true;
       std::cerr << fmt::format("\r{:.1f} s: {}, bound {} (Ctrl-C keeps it)\x1b[K", progress.seconds,
-                               Counted(progress.best_bytes, "byte"), Grouped(progress.lower_bound));
+                               FormatCount(progress.best_bytes, "byte"),
+                               FormatNumber(progress.lower_bound));
     };
   }
   ~SearchConsole() {
@@ -64,12 +65,12 @@ class SearchConsole {
 
 PlanOptions ParsePlanOptions(const PlanArguments& arguments) {
   constexpr double kLongestSeconds = 1e7;
-  constexpr std::uint64_t kMostThreads = 1024;
+  constexpr std::uint64_t kMaxThreads = 1024;
   if (std::isnan(arguments.time_limit_seconds) || arguments.time_limit_seconds < 0 ||
       arguments.time_limit_seconds > kLongestSeconds) {
     throw InputError("--time-limit", "it must be from 0 to 10,000,000 seconds");
   }
-  if (arguments.threads > kMostThreads) throw InputError("--threads", "it must be at most 1,024");
+  if (arguments.threads > kMaxThreads) throw InputError("--threads", "it must be at most 1,024");
   if (arguments.compare && !arguments.planner.empty()) {
     throw InputError("--planner", "--compare runs every planner; give one or the other");
   }
@@ -123,12 +124,12 @@ void SummarisePlan(const Planner& planner, const PlanResult& result) {
   const Report& report = result.report;
   for (const ArenaReport& arena : report.arenas) {
     if (report.runtime) break;  // Only the device's figures count.
-    const std::string excess =
-        arena.waste() == 0 ? "the lower bound"
-                           : fmt::format("{} over the lower bound of {}", Grouped(arena.waste()),
-                                         Grouped(arena.lower_bound));
+    const std::string excess = arena.waste() == 0 ? "the lower bound"
+                                                  : fmt::format("{} over the lower bound of {}",
+                                                                FormatNumber(arena.waste()),
+                                                                FormatNumber(arena.lower_bound));
     std::cerr << fmt::format("{}: arena {} takes {}, {}{}.\n", planner.name, Quote(arena.id),
-                             Counted(arena.size, "byte"), excess,
+                             FormatCount(arena.size, "byte"), excess,
                              planner.pads ? ", with the planner's own padding" : "");
   }
   if (report.runtime) std::cerr << planner.name << ": " << RuntimeText(*report.runtime) << ".\n";
@@ -139,7 +140,7 @@ void SummarisePlan(const Planner& planner, const PlanResult& result) {
                  "the capacity holds for all of it.\n";
   } else if (const std::uint64_t count = report.Count(Rule::kUnverified); count > 0) {
     std::cerr << fmt::format("The plan has {}; `memreuse check` explains.\n",
-                             Counted(count, "unverified warning"));
+                             FormatCount(count, "unverified warning"));
   }
 }
 
@@ -175,7 +176,6 @@ Command PlanCommand() {
   Command command{
       .name = "plan",
       .summary = "Make a safe plan for a graph, or compare the planners on it",
-      .rank = 20,
       .examples = {"memreuse plan graph.json -o planned.json",
                    "memreuse plan model.tflite --target tflm --capacity 256KiB -o planned.tflite",
                    "memreuse plan model.tflite --target tflm-cmsis-dsp -o model_data.cc",

@@ -38,13 +38,13 @@ void PruneDatabase(const PruneArguments& typed) {
       {.path = typed.database, .create = false, .lock_wait = std::chrono::seconds(30)});
   const std::vector<store::RunId> expired = store.ExpiredRuns(retention);
   if (typed.dry_run) {
-    std::cout << fmt::format("Would remove {}.\n", Counted(expired.size(), "run"));
+    std::cout << fmt::format("Would remove {}.\n", FormatCount(expired.size(), "run"));
     return;
   }
   const std::uint64_t before = store.SizeOnDisk();
   store.Prune(expired);
   std::cout << fmt::format("Removed {}. The database went from {} to {}.\n",
-                           Counted(expired.size(), "run"), HumanSize(before),
+                           FormatCount(expired.size(), "run"), HumanSize(before),
                            HumanSize(store.SizeOnDisk()));
 }
 
@@ -54,7 +54,6 @@ Command PruneCommand() {
   const auto typed = std::make_shared<PruneArguments>();
   return {.name = "prune",
           .summary = "Remove old runs, sparing pinned baselines, and give the space back",
-          .rank = 140,
           .examples = {"memreuse prune --keep-days 180 --keep-last 20 --dry-run",
                        "memreuse prune --project vision --keep-last 1000"},
           .options = {DatabaseOption(typed->database),

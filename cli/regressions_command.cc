@@ -7,7 +7,6 @@ Command RegressionsCommand() {
   return ListCommand(
       {.name = "regressions",
        .summary = "List the commits that grew an arena, broke a plan or passed a budget",
-       .rank = 84,
        .examples = {"memreuse regressions --server http://127.0.0.1:8080 --project demo",
                     "memreuse regressions --branch main --kind grew --state open --format json"}},
       client::Listed::kRegressions,

@@ -5,10 +5,10 @@
 #include <memory>
 #include <sstream>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/reports/text_report.h"
 #include "checker/rules/reference.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/files.h"
 
@@ -89,7 +89,6 @@ Command RulesCommand() {
   const auto settings = std::make_shared<RulesSettings>();
   return {.name = "rules",
           .summary = "List the rules, or explain one with an example",
-          .rank = 46,
           .examples = {"memreuse rules", "memreuse rules race"},
           .options = {{"RULE", &settings->rule, "", "The rule to explain"},
                       {.names = "--format",

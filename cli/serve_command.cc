@@ -41,8 +41,8 @@ struct ServeArguments {
 std::uint64_t InRange(const std::string& option, std::uint64_t value, std::uint64_t least,
                       std::uint64_t most = kMaxNumber) {
   if (value >= least && value <= most) return value;
-  throw InputError(option, value < least ? "must be at least " + Grouped(least)
-                                         : "must be at most " + Grouped(most));
+  throw InputError(option, value < least ? "must be at least " + FormatNumber(least)
+                                         : "must be at most " + FormatNumber(most));
 }
 
 std::uint64_t SizeOption(const std::string& option, const std::string& text, std::uint64_t most,
@@ -171,7 +171,6 @@ Command ServeCommand() {
   const auto typed = std::make_shared<ServeArguments>();
   return {.name = "serve",
           .summary = "Run the service: the HTTP API, the history and the page",
-          .rank = 80,
           .examples = {"memreuse serve",
                        "memreuse serve --db /var/lib/memreuse/memreuse.db --host 0.0.0.0"},
           .options = ServeOptions(*typed),

@@ -7,8 +7,8 @@
 #include <memory>
 #include <thread>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "cli/files.h"
 #include "server/client/revision.h"
 #include "server/history/timestamp.h"

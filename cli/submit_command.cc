@@ -7,12 +7,12 @@
 #include <memory>
 #include <sstream>
 
-#include "checker/model/input_error.h"
-#include "checker/model/json_writer.h"
-#include "checker/model/text.h"
 #include "checker/reports/diff/markdown.h"
 #include "checker/reports/report_format.h"
 #include "checker/reports/report_json.h"
+#include "checker/support/input_error.h"
+#include "checker/support/json_writer.h"
+#include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/service_options.h"
@@ -56,9 +56,9 @@ std::string VerdictLine(const std::string& path, const Report& report) {
   const std::uint64_t unverified = report.Count(Rule::kUnverified);
   Bytes size = 0;
   for (const ArenaReport& arena : report.arenas) size += arena.size;
-  return fmt::format("{}: pass, {} in {}{}\n", Printable(InputName(path)), Counted(size, "byte"),
-                     Counted(report.arenas.size(), "arena"),
-                     unverified > 0 ? ", " + Grouped(unverified) + " unverified" : "");
+  return fmt::format("{}: pass, {} in {}{}\n", Printable(InputName(path)),
+                     FormatCount(size, "byte"), FormatCount(report.arenas.size(), "arena"),
+                     unverified > 0 ? ", " + FormatNumber(unverified) + " unverified" : "");
 }
 
 Submission CheckOffline(const std::string& path, const SubmitArguments& arguments,
@@ -299,7 +299,6 @@ Command SubmitCommand() {
   Command command{
       .name = "submit",
       .summary = "Check plans, store them in a service, and compare each with its baseline",
-      .rank = 80,
       .examples = {"memreuse submit plan.json --server http://127.0.0.1:8080 --project demo",
                    "memreuse submit xla_dump/ --gate --upload-optional --summary summary.md"},
       .options = {{.names = "files",

@@ -90,7 +90,6 @@ Command TokenCommand() {
                  .run = running(RevokeToken)};
   return {.name = "token",
           .summary = "Create, list and revoke the service's access tokens",
-          .rank = 120,
           .examples = {create.examples.back(), list.examples.back(), revoke.examples.back()},
           .subcommands = {std::move(create), std::move(list), std::move(revoke)}};
 }

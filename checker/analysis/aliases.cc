@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "checker/model/input_error.h"
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -18,13 +18,13 @@ struct AliasVisit {
 };
 
 InputError CycleError(const Graph& graph, const std::vector<AliasVisit>& path, TensorId again) {
-  constexpr std::ptrdiff_t kMostNamed = 8;
+  constexpr std::ptrdiff_t kMaxNamed = 8;
   const auto start = std::ranges::find(path, again, &AliasVisit::tensor);
   std::string names;
-  for (auto visit = start; visit != path.end() && visit - start < kMostNamed; ++visit) {
+  for (auto visit = start; visit != path.end() && visit - start < kMaxNamed; ++visit) {
     names += Quote(graph.tensors[visit->tensor].id) + " -> ";
   }
-  if (path.end() - start > kMostNamed) names += "... -> ";
+  if (path.end() - start > kMaxNamed) names += "... -> ";
   return {fmt::format("/graph/tensors/{}", again),
           fmt::format("alias cycle: {}{}, so none of them has an address", names,
                       Quote(graph.tensors[again].id))};
@@ -101,7 +101,7 @@ void Aliases::CheckChoiceCounts() const {
     if (counts[id] > kMaxChoices) {
       throw InputError(fmt::format("/graph/tensors/{}/choice", id),
                        fmt::format("{} passes the limit of {} choices, nested ones included",
-                                   Quote(tensor.id), Grouped(kMaxChoices)));
+                                   Quote(tensor.id), FormatNumber(kMaxChoices)));
     }
   }
 }

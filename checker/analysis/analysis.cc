@@ -36,9 +36,10 @@ Analysis::Analysis(const Document& document)
   order_.emplace(graph_, flow_, edges);
 
   liveness_ = DeriveLiveness(*this);
-  first_lease_.assign(graph_.tensors.size() + 1, 0);
-  for (const Lease& lease : liveness_.leases) ++first_lease_[lease.storage + 1];
-  std::partial_sum(first_lease_.begin(), first_lease_.end(), first_lease_.begin());
+  first_live_range_.assign(graph_.tensors.size() + 1, 0);
+  for (const LiveRange& live_range : liveness_.live_ranges)
+    ++first_live_range_[live_range.storage + 1];
+  std::partial_sum(first_live_range_.begin(), first_live_range_.end(), first_live_range_.begin());
 }
 
 void Analysis::IndexUses() {
@@ -67,9 +68,10 @@ void Analysis::IndexUses() {
   }
 }
 
-std::span<const Lease> Analysis::LeasesOf(TensorId storage) const {
-  return std::span(liveness_.leases)
-      .subspan(first_lease_[storage], first_lease_[storage + 1] - first_lease_[storage]);
+std::span<const LiveRange> Analysis::LiveRangesOf(TensorId storage) const {
+  return std::span(liveness_.live_ranges)
+      .subspan(first_live_range_[storage],
+               first_live_range_[storage + 1] - first_live_range_[storage]);
 }
 
 std::vector<DataEdge> Analysis::DataEdges() const {

@@ -10,7 +10,7 @@
 #include "checker/analysis/liveness.h"
 #include "checker/analysis/order.h"
 #include "checker/model/document.h"
-#include "checker/model/flat_lists.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse {
 
@@ -42,7 +42,7 @@ class Analysis {
   TensorId MadeWith(TensorId tensor) const { return made_with_[tensor]; }
   bool IsGraphOutput(TensorId tensor) const { return is_output_[tensor]; }
   bool IsWorkspace(TensorId tensor) const { return is_workspace_[tensor]; }
-  std::span<const Lease> LeasesOf(TensorId storage) const;
+  std::span<const LiveRange> LiveRangesOf(TensorId storage) const;
 
   // Calls `visit(tensor)` for each that `kernel` reads, or makes a view, ref or choice of.
   template <typename Visit>
@@ -74,7 +74,7 @@ class Analysis {
   std::vector<bool> is_workspace_;
   std::optional<Order> order_;
   Liveness liveness_;
-  std::vector<std::size_t> first_lease_;
+  std::vector<std::size_t> first_live_range_;
 };
 
 }  // namespace memreuse

@@ -61,11 +61,11 @@ Bytes UnionSize(std::vector<ByteRange> ranges) {
   return size;
 }
 
-void AppendHeldBytes(std::span<const Lease> leases, std::vector<ByteChange>& changes) {
-  if (leases.size() == 1 && leases[0].counted) {
-    const auto size = static_cast<std::int64_t>(leases[0].bytes.size());
-    changes.push_back({leases[0].steps.first, size});
-    changes.push_back({leases[0].steps.end, -size});
+void AppendHeldBytes(std::span<const LiveRange> live_ranges, std::vector<ByteChange>& changes) {
+  if (live_ranges.size() == 1 && live_ranges[0].counted) {
+    const auto size = static_cast<std::int64_t>(live_ranges[0].bytes.size());
+    changes.push_back({live_ranges[0].steps.first, size});
+    changes.push_back({live_ranges[0].steps.end, -size});
     return;
   }
   struct Toggle {
@@ -75,11 +75,11 @@ void AppendHeldBytes(std::span<const Lease> leases, std::vector<ByteChange>& cha
   };
   std::vector<Toggle> toggles;
   std::vector<Bytes> cuts;
-  for (const Lease& lease : leases) {
-    if (!lease.counted) continue;
-    toggles.push_back({lease.steps.first, lease.bytes, 1});
-    toggles.push_back({lease.steps.end, lease.bytes, -1});
-    cuts.insert(cuts.end(), {lease.bytes.begin, lease.bytes.end});
+  for (const LiveRange& live_range : live_ranges) {
+    if (!live_range.counted) continue;
+    toggles.push_back({live_range.steps.first, live_range.bytes, 1});
+    toggles.push_back({live_range.steps.end, live_range.bytes, -1});
+    cuts.insert(cuts.end(), {live_range.bytes.begin, live_range.bytes.end});
   }
   std::ranges::sort(toggles, {}, &Toggle::step);
   std::ranges::sort(cuts);

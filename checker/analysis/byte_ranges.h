@@ -20,7 +20,7 @@ struct ByteChange {
   std::int64_t bytes = 0;
 };
 
-// Appends each change in the number of bytes that these leases of one storage hold together.
-void AppendHeldBytes(std::span<const Lease> leases, std::vector<ByteChange>& changes);
+// Appends each change in the number of bytes that these live ranges of one storage hold together.
+void AppendHeldBytes(std::span<const LiveRange> live_ranges, std::vector<ByteChange>& changes);
 
 }  // namespace memreuse

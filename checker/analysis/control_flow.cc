@@ -6,9 +6,9 @@
 #include <numeric>
 #include <tuple>
 
-#include "checker/model/input_error.h"
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {

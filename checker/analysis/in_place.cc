@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "checker/analysis/radix_sort.h"
+#include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {
@@ -23,7 +23,7 @@ std::optional<Step> FirstDeclaredStep(const Tensor& tensor) {
   return first;
 }
 
-std::vector<TensorId> InPlaceCandidates(const Analysis& analysis, const Lease& writer) {
+std::vector<TensorId> InPlaceCandidates(const Analysis& analysis, const LiveRange& writer) {
   const Tensor& output = analysis.graph().tensors[writer.storage];
   std::vector<TensorId> inputs = output.may_overwrite;
   if (output.unproven_overwrite) {
@@ -38,14 +38,14 @@ std::vector<TensorId> InPlaceCandidates(const Analysis& analysis, const Lease& w
   return inputs;
 }
 
-std::optional<InPlaceOption> OptionOn(const Analysis& analysis, const Lease& writer, TensorId input,
-                                      const Window& window) {
+std::optional<InPlaceOption> OptionOn(const Analysis& analysis, const LiveRange& writer,
+                                      TensorId input, const Window& window) {
   const Step step = writer.steps.first;
   const ByteRange written = {window.bytes.begin + writer.bytes.begin,
                              window.bytes.begin + writer.bytes.end};
   std::optional<InPlaceOption> option;
   bool proven = true;
-  for (const Lease& victim : analysis.LeasesOf(window.root)) {
+  for (const LiveRange& victim : analysis.LiveRangesOf(window.root)) {
     if (victim.steps.first > step || victim.steps.end <= step) continue;
     if (Intersect(victim.bytes, written).empty()) continue;
     const Permission permission =
@@ -61,8 +61,8 @@ std::optional<InPlaceOption> OptionOn(const Analysis& analysis, const Lease& wri
 
 }  // namespace
 
-Permission PermissionToOverwrite(const Analysis& analysis, const Lease& writer, const Lease& victim,
-                                 bool same_address) {
+Permission PermissionToOverwrite(const Analysis& analysis, const LiveRange& writer,
+                                 const LiveRange& victim, bool same_address) {
   const Step step = writer.steps.first;
   if (!victim.dies || victim.steps.end != step + 1 || analysis.IsWorkspace(writer.storage))
     return Permission::kNone;
@@ -91,7 +91,7 @@ std::vector<InPlaceOption> FindInPlaceOptions(const Analysis& analysis) {
   const Graph& graph = analysis.graph();
   const bool any_opaque = std::ranges::any_of(graph.kernels, &Kernel::opaque);
   std::vector<InPlaceOption> options;
-  for (const Lease& writer : analysis.liveness().leases) {
+  for (const LiveRange& writer : analysis.liveness().live_ranges) {
     const Tensor& output = graph.tensors[writer.storage];
     if (!writer.written ||
         (output.may_overwrite.empty() && !output.unproven_overwrite && !any_opaque)) {

@@ -16,8 +16,8 @@ enum class Permission : std::uint8_t {
 
 // Whether the write that starts `writer` may land on the bytes that `victim` holds.
 // `same_address` says whether the writer's storage starts where the victim's window does.
-Permission PermissionToOverwrite(const Analysis& analysis, const Lease& writer, const Lease& victim,
-                                 bool same_address);
+Permission PermissionToOverwrite(const Analysis& analysis, const LiveRange& writer,
+                                 const LiveRange& victim, bool same_address);
 
 // At `step`, `output` may start exactly where `input` does: nothing later needs the bytes that it
 // would cover, and its kernel reads them through no other alias. Whether readers on other streams

@@ -8,7 +8,7 @@
 
 #include "checker/analysis/analysis.h"
 #include "checker/analysis/life_tracer.h"
-#include "checker/analysis/radix_sort.h"
+#include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {
@@ -60,15 +60,15 @@ class LivenessBuilder {
   }
 
   Liveness Build() && {
-    result_.leases.reserve(graph_.tensors.size());
+    result_.live_ranges.reserve(graph_.tensors.size());
     result_.accesses.reserve(graph_.tensors.size() * 3);
     for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
       if (!graph_.tensors[id].container) TraceTensor(id);
     }
-    for (Lease& lease : result_.leases) {
-      lease.counted = lease.counted && !graph_.tensors[lease.storage].uncounted;
+    for (LiveRange& live_range : result_.live_ranges) {
+      live_range.counted = live_range.counted && !graph_.tensors[live_range.storage].uncounted;
     }
-    RadixSort(result_.leases, [](const Lease& lease) { return lease.storage; });
+    RadixSort(result_.live_ranges, [](const LiveRange& live_range) { return live_range.storage; });
     SortAccesses();
     std::vector<UndefinedRead>& reads = result_.undefined_reads;
     std::ranges::stable_sort(reads, {}, &UndefinedRead::tensor);
@@ -110,7 +110,7 @@ class LivenessBuilder {
     const Tensor& tensor = graph_.tensors[id];
     const bool maybe_undefined = FindUndefinedRead();
     const Window& window = analysis_.aliases().WindowOf(id);
-    if (tensor.live) AddDeclaredLeases();
+    if (tensor.live) AddDeclaredRanges();
 
     uses_.clear();
     for (const KernelId kernel : analysis_.Readers(id))
@@ -177,7 +177,7 @@ class LivenessBuilder {
     return false;
   }
 
-  void AddDeclaredLeases() {
+  void AddDeclaredRanges() {
     std::vector<StepRange> ranges = *graph_.tensors[via_].live;
     std::ranges::sort(ranges, {}, &StepRange::first);
     declared_.clear();
@@ -193,8 +193,8 @@ class LivenessBuilder {
     for (const Window& window : analysis_.aliases().StoragesOf(via_)) {
       if (window.bytes.empty()) continue;
       for (const StepRange steps : declared_) {
-        result_.leases.push_back({window.root, via_, window.bytes, steps, /*written=*/true,
-                                  /*dies=*/true, /*declared=*/true, counted});
+        result_.live_ranges.push_back({window.root, via_, window.bytes, steps, /*written=*/true,
+                                       /*dies=*/true, /*declared=*/true, counted});
       }
       counted = false;
     }
@@ -214,7 +214,7 @@ class LivenessBuilder {
     events_.insert(events_.end(), uses_.begin(), uses_.end());
     const std::vector<LifeSpan>& spans = tracer_.Trace(events_);
     if (!window.bytes.empty()) {
-      if (!graph_.tensors[owner].live) AddStorageLeases(window, spans);
+      if (!graph_.tensors[owner].live) AddStorageRanges(window, spans);
       AddAccesses(window);
     }
 
@@ -232,9 +232,10 @@ class LivenessBuilder {
     }
   }
 
-  void AddStorageLeases(const Window& window, const std::vector<LifeSpan>& spans) {
+  void AddStorageRanges(const Window& window, const std::vector<LifeSpan>& spans) {
     const Tensor& storage = graph_.tensors[window.root];
-    // A storage's own lease speaks for its write, unless declared steps have replaced that lease.
+    // A storage's own live range speaks for its write, unless declared steps have replaced that
+    // live range.
     const bool speaks_for_write = via_ == window.root || storage.live;
     Step earliest = result_.run.first;
     if (storage.live && !storage.live->empty() && !storage.InPlaceAtStart() &&
@@ -246,7 +247,7 @@ class LivenessBuilder {
       const bool written = span.defined && speaks_for_write;
       const bool needless = span.defined && span.dies && span.steps.end == span.steps.first + 1;
       if (steps.first >= steps.end || (needless && via_ != window.root)) continue;
-      result_.leases.push_back({window.root, via_, window.bytes, steps, written, span.dies});
+      result_.live_ranges.push_back({window.root, via_, window.bytes, steps, written, span.dies});
     }
   }
 
@@ -291,9 +292,10 @@ class LivenessBuilder {
         const Step cut = std::max(first, std::min(counted_end, span.steps.end));
         const auto add = [&](StepRange steps, bool counted) {
           if (steps.first >= steps.end) return;
-          result_.leases.push_back({storage.root, via_, storage.bytes, steps, /*written=*/false,
-                                    span.dies && steps.end == span.steps.end, /*declared=*/false,
-                                    counted && &storage == storages.data()});
+          result_.live_ranges.push_back(
+              {storage.root, via_, storage.bytes, steps, /*written=*/false,
+               span.dies && steps.end == span.steps.end, /*declared=*/false,
+               counted && &storage == storages.data()});
         };
         add({first, cut}, true);
         add({cut, span.steps.end}, false);

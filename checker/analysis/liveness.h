@@ -2,7 +2,8 @@
 // alone, whatever the plan.
 //
 // Two storages may share bytes unless
-//   - a written lease of one starts inside a lease of the other, or a declared lease meets any
+//   - a written live range of one starts inside a live range of the other, or a declared live range
+//   meets any
 //     (an `overlap`, in-place permissions aside), or
 //   - a write of one is unordered with an access to the other (a `race`).
 #pragma once
@@ -16,16 +17,16 @@ namespace memreuse {
 
 class Analysis;
 
-// A stretch of steps in which a window of a storage must be left alone. The leases of one storage
-// may overlap each other; loops lengthen them and branches cut holes between them.
-struct Lease {
+// A stretch of steps in which a window of a storage must be left alone. The live ranges of one
+// storage may overlap each other; loops lengthen them and branches cut holes between them.
+struct LiveRange {
   TensorId storage = 0;
   TensorId via = 0;  // Whose uses need it: the storage itself, an alias, or a carry's `to`.
   ByteRange bytes;   // From the storage's start; never empty.
   StepRange steps;
   bool written = false;  // The whole window is written at the first step, or is there at the start.
   bool dies = false;     // Nothing needs it after the last step's kernel, on any path.
-  bool declared = false;  // From `live`. Such a lease is also `written` and `dies`.
+  bool declared = false;  // From `live`. Such a live range is also `written` and `dies`.
   bool counted = true;    // False if `uncounted`, or if another arm's choice stands for it in sums.
 };
 
@@ -49,7 +50,7 @@ struct UndefinedRead {
 struct Liveness {
   // The first step is the start, before every kernel and declared step; the last is the caller's.
   StepRange run;
-  std::vector<Lease> leases;     // Grouped by storage, rising. Containers have none.
+  std::vector<LiveRange> live_ranges;  // Grouped by storage, rising. Containers have none.
   std::vector<Access> accesses;  // By kernel, reads first. Without those outside declared steps.
   std::vector<UndefinedRead> undefined_reads;  // At most one a tensor.
 };

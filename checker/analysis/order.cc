@@ -4,7 +4,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "checker/analysis/radix_sort.h"
+#include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {

@@ -13,7 +13,7 @@
 
 #include "checker/analysis/control_flow.h"
 #include "checker/model/document.h"
-#include "checker/model/flat_lists.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse {
 

@@ -5,7 +5,7 @@
 
 #include "checker/analysis/byte_ranges.h"
 #include "checker/analysis/in_place.h"
-#include "checker/analysis/radix_sort.h"
+#include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {
@@ -80,19 +80,19 @@ class SavingFinder {
 
   void AddOpaque(const Kernel& kernel, Step step) {
     for (const TensorId output : kernel.outputs) {
-      for (const Lease& writer : analysis_.LeasesOf(output)) {
+      for (const LiveRange& writer : analysis_.LiveRangesOf(output)) {
         if (!writer.written || writer.steps.first != step) continue;
         for (const TensorId input : kernel.inputs) AddOpaqueInput(writer, input);
       }
     }
   }
 
-  void AddOpaqueInput(const Lease& writer, TensorId input) {
+  void AddOpaqueInput(const LiveRange& writer, TensorId input) {
     const std::optional<Address> to = layout_.AddressOf(writer.storage);
     for (const Window& window : analysis_.aliases().StoragesOf(input)) {
       const std::optional<Address> from = layout_.AddressOf(window.root);
       if (!to || !from || to->arena != from->arena) continue;
-      for (const Lease& victim : analysis_.LeasesOf(window.root)) {
+      for (const LiveRange& victim : analysis_.LiveRangesOf(window.root)) {
         if (PermissionToOverwrite(analysis_, writer, victim, false) == Permission::kNone) continue;
         const ByteRange taken =
             Intersect({to->offset + writer.bytes.begin, to->offset + writer.bytes.end},
@@ -148,11 +148,11 @@ ArenaUsage SumUsage(std::vector<ByteChange> changes, const std::vector<Saving>& 
 std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& layout,
                                      std::size_t arena_count) {
   std::vector<std::vector<ByteChange>> changes(arena_count);
-  changes.front().reserve(2 * analysis.liveness().leases.size());
+  changes.front().reserve(2 * analysis.liveness().live_ranges.size());
   for (TensorId id = 0; id < analysis.graph().tensors.size(); ++id) {
-    const std::span<const Lease> leases = analysis.LeasesOf(id);
+    const std::span<const LiveRange> live_ranges = analysis.LiveRangesOf(id);
     const std::optional<Address> address = layout.AddressOf(id);
-    if (address && !leases.empty()) AppendHeldBytes(leases, changes[address->arena]);
+    if (address && !live_ranges.empty()) AppendHeldBytes(live_ranges, changes[address->arena]);
   }
   const auto savings = SavingFinder(analysis, layout, arena_count).Find();
   std::vector<ArenaUsage> usage;

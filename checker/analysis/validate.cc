@@ -7,16 +7,17 @@
 #include <unordered_set>
 
 #include "checker/analysis/analysis.h"
-#include "checker/model/input_error.h"
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
 void CheckCount(std::string_view what, std::size_t count, std::size_t limit) {
   if (count <= limit) return;
-  throw InputError("/graph", fmt::format("it passes the limit of {} {}", Grouped(limit), what));
+  throw InputError("/graph",
+                   fmt::format("it passes the limit of {} {}", FormatNumber(limit), what));
 }
 
 bool IsStep(Step step) {

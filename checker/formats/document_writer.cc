@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse {
 namespace {
@@ -175,10 +175,10 @@ class DocumentWriter {
     TensorField("to", carry.to);
   }
 
-  void Fields(const Doubt& doubt) {
-    json_.Field("reason", doubt.reason);
-    Tensors("tensors", doubt.tensors);
-    Kernels(doubt.kernels);
+  void Fields(const UnverifiedNote& note) {
+    json_.Field("reason", note.reason);
+    Tensors("tensors", note.tensors);
+    Kernels(note.kernels);
   }
 
   void Fields(const Fault& fault) {

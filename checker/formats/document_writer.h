@@ -5,7 +5,7 @@
 #include <iosfwd>
 
 #include "checker/model/document.h"
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse {
 

@@ -11,14 +11,18 @@
 #include <system_error>
 
 #include "checker/formats/unsupported_files.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 
-#define MEMREUSE_ENTRY(function) Format function();
-#include "tables/format.inc"
-#undef MEMREUSE_ENTRY
+Format TfliteFormat();
+Format PteFormat();
+Format SomasFormat();
+Format JsonFormat();
+Format XlaFormat();
+Format TensorIrFormat();
+Format CsvFormat();
 
 namespace {
 
@@ -58,15 +62,11 @@ InputError SystemRefusal(const std::string& path) {
 }  // namespace
 
 std::span<const Format> Formats() {
-  static const std::vector<Format> formats = [] {
-    std::vector<Format> all = {
-#define MEMREUSE_ENTRY(function) function(),
-#include "tables/format.inc"
-#undef MEMREUSE_ENTRY
-    };
-    std::ranges::stable_sort(all, {}, &Format::rank);
-    return all;
-  }();
+  // They are tried in this order: the surest signature first.
+  static const std::array formats = {
+      TfliteFormat(), PteFormat(),      SomasFormat(), JsonFormat(),
+      XlaFormat(),    TensorIrFormat(), CsvFormat(),
+  };
   return formats;
 }
 

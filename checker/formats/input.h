@@ -36,11 +36,10 @@ class Source {
   std::size_t size_;
 };
 
-// One per file NAME_format.cc below this folder, which defines `Format NameFormat()`.
+// A row of Formats(), in input.cc.
 struct Format {
   std::string_view name;     // As --input-format takes it.
   std::string_view summary;  // "XLA buffer-assignment dump"
-  int rank = 0;              // Formats are tried from the lowest rank: surest signature first.
   bool (*recognise)(std::string_view bytes) = nullptr;
   Document (*read)(const Source& source,
                    const ReadOptions& options) = nullptr;  // Throws InputError.

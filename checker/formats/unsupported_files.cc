@@ -8,8 +8,8 @@
 
 #include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/flatbuffer/flat_table.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace unsupported {

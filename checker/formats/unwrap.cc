@@ -4,11 +4,11 @@
 #include <array>
 #include <optional>
 
-#include "checker/formats/compression.h"
 #include "checker/formats/input.h"
 #include "checker/formats/unsupported_files.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/compression.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -82,8 +82,8 @@ std::string Unwrap(std::string bytes, std::uint64_t max_bytes) {
     throw TooLargeError("", fmt::format("the input is larger than the limit of {}",
                                         HumanSize(std::min(max_bytes, kMaxInputBytes))));
   }
-  constexpr int kMostLayers = 3;
-  for (int layer = 0; layer < kMostLayers && IsCompressed(bytes); ++layer) {
+  constexpr int kMaxLayers = 3;
+  for (int layer = 0; layer < kMaxLayers && IsCompressed(bytes); ++layer) {
     bytes = Decompress(bytes, std::min(max_bytes, kMaxInputBytes));
   }
   if (const std::optional<WideEncoding> encoding = WideEncodingOf(bytes)) {

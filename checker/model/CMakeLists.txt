@@ -1,2 +1,1 @@
-memreuse_layer(model fmt::fmt)
-target_compile_definitions(memreuse_model PRIVATE MEMREUSE_VERSION="${PROJECT_VERSION}")
+memreuse_layer(model memreuse_support)

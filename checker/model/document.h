@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "checker/model/rule.h"
+#include "checker/support/bytes.h"
 
 namespace memreuse {
 
@@ -18,11 +19,7 @@ using TensorId = std::uint32_t;
 using KernelId = std::uint32_t;
 using ArenaId = std::uint32_t;
 using StreamId = std::uint64_t;
-using Bytes = std::uint64_t;
 using Step = std::int64_t;
-
-// The largest size, offset or step in a document: 2^53 - 1, which every JSON reader keeps exact.
-inline constexpr Bytes kMaxNumber = (Bytes{1} << 53) - 1;
 
 struct ByteRange {
   Bytes begin = 0;
@@ -194,7 +191,7 @@ struct OrderedBy {
 };
 
 // Something that the source cannot show. Each becomes one `unverified` warning.
-struct Doubt {
+struct UnverifiedNote {
   std::string reason;
   std::vector<TensorId> tensors;
   std::vector<KernelId> kernels;
@@ -224,7 +221,7 @@ struct Graph {
   std::vector<std::vector<TensorId>> same_address;
   std::vector<Region> regions;
   std::vector<std::string> assumptions;  // Repeated in the report.
-  std::vector<Doubt> unverified;
+  std::vector<UnverifiedNote> unverified;
   std::vector<Fault> faults;
   // Unless empty: why no tensor can be moved, and what to do instead.
   std::string fixed_addresses;

@@ -1,2 +1,1 @@
-memreuse_table(planner)
 memreuse_layer(planners memreuse_rules)

@@ -4,17 +4,17 @@
 #include <stdexcept>
 
 #include "checker/analysis/validate.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/planners/groups.h"
 #include "checker/planners/offline_plan.h"
 #include "checker/planners/planner.h"
 #include "checker/planners/problem.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
-constexpr std::size_t kMostBlamed = 10;
+constexpr std::size_t kMaxBlamed = 10;
 
 Document WithCapacities(Document document, const std::vector<Budget>& capacities) {
   DeclareArenas(document);
@@ -57,14 +57,14 @@ PlanResult BlameGraph(const Planner& planner, const Document& document, const Fi
                                        planner.name, RuleName(symptom.rule), symptom.message));
   }
   PlanResult result{.status = PlanStatus::kGraphFault};
-  for (const Finding& fault : std::span(faults).first(std::min(faults.size(), kMostBlamed))) {
+  for (const Finding& fault : std::span(faults).first(std::min(faults.size(), kMaxBlamed))) {
     if (!result.reason.empty()) result.reason += '\n';
     result.reason += fmt::format("{}: {}", RuleName(fault.rule), fault.message);
     for (const std::string& tensor : fault.tensors) {
       if (std::ranges::count(result.tensors, tensor) == 0) result.tensors.push_back(tensor);
     }
   }
-  if (faults.size() > kMostBlamed) result.reason += "\nThere are more.";
+  if (faults.size() > kMaxBlamed) result.reason += "\nThere are more.";
   return result;
 }
 
@@ -73,14 +73,15 @@ void JudgeSize(const Planner& planner, PlanResult& result) {
     if (!arena.capacity || arena.size <= *arena.capacity) continue;
     const bool hopeless = arena.lower_bound > *arena.capacity;
     result.status = hopeless ? PlanStatus::kCannotFit : PlanStatus::kTooLarge;
-    result.reason = fmt::format(
-        "Arena {} holds {}, but {} needs {}.", Quote(arena.id), Counted(*arena.capacity, "byte"),
-        hopeless ? "every plan" : planner.name, Grouped(hopeless ? arena.lower_bound : arena.size));
+    result.reason =
+        fmt::format("Arena {} holds {}, but {} needs {}.", Quote(arena.id),
+                    FormatCount(*arena.capacity, "byte"), hopeless ? "every plan" : planner.name,
+                    FormatNumber(hopeless ? arena.lower_bound : arena.size));
     if (!hopeless)
-      result.reason += fmt::format(" The lower bound is {}.", Grouped(arena.lower_bound));
+      result.reason += fmt::format(" The lower bound is {}.", FormatNumber(arena.lower_bound));
     result.tensors.clear();
     for (const PeakTensor& tensor : arena.peak_tensors) {
-      if (result.tensors.size() < kMostBlamed) result.tensors.push_back(tensor.id);
+      if (result.tensors.size() < kMaxBlamed) result.tensors.push_back(tensor.id);
     }
     if (hopeless) return;
   }

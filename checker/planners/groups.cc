@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "checker/analysis/layout.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -256,11 +256,11 @@ class GroupFormer {
       misfit = Align(group);
     }
     if (misfit) {
-      Fault(fmt::format(
-                "No address aligns {} to {} and also suits the tensors that it is tied to.",
-                Quote(tensors_[*misfit].id),
-                Counted(std::max(tensors_[*misfit].alignment, plan_.arenas[group.arena].alignment),
-                        "byte")),
+      Fault(fmt::format("No address aligns {} to {} and also suits the tensors that it is tied to.",
+                        Quote(tensors_[*misfit].id),
+                        FormatCount(std::max(tensors_[*misfit].alignment,
+                                             plan_.arenas[group.arena].alignment),
+                                    "byte")),
             *misfit, group.members.front().storage);
     }
     return group;

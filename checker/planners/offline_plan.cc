@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -196,13 +196,14 @@ class OfflineSearch {
     const RuntimeArena& before = before_[target].runtime;
     const RuntimeArena& after = after_[target].runtime;
     const auto change = [](Bytes from, Bytes to) {
-      return from == to ? "stays at " + Counted(to, "byte")
-                        : fmt::format("goes from {} to {}", Grouped(from), Counted(to, "byte"));
+      return from == to
+                 ? "stays at " + FormatCount(to, "byte")
+                 : fmt::format("goes from {} to {}", FormatNumber(from), FormatCount(to, "byte"));
     };
     const std::string quality = !bounds_hold_ || !after.complete ? ""
                                 : AtBound(target)
                                     ? ", which is optimal"
-                                    : "; its lower bound is " + Grouped(bounds_[target]);
+                                    : "; its lower bound is " + FormatNumber(bounds_[target]);
     return fmt::format("On {} the head {}{}. The arena {}{}.", after.target,
                        change(before.head_bytes, after.head_bytes), quality,
                        change(before.arena_bytes, after.arena_bytes),

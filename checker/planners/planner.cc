@@ -5,9 +5,15 @@
 
 namespace memreuse {
 
-#define MEMREUSE_ENTRY(function) Planner function();
-#include "tables/planner.inc"
-#undef MEMREUSE_ENTRY
+Planner BumpPlanner();
+Planner FirstFitPlanner();
+Planner WicPlanner();
+Planner BestFitPlanner();
+Planner BinaryBlockPlanner();
+Planner MaxBlockPlanner();
+Planner HybridPlanner();
+Planner BufferPoolPlanner();
+Planner TightPlanner();
 
 std::string_view PlanStatusName(PlanStatus status) {
   static constexpr std::array<std::string_view, 5> kNames = {"planned", "too-large", "cannot-fit",
@@ -16,14 +22,11 @@ std::string_view PlanStatusName(PlanStatus status) {
 }
 
 std::span<const Planner> Planners() {
-  static const std::vector<Planner> planners = [] {
-    std::vector<Planner> all;
-#define MEMREUSE_ENTRY(function) all.push_back(function());
-#include "tables/planner.inc"
-#undef MEMREUSE_ENTRY
-    std::ranges::sort(all, {}, &Planner::rank);
-    return all;
-  }();
+  static const std::array planners = {
+      BumpPlanner(),    FirstFitPlanner(),    WicPlanner(),
+      BestFitPlanner(), BinaryBlockPlanner(), MaxBlockPlanner(),
+      HybridPlanner(),  BufferPoolPlanner(),  TightPlanner(),
+  };
   return planners;
 }
 
@@ -34,9 +37,6 @@ const Planner* FindPlanner(std::string_view name) {
   return nullptr;
 }
 
-const Planner& DefaultPlanner() {
-  const auto searching = std::ranges::find_if(Planners(), &Planner::searches);
-  return searching != Planners().end() ? *searching : *FindPlanner("wic");
-}
+const Planner& DefaultPlanner() { return *FindPlanner("tight"); }
 
 }  // namespace memreuse

@@ -64,11 +64,10 @@ inline PlanResult CancelledResult() {
   return {.status = PlanStatus::kTimedOut, .reason = "The planner was interrupted."};
 }
 
-// One per file NAME_planner.cc below this folder, which defines `Planner NamePlanner()`.
+// A row of Planners(), in planner.cc.
 struct Planner {
   std::string_view name;
   std::string_view summary;
-  int rank = 0;           // Its place in lists, from the lowest.
   bool pads = false;      // Its arenas include padding and guards of its own.
   bool searches = false;  // It heeds the time limit, and ends early when cancelled.
   // May throw GraphFault or InputError. It need not look at capacities.

@@ -4,19 +4,19 @@
 
 #include <algorithm>
 
-#include "checker/model/input_error.h"
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
 #include "checker/planners/groups.h"
 #include "checker/planners/needed_syncs.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
 // Guards and rounding that a planner may put around one storage.
-constexpr Bytes kMostPaddingBytes = 4096;
+constexpr Bytes kMaxPaddingBytes = 4096;
 // Past this many pairs of accesses, two storages are taken to race.
-constexpr std::size_t kMostAccessPairs = 1 << 16;
+constexpr std::size_t kMaxAccessPairs = 1 << 16;
 // Questions for each kernel, on average, in the search for horizons. Stopping early only puts them
 // further away.
 constexpr std::uint64_t kHorizonQuestions = 128;
@@ -30,7 +30,7 @@ StepRange Hull(StepRange a, StepRange b) {
 void RefuseOverflow(const std::vector<Group>& groups) {
   Bytes total = 0;
   for (const Group& group : groups) {
-    total += group.size + group.alignment + kMostPaddingBytes * group.members.size();
+    total += group.size + group.alignment + kMaxPaddingBytes * group.members.size();
     if (total > kMaxTotalBytes) {
       throw InputError("", "the tensors and their alignments add up to more than 2^62 bytes");
     }
@@ -68,14 +68,14 @@ void Problem::CompleteSyncs() {
   std::vector<Sync>& syncs = document_.plan.syncs;
   const std::vector<Sync> added = NeededSyncs(*analysis_, syncs, groups_);
   if (!added.empty()) {
-    notes_.push_back(
-        fmt::format("Added {} that any plan for this graph needs.", Counted(added.size(), "sync")));
+    notes_.push_back(fmt::format("Added {} that any plan for this graph needs.",
+                                 FormatCount(added.size(), "sync")));
     syncs.insert(syncs.end(), added.begin(), added.end());
     analysis_ = std::make_unique<Analysis>(document_);
   }
   if (const std::size_t count = RenumberUnsafeEvents(*analysis_, syncs); count > 0) {
     notes_.push_back(fmt::format("Renumbered the events of {}, whose ids were reused too early.",
-                                 Counted(count, "sync")));
+                                 FormatCount(count, "sync")));
   }
 }
 
@@ -111,8 +111,8 @@ void Problem::DescribeLives() {
     std::vector<KernelId> group_uses;
     for (Member& member : group.members) {
       StepRange steps;
-      for (const Lease& lease : analysis_->LeasesOf(member.storage))
-        steps = Hull(steps, lease.steps);
+      for (const LiveRange& live_range : analysis_->LiveRangesOf(member.storage))
+        steps = Hull(steps, live_range.steps);
       std::vector<KernelId> uses;
       for (const Access& access : accesses_[member.storage]) {
         uses.push_back(access.kernel);
@@ -176,7 +176,7 @@ bool Problem::Precedes(const Life& a, const Life& b) const {
 }
 
 bool Problem::Races(TensorId a, TensorId b) const {
-  if (accesses_[a].size() * accesses_[b].size() > kMostAccessPairs) return true;
+  if (accesses_[a].size() * accesses_[b].size() > kMaxAccessPairs) return true;
   for (const Access& x : accesses_[a]) {
     for (const Access& y : accesses_[b]) {
       if (x.kernel == y.kernel || (x.kind == AccessKind::kRead && y.kind == AccessKind::kRead)) {
@@ -190,8 +190,8 @@ bool Problem::Races(TensorId a, TensorId b) const {
 
 bool Problem::Conflict(const Member& a, const Member& b) const {
   if (Precedes(a.life, b.life) || Precedes(b.life, a.life)) return false;
-  for (const Lease& x : analysis_->LeasesOf(a.storage)) {
-    for (const Lease& y : analysis_->LeasesOf(b.storage)) {
+  for (const LiveRange& x : analysis_->LiveRangesOf(a.storage)) {
+    for (const LiveRange& y : analysis_->LiveRangesOf(b.storage)) {
       if (x.steps.first < y.steps.end && y.steps.first < x.steps.end) return true;
     }
   }

@@ -21,7 +21,7 @@
 #include "checker/analysis/analysis.h"
 #include "checker/analysis/in_place.h"
 #include "checker/model/document.h"
-#include "checker/model/flat_lists.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse {
 
@@ -38,7 +38,7 @@ class GraphFault : public std::runtime_error {
 
 // A lifetime without its holes, and what must be ordered around it.
 struct Life {
-  StepRange steps;   // From the first lease to the last. Empty if the bytes are never needed.
+  StepRange steps;   // From the first live range to the last. Empty if the bytes are never needed.
   Step settled = 0;  // From here on, every kernel is ordered after all its uses. >= steps.end.
   // Every use is, or is ordered after, an entry, and is, or is ordered before, an exit. Both are
   // empty in a sequential graph.
@@ -96,7 +96,7 @@ class Problem {
   const Document& document() const { return document_; }
   const Graph& graph() const { return document_.graph; }
   const std::vector<Arena>& arenas() const { return document_.plan.arenas; }
-  const Analysis& analysis() const { return *analysis_; }  // Of document(); it has the leases.
+  const Analysis& analysis() const { return *analysis_; }  // Of document(); it has the live ranges.
   // What the user should know of any plan for it, such as how many syncs were added.
   const std::vector<std::string>& notes() const { return notes_; }
 
@@ -106,7 +106,7 @@ class Problem {
   // The least size of an arena: where its containers end. They keep their places.
   Bytes FloorOf(ArenaId arena) const { return floors_[arena]; }
 
-  // Whether the listed order is the only one, so that the leases alone say what may share.
+  // Whether the listed order is the only one, so that the live ranges alone say what may share.
   bool sequential() const { return analysis_->order().sequential(); }
   // Order::Before() in constant time. In a wide() graph it may miss an order, but invents none.
   bool Before(KernelId a, KernelId b) const;
@@ -116,8 +116,8 @@ class Problem {
   // Whether a write of one storage may run together with an access to the other. A kernel does not
   // race with itself.
   bool Races(TensorId a, TensorId b) const;
-  // Whether the two must not share a byte: their leases meet in time, or they race. It sees holes
-  // in lives, but neither the windows of views nor in-place permissions.
+  // Whether the two must not share a byte: their live ranges meet in time, or they race. It sees
+  // holes in lives, but neither the windows of views nor in-place permissions.
   bool Conflict(const Member& a, const Member& b) const;
   // The proven in-place options between planned storages of one arena that cause no race.
   std::vector<InPlaceOption> InPlaceOptions() const;

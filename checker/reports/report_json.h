@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "checker/model/json_writer.h"
 #include "checker/model/report.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse {
 

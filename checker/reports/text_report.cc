@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -26,7 +26,7 @@ std::string Painted(std::string_view text, std::string_view style, bool colour) 
 }
 
 std::string BytesText(Bytes bytes) {
-  const std::string exact = Counted(bytes, "byte");
+  const std::string exact = FormatCount(bytes, "byte");
   return bytes < 1024 ? exact : fmt::format("{} ({})", exact, HumanSize(bytes));
 }
 
@@ -44,8 +44,8 @@ void WriteLimitRow(std::string_view label, std::optional<Bytes> limit, Bytes siz
   if (!limit) return;
   WriteRow(label,
            fmt::format("{}, {}", BytesText(*limit),
-                       size <= *limit ? "headroom " + Grouped(*limit - size)
-                                      : "over by " + Grouped(size - *limit)),
+                       size <= *limit ? "headroom " + FormatNumber(*limit - size)
+                                      : "over by " + FormatNumber(size - *limit)),
            out);
 }
 
@@ -64,8 +64,8 @@ void WriteGroupRow(std::string_view label, const std::vector<PeakGroup>& groups,
 void WritePeakText(const ArenaReport& arena, std::ostream& out) {
   if (arena.peak_tensors.empty()) return;
   WriteRow("at the peak",
-           fmt::format("{} live + {} padding + {} in holes", Grouped(arena.used_bytes),
-                       Grouped(arena.padding_bytes), Grouped(arena.hole_bytes)),
+           fmt::format("{} live + {} padding + {} in holes", FormatNumber(arena.used_bytes),
+                       FormatNumber(arena.padding_bytes), FormatNumber(arena.hole_bytes)),
            out);
   Bytes whole = 0;
   for (const PeakGroup& group : arena.by_kind) whole += group.bytes;
@@ -73,11 +73,12 @@ void WritePeakText(const ArenaReport& arena, std::ostream& out) {
   WriteGroupRow("by op", arena.by_op, whole, out);
   WriteGroupRow("by kind", arena.by_kind, whole, out);
   const std::size_t shown = std::min(arena.peak_tensors.size(), kTextPeakTensors);
-  out << fmt::format("  largest of {} at the peak:\n", Counted(arena.peak_tensor_count, "tensor"));
-  const std::size_t width = Grouped(arena.peak_tensors.front().bytes).size();
+  out << fmt::format("  largest of {} at the peak:\n",
+                     FormatCount(arena.peak_tensor_count, "tensor"));
+  const std::size_t width = FormatNumber(arena.peak_tensors.front().bytes).size();
   for (const PeakTensor& tensor : std::span(arena.peak_tensors).first(shown)) {
-    out << fmt::format("    {:>{}}  {:>6}  {}  {}, steps [{}, {})\n", Grouped(tensor.bytes), width,
-                       ShareText(tensor.bytes, whole), Quote(tensor.id),
+    out << fmt::format("    {:>{}}  {:>6}  {}  {}, steps [{}, {})\n", FormatNumber(tensor.bytes),
+                       width, ShareText(tensor.bytes, whole), Quote(tensor.id),
                        Printable(tensor.op.empty() ? tensor.kind : tensor.op), tensor.live.first,
                        tensor.live.end);
   }
@@ -116,9 +117,9 @@ void WriteArenasText(const std::vector<ArenaReport>& arenas, bool colour, std::o
                    kAnsiBold, colour)
         << '\n';
     for (const ArenaReport* arena : std::span(order).first(order.size() - kTextDetailedArenas)) {
-      out << fmt::format("{:>15} {:>15} {:>15} {:>15}  {}\n", Grouped(arena->size),
-                         Grouped(arena->peak_live), Grouped(arena->lower_bound), WasteText(*arena),
-                         Quote(arena->id));
+      out << fmt::format("{:>15} {:>15} {:>15} {:>15}  {}\n", FormatNumber(arena->size),
+                         FormatNumber(arena->peak_live), FormatNumber(arena->lower_bound),
+                         WasteText(*arena), Quote(arena->id));
     }
     out << '\n';
     order.erase(order.begin(), order.end() - kTextDetailedArenas);
@@ -129,14 +130,14 @@ void WriteArenasText(const std::vector<ArenaReport>& arenas, bool colour, std::o
 }  // namespace
 
 std::string WasteText(const ArenaReport& arena) {
-  return arena.waste_known ? Grouped(arena.waste()) : "unknown";
+  return arena.waste_known ? FormatNumber(arena.waste()) : "unknown";
 }
 
 std::string RuntimeText(const RuntimeArena& runtime) {
   return fmt::format("{} needs an arena of {}{}: {} for tensors and scratch, {} for its records",
                      Printable(runtime.target), runtime.complete ? "" : "at least ",
-                     BytesText(runtime.arena_bytes), Grouped(runtime.head_bytes),
-                     Grouped(runtime.tail_bytes));
+                     BytesText(runtime.arena_bytes), FormatNumber(runtime.head_bytes),
+                     FormatNumber(runtime.tail_bytes));
 }
 
 std::string Headline(const Report& report) {
@@ -146,16 +147,16 @@ std::string Headline(const Report& report) {
     if (!IsError(entry.rule)) continue;
     at_least = at_least || entry.at_least;
     rules += fmt::format("{}{} {}{}", rules.empty() ? "" : ", ", RuleName(entry.rule),
-                         Grouped(entry.count), entry.at_least ? "+" : "");
+                         FormatNumber(entry.count), entry.at_least ? "+" : "");
   }
   std::string text = report.passed ? "pass: " : "fail: ";
   text += rules.empty() ? "no errors"
                         : fmt::format("{}{} ({})", at_least ? "at least " : "",
-                                      Counted(report.ErrorCount(), "error"), rules);
+                                      FormatCount(report.ErrorCount(), "error"), rules);
   const std::uint64_t unverified = report.Count(Rule::kUnverified);
-  if (unverified > 0) text += fmt::format(", {} unverified", Grouped(unverified));
+  if (unverified > 0) text += fmt::format(", {} unverified", FormatNumber(unverified));
   if (const std::uint64_t others = report.WarningCount() - unverified; others > 0) {
-    text += ", " + Counted(others, unverified > 0 ? "other warning" : "warning");
+    text += ", " + FormatCount(others, unverified > 0 ? "other warning" : "warning");
   }
   return !report.passed && rules.empty() ? text + "; warnings fail under --strict" : text;
 }
@@ -176,8 +177,8 @@ void WriteReportText(const Report& report, const std::string& source, bool colou
   out << (source.empty() ? "" : Printable(source) + ": ") << verdict << '\n';
   out << fmt::format(
       "  {}{}, {}, {}\n\n", report.name.empty() ? "" : "graph " + Quote(report.name) + ": ",
-      Counted(report.totals.kernels, "kernel"), Counted(report.totals.tensors, "tensor"),
-      Counted(report.arenas.size(), "arena"));
+      FormatCount(report.totals.kernels, "kernel"), FormatCount(report.totals.tensors, "tensor"),
+      FormatCount(report.arenas.size(), "arena"));
   for (const Finding& finding : report.findings) {
     WriteFindingText(finding, colour, out);
     out << '\n';
@@ -186,7 +187,7 @@ void WriteReportText(const Report& report, const std::string& source, bool colou
           report.ErrorCount() + report.WarningCount() - report.findings.size();
       hidden > 0) {
     out << fmt::format("{} not shown; --max-findings raises the limit\n\n",
-                       Counted(hidden, "more finding"));
+                       FormatCount(hidden, "more finding"));
   }
   for (const std::string& assumption : report.assumptions)
     out << Painted("assumes: ", kAnsiCyan, colour) << assumption << '\n';
@@ -194,9 +195,9 @@ void WriteReportText(const Report& report, const std::string& source, bool colou
   if (!report.slot_maxima.empty()) {
     std::string maxima;
     for (const Bytes bytes : report.slot_maxima)
-      maxima += (maxima.empty() ? "" : " / ") + Grouped(bytes);
+      maxima += (maxima.empty() ? "" : " / ") + FormatNumber(bytes);
     out << fmt::format("workspaces: slot maxima {}; at most {} on one kernel\n\n", maxima,
-                       Counted(report.workspace_kernel_peak, "byte"));
+                       FormatCount(report.workspace_kernel_peak, "byte"));
   }
   if (report.runtime) {
     out << Painted("runtime: ", kAnsiBold, colour) << RuntimeText(*report.runtime) << "\n\n";

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "checker/model/text.h"
 #include "checker/rules/families.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -16,116 +16,116 @@ std::string_view AliasNoun(const Tensor& tensor) {
 
 class AddressRule {
  public:
-  AddressRule(const Subject& subject, Findings& findings)
-      : subject_(subject), findings_(findings), reported_(subject.graph.tensors.size()) {}
+  AddressRule(const CheckContext& context, Findings& findings)
+      : context_(context), findings_(findings), reported_(context.graph.tensors.size()) {}
 
   // The tensor is `at`, but `because` of `base` it belongs at `dictated`. None: outside the plan.
   template <typename Because>
   void Require(TensorId id, std::optional<Address> at, TensorId base,
                std::optional<Address> dictated, Because because) {
-    if (subject_.graph.tensors[id].size == 0 || reported_[id] || subject_.LacksPlace(base)) return;
-    if (at == dictated && (at || subject_.layout.AnchorOf(id) == subject_.layout.AnchorOf(base)))
+    if (context_.graph.tensors[id].size == 0 || reported_[id] || context_.LacksPlace(base)) return;
+    if (at == dictated && (at || context_.layout.AnchorOf(id) == context_.layout.AnchorOf(base)))
       return;
     reported_[id] = true;
     findings_.Add(Rule::kAliasAddress, [&] {
       const auto where = [this](std::optional<Address> address) {
-        return address ? "at " + subject_.AddressText(*address) : "outside the plan";
+        return address ? "at " + context_.AddressText(*address) : "outside the plan";
       };
-      const std::string name = subject_.TensorName(id);
-      Finding finding = subject_.About(
+      const std::string name = context_.TensorName(id);
+      Finding finding = context_.About(
           id,
           fmt::format("{} is placed {}, but {}, so it belongs {}", name, where(at), because(),
                       where(dictated)),
           dictated ? fmt::format("place {} {}", name, where(dictated))
-                   : fmt::format("give {} and {} one storage", name, subject_.TensorName(base)));
-      finding.tensors.push_back(subject_.graph.tensors[base].id);
+                   : fmt::format("give {} and {} one storage", name, context_.TensorName(base)));
+      finding.tensors.push_back(context_.graph.tensors[base].id);
       return finding;
     });
   }
 
   void CheckOwnPlacement(TensorId id) {
-    const Placement* placement = subject_.layout.PlacementOf(id);
+    const Placement* placement = context_.layout.PlacementOf(id);
     if (placement == nullptr) return;
     const Address at = {placement->arena, placement->offset};
-    const Tensor& tensor = subject_.graph.tensors[id];
+    const Tensor& tensor = context_.graph.tensors[id];
     if (tensor.alias) {
-      Require(id, at, tensor.alias->of, subject_.layout.AddressOf(id), [&] {
+      Require(id, at, tensor.alias->of, context_.layout.AddressOf(id), [&] {
         return fmt::format("it is a {} of {} from byte {}", AliasNoun(tensor),
-                           subject_.TensorName(tensor.alias->of), tensor.alias->offset);
+                           context_.TensorName(tensor.alias->of), tensor.alias->offset);
       });
-    } else if (const std::optional<TensorId> to = subject_.analysis.aliases().CarriedTo(id)) {
+    } else if (const std::optional<TensorId> to = context_.analysis.aliases().CarriedTo(id)) {
       RequireCarried(id, at, *to);
     } else if (tensor.choice) {
       for (const Binding& binding : *tensor.choice) {
-        Require(id, at, binding.of, subject_.layout.AddressOf(binding.of),
-                [&] { return "it may stand for " + subject_.TensorName(binding.of); });
+        Require(id, at, binding.of, context_.layout.AddressOf(binding.of),
+                [&] { return "it may stand for " + context_.TensorName(binding.of); });
       }
     }
   }
 
   void RequireCarried(TensorId from, std::optional<Address> at, TensorId to) {
-    Require(from, at, to, subject_.layout.AddressOf(to),
-            [&] { return "the loop's next trip reads it as " + subject_.TensorName(to); });
+    Require(from, at, to, context_.layout.AddressOf(to),
+            [&] { return "the loop's next trip reads it as " + context_.TensorName(to); });
   }
 
   void CheckGroup(const std::vector<TensorId>& group) {
     std::optional<TensorId> first;
     for (const TensorId id : group) {
-      if (subject_.graph.tensors[id].size == 0 || subject_.LacksPlace(id)) continue;
+      if (context_.graph.tensors[id].size == 0 || context_.LacksPlace(id)) continue;
       if (!first) first = id;
-      const std::optional<Address> at = subject_.layout.AddressOf(id);
-      const std::optional<Address> dictated = subject_.layout.AddressOf(*first);
+      const std::optional<Address> at = context_.layout.AddressOf(id);
+      const std::optional<Address> dictated = context_.layout.AddressOf(*first);
       if (!at && !dictated) {
         RequireTied(id, *first);
         continue;
       }
       Require(id, at, *first, dictated,
-              [&] { return "it must share its address with " + subject_.TensorName(*first); });
+              [&] { return "it must share its address with " + context_.TensorName(*first); });
     }
   }
 
  private:
   // The caller provides both, which it cannot if the graph also holds them apart.
   void RequireTied(TensorId id, TensorId first) {
-    const Layout& layout = subject_.layout;
+    const Layout& layout = context_.layout;
     const auto start = [&](TensorId member) {
-      return subject_.ExtentOf(member, {layout.OffsetInAnchor(member)});
+      return context_.ExtentOf(member, {layout.OffsetInAnchor(member)});
     };
     const Extent own = start(id);
     const Extent wanted = start(first);
     if (reported_[id] || own.space != wanted.space || own.bytes.begin == wanted.bytes.begin) return;
     reported_[id] = true;
     findings_.Add(Rule::kAliasAddress, [&] {
-      Finding finding = subject_.About(
+      Finding finding = context_.About(
           id,
           fmt::format(
               "{} must share its address with {}, but views or other groups hold the two apart",
-              subject_.TensorName(id), subject_.TensorName(first)),
+              context_.TensorName(id), context_.TensorName(first)),
           "correct the views' offsets, or the \"same_address\" groups");
-      finding.tensors.push_back(subject_.graph.tensors[first].id);
+      finding.tensors.push_back(context_.graph.tensors[first].id);
       return finding;
     });
   }
 
-  const Subject& subject_;
+  const CheckContext& context_;
   Findings& findings_;
   std::vector<bool> reported_;
 };
 
-void CheckAliasAddresses(const Subject& subject, Findings& findings) {
-  AddressRule rule(subject, findings);
-  for (TensorId id = 0; id < subject.graph.tensors.size(); ++id) rule.CheckOwnPlacement(id);
-  for (const Region& region : subject.graph.regions) {
+void CheckAliasAddresses(const CheckContext& context, Findings& findings) {
+  AddressRule rule(context, findings);
+  for (TensorId id = 0; id < context.graph.tensors.size(); ++id) rule.CheckOwnPlacement(id);
+  for (const Region& region : context.graph.regions) {
     for (const Carry& carry : region.carries) {
-      if (subject.LacksPlace(carry.from)) continue;
-      rule.RequireCarried(carry.from, subject.layout.AddressOf(carry.from), carry.to);
+      if (context.LacksPlace(carry.from)) continue;
+      rule.RequireCarried(carry.from, context.layout.AddressOf(carry.from), carry.to);
     }
   }
-  for (const std::vector<TensorId>& group : subject.graph.same_address) rule.CheckGroup(group);
+  for (const std::vector<TensorId>& group : context.graph.same_address) rule.CheckGroup(group);
 }
 
-void CheckAliasBounds(const Subject& subject, TensorId id, Findings& findings) {
-  const std::vector<Tensor>& tensors = subject.graph.tensors;
+void CheckAliasBounds(const CheckContext& context, TensorId id, Findings& findings) {
+  const std::vector<Tensor>& tensors = context.graph.tensors;
   const Tensor& tensor = tensors[id];
   const Bytes offset = tensor.alias ? tensor.alias->offset : 0;
   const TensorId base =
@@ -135,24 +135,24 @@ void CheckAliasBounds(const Subject& subject, TensorId id, Findings& findings) {
                      })->of;
   if (offset + tensor.size <= tensors[base].size) return;
   findings.Add(Rule::kAliasBounds, [&] {
-    Finding finding = subject.About(
+    Finding finding = context.About(
         id,
         fmt::format("the {} {} covers bytes {} of {}, which has only {}", AliasNoun(tensor),
-                    subject.TensorName(id), RangeText(ByteRange{offset, offset + tensor.size}),
-                    subject.TensorName(base), Counted(tensors[base].size, "byte")),
-        fmt::format("correct its offset or size, or make {} at least {}", subject.TensorName(base),
-                    Counted(offset + tensor.size, "byte")));
+                    context.TensorName(id), RangeText(ByteRange{offset, offset + tensor.size}),
+                    context.TensorName(base), FormatCount(tensors[base].size, "byte")),
+        fmt::format("correct its offset or size, or make {} at least {}", context.TensorName(base),
+                    FormatCount(offset + tensor.size, "byte")));
     finding.tensors.push_back(tensors[base].id);
     return finding;
   });
 }
 
 // Constants, and preserved inputs. A view of an input is one too, unless a ref lies between them.
-std::vector<bool> ReadOnlyTensors(const Subject& subject) {
-  const std::vector<Tensor>& tensors = subject.graph.tensors;
+std::vector<bool> ReadOnlyTensors(const CheckContext& context) {
+  const std::vector<Tensor>& tensors = context.graph.tensors;
   std::vector<bool> input(tensors.size());
   std::vector<bool> read_only(tensors.size());
-  for (const TensorId id : subject.analysis.aliases().bases_first()) {
+  for (const TensorId id : context.analysis.aliases().bases_first()) {
     const Tensor& tensor = tensors[id];
     input[id] = tensor.kind == TensorKind::kInput || (tensor.IsView() && input[tensor.alias->of]);
     read_only[id] = tensor.kind == TensorKind::kConstant || (input[id] && tensor.preserve);
@@ -160,11 +160,11 @@ std::vector<bool> ReadOnlyTensors(const Subject& subject) {
   return read_only;
 }
 
-void CheckReadOnlyRefs(const Subject& subject, Findings& findings) {
-  const std::vector<Tensor>& tensors = subject.graph.tensors;
-  const Aliases& aliases = subject.analysis.aliases();
+void CheckReadOnlyRefs(const CheckContext& context, Findings& findings) {
+  const std::vector<Tensor>& tensors = context.graph.tensors;
+  const Aliases& aliases = context.analysis.aliases();
   if (std::ranges::none_of(tensors, &Tensor::IsRef)) return;
-  const std::vector<bool> read_only = ReadOnlyTensors(subject);
+  const std::vector<bool> read_only = ReadOnlyTensors(context);
   std::unordered_map<TensorId, std::vector<TensorId>> read_only_views;
   for (TensorId id = 0; id < tensors.size(); ++id) {
     if (tensors[id].alias && read_only[id])
@@ -182,20 +182,20 @@ void CheckReadOnlyRefs(const Subject& subject, Findings& findings) {
     return std::nullopt;
   };
   for (TensorId id = 0; id < tensors.size(); ++id) {
-    if (!tensors[id].IsRef() || tensors[id].size == 0 || subject.analysis.Producers(id).empty())
+    if (!tensors[id].IsRef() || tensors[id].size == 0 || context.analysis.Producers(id).empty())
       continue;
     const std::optional<TensorId> origin = read_only_under(id);
     if (!origin) continue;
     findings.Add(Rule::kRefReadOnly, [&] {
-      Finding finding = subject.About(
+      Finding finding = context.About(
           id,
           fmt::format(
               "kernel {} updates {} through the ref {}, but that is {}",
-              subject.KernelName(subject.analysis.Producers(id).front()),
-              subject.TensorName(*origin), subject.TensorName(id),
+              context.KernelName(context.analysis.Producers(id).front()),
+              context.TensorName(*origin), context.TensorName(id),
               tensors[*origin].kind == TensorKind::kConstant ? "a constant" : "a preserved input"),
           fmt::format("update a copy, or give {} the kind \"state\" if it is meant to change",
-                      subject.TensorName(*origin)));
+                      context.TensorName(*origin)));
       finding.tensors.push_back(tensors[*origin].id);
       return finding;
     });
@@ -204,12 +204,12 @@ void CheckReadOnlyRefs(const Subject& subject, Findings& findings) {
 
 }  // namespace
 
-void CheckAliases(const Subject& subject, Findings& findings) {
-  CheckAliasAddresses(subject, findings);
-  for (TensorId id = 0; id < subject.graph.tensors.size(); ++id) {
-    if (!subject.graph.tensors[id].IsStorage()) CheckAliasBounds(subject, id, findings);
+void CheckAliases(const CheckContext& context, Findings& findings) {
+  CheckAliasAddresses(context, findings);
+  for (TensorId id = 0; id < context.graph.tensors.size(); ++id) {
+    if (!context.graph.tensors[id].IsStorage()) CheckAliasBounds(context, id, findings);
   }
-  CheckReadOnlyRefs(subject, findings);
+  CheckReadOnlyRefs(context, findings);
 }
 
 }  // namespace memreuse

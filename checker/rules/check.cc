@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/rules/families.h"
 #include "checker/rules/summary.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -38,29 +38,29 @@ void AdviseAgainstMoves(const Graph& graph, Report& report) {
   }
 }
 
-Report RunRules(const Subject& subject) {
-  RequireCheckable(subject.plan, subject.options);
-  Findings findings(subject.options.max_findings);
-  FreeOffsets free_offsets(subject);
-  CheckDoubts(subject, findings);
-  const Overlaps overlaps = CheckOverlaps(subject, free_offsets, findings);
-  CheckRaces(subject, overlaps, free_offsets, findings);
-  CheckSynchronization(subject, findings);
-  CheckEvents(subject, findings);
-  CheckReads(subject, findings);
-  CheckAliases(subject, findings);
-  CheckPlacements(subject, findings);
-  CheckSizes(subject, findings);
-  if (!findings.HasErrors() && subject.graph.fixed_addresses.empty()) CheckWaste(subject, findings);
+Report RunRules(const CheckContext& context) {
+  RequireCheckable(context.plan, context.options);
+  Findings findings(context.options.max_findings);
+  FreeOffsets free_offsets(context);
+  CheckUnverified(context, findings);
+  const Overlaps overlaps = CheckOverlaps(context, free_offsets, findings);
+  CheckRaces(context, overlaps, free_offsets, findings);
+  CheckSynchronization(context, findings);
+  CheckEvents(context, findings);
+  CheckReads(context, findings);
+  CheckAliases(context, findings);
+  CheckPlacements(context, findings);
+  CheckSizes(context, findings);
+  if (!findings.HasErrors() && context.graph.fixed_addresses.empty()) CheckWaste(context, findings);
 
-  Report report = {.name = subject.graph.name};
+  Report report = {.name = context.graph.name};
   findings.MoveInto(report);
-  if (!subject.graph.fixed_addresses.empty()) AdviseAgainstMoves(subject.graph, report);
+  if (!context.graph.fixed_addresses.empty()) AdviseAgainstMoves(context.graph, report);
   report.passed =
-      report.ErrorCount() == 0 && !(subject.options.strict && report.WarningCount() > 0);
-  SummarizeArenas(subject, report);
-  SummarizeTotals(subject, report);
-  ListAssumptions(subject, overlaps.in_place_pairs, report);
+      report.ErrorCount() == 0 && !(context.options.strict && report.WarningCount() > 0);
+  SummarizeArenas(context, report);
+  SummarizeTotals(context, report);
+  ListAssumptions(context, overlaps.in_place_pairs, report);
   return report;
 }
 

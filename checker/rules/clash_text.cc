@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -15,35 +15,35 @@ struct Harm {
   bool next_trip = false;
 };
 
-bool IsKernelStep(const Subject& subject, Step step) {
-  return step >= 0 && step < std::ssize(subject.graph.kernels);
+bool IsKernelStep(const CheckContext& context, Step step) {
+  return step >= 0 && step < std::ssize(context.graph.kernels);
 }
 
-// The kernel whose write starts this lease. A declared one may have none.
-std::optional<KernelId> WriterOf(const Subject& subject, const Lease& lease) {
-  for (const KernelId kernel : subject.analysis.Producers(lease.storage)) {
-    if (kernel == lease.steps.first) return kernel;
+// The kernel whose write starts this live range. A declared one may have none.
+std::optional<KernelId> WriterOf(const CheckContext& context, const LiveRange& live_range) {
+  for (const KernelId kernel : context.analysis.Producers(live_range.storage)) {
+    if (kernel == live_range.steps.first) return kernel;
   }
   return std::nullopt;
 }
 
 // `in_place`: the writing kernel is allowed to read the victim itself.
-Harm FindHarm(const Subject& subject, const Lease& victim, KernelId write, bool in_place) {
-  const Analysis& analysis = subject.analysis;
+Harm FindHarm(const CheckContext& context, const LiveRange& victim, KernelId write, bool in_place) {
+  const Analysis& analysis = context.analysis;
   const ControlFlow& flow = analysis.flow();
   const std::span<const KernelId> producers = analysis.Producers(victim.storage);
   if (std::ranges::binary_search(producers, write)) return {write};
 
   std::vector<KernelId> uses(analysis.Readers(victim.via).begin(),
                              analysis.Readers(victim.via).end());
-  const Tensor& via = subject.graph.tensors[victim.via];
+  const Tensor& via = context.graph.tensors[victim.via];
   if (via.IsRef()) {
     uses.insert(uses.end(), analysis.Producers(victim.via).begin(),
                 analysis.Producers(victim.via).end());
     std::ranges::sort(uses);
   }
   const TensorId root = analysis.aliases().WindowOf(victim.via).root;
-  const bool carried = root != victim.storage && !subject.graph.tensors[root].choice;
+  const bool carried = root != victim.storage && !context.graph.tensors[root].choice;
   const auto later = std::ranges::find_if(uses, [&](KernelId use) {
     return use >= write + (in_place ? 1 : 0) && !flow.Exclusive(write, use);
   });
@@ -58,68 +58,69 @@ Harm FindHarm(const Subject& subject, const Lease& victim, KernelId write, bool 
 }
 
 // `, through its view "v"`, or nothing if the storage is used under its own name.
-std::string ThroughText(const Subject& subject, TensorId storage, TensorId via) {
+std::string ThroughText(const CheckContext& context, TensorId storage, TensorId via) {
   if (via == storage) return "";
-  const Tensor& tensor = subject.graph.tensors[via];
-  const bool direct = subject.analysis.aliases().WindowOf(via).root == storage;
+  const Tensor& tensor = context.graph.tensors[via];
+  const bool direct = context.analysis.aliases().WindowOf(via).root == storage;
   const std::string_view how = !direct           ? "as"
                                : tensor.IsView() ? "through its view"
                                                  : "through its ref";
-  return fmt::format(" {} {}", how, subject.TensorName(via));
+  return fmt::format(" {} {}", how, context.TensorName(via));
 }
 
-std::string_view SurvivalText(const Subject& subject, TensorId id) {
-  const Tensor& tensor = subject.graph.tensors[id];
+std::string_view SurvivalText(const CheckContext& context, TensorId id) {
+  const Tensor& tensor = context.graph.tensors[id];
   if (tensor.kind == TensorKind::kConstant) return "is a constant and must survive the run";
   if (tensor.kind == TensorKind::kState) return "is state that the next run needs";
   if (tensor.preserve) return "must be preserved for the caller";
-  if (subject.analysis.IsGraphOutput(id)) return "the caller reads as a graph output after the run";
+  if (context.analysis.IsGraphOutput(id)) return "the caller reads as a graph output after the run";
   return "is still needed";
 }
 
-std::string HarmText(const Subject& subject, const Lease& victim, KernelId write,
+std::string HarmText(const CheckContext& context, const LiveRange& victim, KernelId write,
                      const Harm& harm) {
-  const std::string through = ThroughText(subject, victim.storage, victim.via);
-  if (!harm.kernel) return std::string(SurvivalText(subject, victim.via)) + through;
+  const std::string through = ThroughText(context, victim.storage, victim.via);
+  if (!harm.kernel) return std::string(SurvivalText(context, victim.via)) + through;
   if (harm.next_trip) {
     return fmt::format("kernel {} reads{} on the loop's next trip",
-                       subject.KernelName(*harm.kernel), through);
+                       context.KernelName(*harm.kernel), through);
   }
   if (*harm.kernel != write) {
-    return fmt::format("kernel {} still has to read{}", subject.KernelName(*harm.kernel), through);
+    return fmt::format("kernel {} still has to read{}", context.KernelName(*harm.kernel), through);
   }
-  if (!std::ranges::binary_search(subject.analysis.Producers(victim.storage), write)) {
+  if (!std::ranges::binary_search(context.analysis.Producers(victim.storage), write)) {
     return "the same kernel is still reading" + through;
   }
-  return subject.analysis.IsWorkspace(victim.storage) ? "the same kernel uses as a workspace"
+  return context.analysis.IsWorkspace(victim.storage) ? "the same kernel uses as a workspace"
                                                       : "the same kernel also writes";
 }
 
-StepRange LifeOf(const Subject& subject, TensorId storage, TensorId via) {
+StepRange LifeOf(const CheckContext& context, TensorId storage, TensorId via) {
   std::optional<StepRange> life;
-  for (const Lease& lease : subject.analysis.LeasesOf(storage)) {
-    if (lease.via != via && lease.via != storage) continue;
-    if (!life) life = lease.steps;
-    life = {std::min(life->first, lease.steps.first), std::max(life->end, lease.steps.end)};
+  for (const LiveRange& live_range : context.analysis.LiveRangesOf(storage)) {
+    if (live_range.via != via && live_range.via != storage) continue;
+    if (!life) life = live_range.steps;
+    life = {std::min(life->first, live_range.steps.first),
+            std::max(life->end, live_range.steps.end)};
   }
   return life.value_or(StepRange());
 }
 
-std::string PartyNote(const Subject& subject, TensorId storage, TensorId via) {
-  const Tensor& tensor = subject.graph.tensors[storage];
-  const std::span<const KernelId> producers = subject.analysis.Producers(storage);
-  const StepRange life = LifeOf(subject, storage, via);
-  const StepRange run = subject.analysis.liveness().run;
+std::string PartyNote(const CheckContext& context, TensorId storage, TensorId via) {
+  const Tensor& tensor = context.graph.tensors[storage];
+  const std::span<const KernelId> producers = context.analysis.Producers(storage);
+  const StepRange life = LifeOf(context, storage, via);
+  const StepRange run = context.analysis.liveness().run;
   const auto step_text = [&](Step step) -> std::string {
     if (step == run.first) return "the start";
     if (step == run.end - 1) return "the end";
     const std::string text = fmt::format("step {}", step);
-    return IsKernelStep(subject, step) ? fmt::format("{} ({})", text, subject.KernelName(step))
+    return IsKernelStep(context, step) ? fmt::format("{} ({})", text, context.KernelName(step))
                                        : text;
   };
   const bool repeats = producers.size() > 1;
-  return fmt::format("{} is at {}, {} from {} to {}{}", subject.TensorName(storage),
-                     RangeText(subject.ExtentOf(storage, {0, tensor.size}).bytes),
+  return fmt::format("{} is at {}, {} from {} to {}{}", context.TensorName(storage),
+                     RangeText(context.ExtentOf(storage, {0, tensor.size}).bytes),
                      tensor.live ? "declared live" : "live", step_text(life.first),
                      step_text(life.end - 1), repeats ? ", made in several arms" : "");
 }
@@ -131,56 +132,59 @@ struct Party {
 };
 
 // All but the message, the fix and the kernels. `where` gets `bytes [0, 64) of arena "main"`.
-Finding ClashBetween(const Subject& subject, Party writer, Party victim, std::string& where) {
-  const Extent extent = subject.ExtentOf(writer.storage, writer.bytes);
-  const std::vector<Tensor>& tensors = subject.graph.tensors;
+Finding ClashBetween(const CheckContext& context, Party writer, Party victim, std::string& where) {
+  const Extent extent = context.ExtentOf(writer.storage, writer.bytes);
+  const std::vector<Tensor>& tensors = context.graph.tensors;
   Finding finding = {.tensors = {tensors[writer.storage].id, tensors[victim.storage].id}};
-  finding.bytes = Intersect(extent.bytes, subject.ExtentOf(victim.storage, victim.bytes).bytes);
+  finding.bytes = Intersect(extent.bytes, context.ExtentOf(victim.storage, victim.bytes).bytes);
   if (victim.via != victim.storage) finding.via = tensors[victim.via].id;
-  finding.notes = {PartyNote(subject, writer.storage, writer.via),
-                   PartyNote(subject, victim.storage, victim.via)};
-  const bool in_arena = extent.space < subject.plan.arenas.size();
-  if (in_arena) finding.arena = subject.plan.arenas[extent.space].id;
+  finding.notes = {PartyNote(context, writer.storage, writer.via),
+                   PartyNote(context, victim.storage, victim.via)};
+  const bool in_arena = extent.space < context.plan.arenas.size();
+  if (in_arena) finding.arena = context.plan.arenas[extent.space].id;
   where = fmt::format(
       "bytes {} of {}", RangeText(*finding.bytes),
-      in_arena ? "arena " + subject.ArenaName(extent.space) : "the storage that they share");
+      in_arena ? "arena " + context.ArenaName(extent.space) : "the storage that they share");
   return finding;
 }
 
-Party PartyOf(const Lease& lease) { return {lease.storage, lease.via, lease.bytes}; }
+Party PartyOf(const LiveRange& live_range) {
+  return {live_range.storage, live_range.via, live_range.bytes};
+}
 
 // What to do where the graph, not the plan, has put the two on one address.
-std::optional<std::string> AdviceOnTie(const Subject& subject, TensorId writer, TensorId victim) {
-  const bool carried = subject.layout.AnchorOf(writer) == subject.layout.AnchorOf(victim);
-  if (!carried && subject.layout.AddressOf(writer)) return std::nullopt;
+std::optional<std::string> AdviceOnTie(const CheckContext& context, TensorId writer,
+                                       TensorId victim) {
+  const bool carried = context.layout.AnchorOf(writer) == context.layout.AnchorOf(victim);
+  if (!carried && context.layout.AddressOf(writer)) return std::nullopt;
   const std::string_view tie = carried ? "a carry" : "\"same_address\"";
-  const std::string needed = subject.TensorName(victim);
-  if (subject.graph.tensors[victim].MustSurvive()) {
+  const std::string needed = context.TensorName(victim);
+  if (context.graph.tensors[victim].MustSurvive()) {
     return fmt::format(
         "{} gives the two one address, but {} must outlast the run; work on a copy of it{}", tie,
         needed,
-        subject.graph.tensors[victim].kind == TensorKind::kState
+        context.graph.tensors[victim].kind == TensorKind::kState
             ? ", or update it through a \"ref\" output"
             : "");
   }
   return fmt::format(
       "{} gives the two one address, so finish with {} before {} is written, or copy it first", tie,
-      needed, subject.TensorName(writer));
+      needed, context.TensorName(writer));
 }
 
 // Why running in place does not excuse this, or could.
-std::string InPlaceHint(const Subject& subject, const Lease& writer, const Lease& victim,
-                        KernelId write) {
-  if (!std::ranges::binary_search(subject.analysis.Readers(victim.via), write) ||
-      subject.analysis.IsWorkspace(writer.storage)) {
+std::string InPlaceHint(const CheckContext& context, const LiveRange& writer,
+                        const LiveRange& victim, KernelId write) {
+  if (!std::ranges::binary_search(context.analysis.Readers(victim.via), write) ||
+      context.analysis.IsWorkspace(writer.storage)) {
     return "";
   }
   const bool allowed =
-      std::ranges::count(subject.graph.tensors[writer.storage].may_overwrite, victim.via) > 0;
+      std::ranges::count(context.graph.tensors[writer.storage].may_overwrite, victim.via) > 0;
   const bool last_use = victim.dies && victim.steps.end == Step{write} + 1;
-  const Bytes input_offset = subject.ExtentOf(victim.storage, victim.bytes).bytes.begin;
-  const bool same_address = subject.ExtentOf(writer.storage, {}).bytes.begin == input_offset;
-  const std::string input = subject.TensorName(victim.via);
+  const Bytes input_offset = context.ExtentOf(victim.storage, victim.bytes).bytes.begin;
+  const bool same_address = context.ExtentOf(writer.storage, {}).bytes.begin == input_offset;
+  const std::string input = context.TensorName(victim.via);
   if (allowed && !last_use)
     return fmt::format("; it may run in place only where it is the last reader of {}", input);
   if (allowed)
@@ -191,27 +195,27 @@ std::string InPlaceHint(const Subject& subject, const Lease& writer, const Lease
                      input);
 }
 
-void AddDerivedHarm(const Subject& subject, const Lease& writer, const Lease& victim,
+void AddDerivedHarm(const CheckContext& context, const LiveRange& writer, const LiveRange& victim,
                     KernelId write, const std::string& where, Finding& finding) {
   // A permitted in-place kernel does no harm to its own read, only to the later ones.
-  Lease last_read = victim;
+  LiveRange last_read = victim;
   last_read.dies = true;
   last_read.steps.end = Step{write} + 1;
-  const bool same_address = subject.ExtentOf(writer.storage, {}).bytes.begin ==
-                            subject.ExtentOf(victim.storage, victim.bytes).bytes.begin;
-  const Harm harm = FindHarm(subject, victim, write,
-                             PermissionToOverwrite(subject.analysis, writer, last_read,
+  const bool same_address = context.ExtentOf(writer.storage, {}).bytes.begin ==
+                            context.ExtentOf(victim.storage, victim.bytes).bytes.begin;
+  const Harm harm = FindHarm(context, victim, write,
+                             PermissionToOverwrite(context.analysis, writer, last_read,
                                                    same_address) != Permission::kNone);
   finding.message =
-      fmt::format("kernel {} writes {}{} over {}, which {} ({})", subject.KernelName(write),
-                  subject.analysis.IsWorkspace(writer.storage) ? "its workspace " : "",
-                  subject.TensorName(writer.storage), subject.TensorName(victim.storage),
-                  HarmText(subject, victim, write, harm), where);
-  finding.kernels = {subject.graph.kernels[write].id};
-  if (harm.kernel) finding.kernels.push_back(subject.graph.kernels[*harm.kernel].id);
+      fmt::format("kernel {} writes {}{} over {}, which {} ({})", context.KernelName(write),
+                  context.analysis.IsWorkspace(writer.storage) ? "its workspace " : "",
+                  context.TensorName(writer.storage), context.TensorName(victim.storage),
+                  HarmText(context, victim, write, harm), where);
+  finding.kernels = {context.graph.kernels[write].id};
+  if (harm.kernel) finding.kernels.push_back(context.graph.kernels[*harm.kernel].id);
   const bool forwards = harm.kernel && !harm.next_trip;
   finding.steps = {write, forwards ? Step{*harm.kernel} + 1 : victim.steps.end};
-  if (subject.analysis.flow().CommonLoop(write, write)) {
+  if (context.analysis.flow().CommonLoop(write, write)) {
     finding.trip = harm.next_trip ? 2 : 1;
     finding.message += harm.next_trip ? "; it bites on trip 2" : "; it bites on trip 1";
   }
@@ -219,63 +223,63 @@ void AddDerivedHarm(const Subject& subject, const Lease& writer, const Lease& vi
 
 }  // namespace
 
-Finding ExplainOverlap(const Subject& subject, const Lease& writer, const Lease& victim,
-                       FreeOffsets& free_offsets) {
+Finding ExplainOverlap(const CheckContext& context, const LiveRange& writer,
+                       const LiveRange& victim, FreeOffsets& free_offsets) {
   std::string where;
-  Finding finding = ClashBetween(subject, PartyOf(writer), PartyOf(victim), where);
-  const std::string first = subject.TensorName(writer.storage);
-  const std::string second = subject.TensorName(victim.storage);
-  const std::optional<KernelId> write = WriterOf(subject, writer);
+  Finding finding = ClashBetween(context, PartyOf(writer), PartyOf(victim), where);
+  const std::string first = context.TensorName(writer.storage);
+  const std::string second = context.TensorName(victim.storage);
+  const std::optional<KernelId> write = WriterOf(context, writer);
   finding.steps = {writer.steps.first, std::min(writer.steps.end, victim.steps.end)};
   if (write && !victim.declared) {
-    AddDerivedHarm(subject, writer, victim, *write, where, finding);
-  } else if (writer.steps.first == subject.analysis.liveness().run.first) {
+    AddDerivedHarm(context, writer, victim, *write, where, finding);
+  } else if (writer.steps.first == context.analysis.liveness().run.first) {
     finding.message = fmt::format("{} and {} are both in place when the run starts, and share {}",
                                   first, second, where);
   } else {
     finding.message = fmt::format("{} and {} share {} during steps {}", first, second, where,
                                   RangeText(*finding.steps));
-    const std::span<const KernelId> readers = subject.analysis.Readers(victim.via);
+    const std::span<const KernelId> readers = context.analysis.Readers(victim.via);
     const auto reader = std::ranges::lower_bound(readers, write.value_or(0));
     if (write) {
-      finding.kernels = {subject.graph.kernels[*write].id};
-      finding.message += fmt::format(": kernel {} writes the first", subject.KernelName(*write));
+      finding.kernels = {context.graph.kernels[*write].id};
+      finding.message += fmt::format(": kernel {} writes the first", context.KernelName(*write));
     }
     if (write && reader != readers.end()) {
-      finding.kernels.push_back(subject.graph.kernels[*reader].id);
+      finding.kernels.push_back(context.graph.kernels[*reader].id);
       finding.message +=
-          fmt::format(", and kernel {} still has to read the second", subject.KernelName(*reader));
+          fmt::format(", and kernel {} still has to read the second", context.KernelName(*reader));
     }
   }
   const FreeOffsets::Move move = free_offsets.For(writer.storage);
   finding.free_offset = move.offset;
-  finding.fix = AdviceOnTie(subject, writer.storage, victim.storage).value_or(move.advice);
-  if (write) finding.fix += InPlaceHint(subject, writer, victim, *write);
+  finding.fix = AdviceOnTie(context, writer.storage, victim.storage).value_or(move.advice);
+  if (write) finding.fix += InPlaceHint(context, writer, victim, *write);
   return finding;
 }
 
-Finding ExplainUnprovenSharing(const Subject& subject, const Lease& writer, const Lease& victim,
-                               Permission permission) {
+Finding ExplainUnprovenSharing(const CheckContext& context, const LiveRange& writer,
+                               const LiveRange& victim, Permission permission) {
   std::string where;
-  Finding finding = ClashBetween(subject, PartyOf(writer), PartyOf(victim), where);
-  const std::optional<KernelId> write = WriterOf(subject, writer);
+  Finding finding = ClashBetween(context, PartyOf(writer), PartyOf(victim), where);
+  const std::optional<KernelId> write = WriterOf(context, writer);
   std::string reason;
   if (permission == Permission::kOpaque) {
     reason = fmt::format(
         "kernel {} is opaque, so nothing shows that it reads those bytes before it "
         "writes them",
-        subject.KernelName(*write));
+        context.KernelName(*write));
   } else {
-    const auto& entries = *subject.graph.tensors[writer.storage].unproven_overwrite;
+    const auto& entries = *context.graph.tensors[writer.storage].unproven_overwrite;
     reason = Printable(std::ranges::find(entries, victim.via, &UnprovenOverwrite::of)->reason);
   }
   finding.message = fmt::format(
       "{} takes over {} from {} in place, which the input neither proves nor refutes: {}",
-      subject.TensorName(writer.storage), where, subject.TensorName(victim.storage), reason);
+      context.TensorName(writer.storage), where, context.TensorName(victim.storage), reason);
   finding.steps = {writer.steps.first, writer.steps.first + 1};
   finding.fix = "confirm that the kernel can run in place";
   if (!write) return finding;
-  const Kernel& kernel = subject.graph.kernels[*write];
+  const Kernel& kernel = context.graph.kernels[*write];
   finding.kernels = {kernel.id};
   if (permission == Permission::kUnproven && !kernel.op.empty()) {
     finding.fix += ", then declare it with --in-place " + Quote(kernel.op);
@@ -283,23 +287,23 @@ Finding ExplainUnprovenSharing(const Subject& subject, const Lease& writer, cons
   return finding;
 }
 
-Finding ExplainRace(const Subject& subject, const Access& write, const Access& other,
+Finding ExplainRace(const CheckContext& context, const Access& write, const Access& other,
                     FreeOffsets& free_offsets) {
   std::string where;
-  Finding finding = ClashBetween(subject, {write.storage, write.via, write.bytes},
+  Finding finding = ClashBetween(context, {write.storage, write.via, write.bytes},
                                  {other.storage, other.via, other.bytes}, where);
-  finding.kernels = {subject.graph.kernels[write.kernel].id,
-                     subject.graph.kernels[other.kernel].id};
+  finding.kernels = {context.graph.kernels[write.kernel].id,
+                     context.graph.kernels[other.kernel].id};
   finding.steps = {std::min(write.kernel, other.kernel),
                    Step{std::max(write.kernel, other.kernel)} + 1};
-  finding.witness = WitnessOf(subject, write.kernel, other.kernel);
+  finding.witness = WitnessOf(context, write.kernel, other.kernel);
   finding.message = fmt::format(
       "kernel {} writes {} over {}, which kernel {} {}{} ({}), and nothing orders them: {}",
-      subject.KernelName(write.kernel), subject.TensorName(write.storage),
-      subject.TensorName(other.storage), subject.KernelName(other.kernel),
+      context.KernelName(write.kernel), context.TensorName(write.storage),
+      context.TensorName(other.storage), context.KernelName(other.kernel),
       other.kind == AccessKind::kRead ? "reads" : "writes",
-      ThroughText(subject, other.storage, other.via), where,
-      WitnessText(subject, *finding.witness));
+      ThroughText(context, other.storage, other.via), where,
+      WitnessText(context, *finding.witness));
   const FreeOffsets::Move move = free_offsets.For(write.storage);
   finding.free_offset = move.offset;
   finding.fix = SyncAdvice(*finding.witness);
@@ -307,14 +311,14 @@ Finding ExplainRace(const Subject& subject, const Access& write, const Access& o
   return finding;
 }
 
-Witness WitnessOf(const Subject& subject, KernelId a, KernelId b) {
-  const Kernel& running = subject.graph.kernels[std::min(a, b)];
-  const Kernel& starting = subject.graph.kernels[std::max(a, b)];
+Witness WitnessOf(const CheckContext& context, KernelId a, KernelId b) {
+  const Kernel& running = context.graph.kernels[std::min(a, b)];
+  const Kernel& starting = context.graph.kernels[std::max(a, b)];
   return {running.id, running.stream, starting.id, starting.stream};
 }
 
-std::string WitnessText(const Subject& subject, const Witness& witness) {
-  if (!subject.graph.ordered_by.streams) {
+std::string WitnessText(const CheckContext& context, const Witness& witness) {
+  if (!context.graph.ordered_by.streams) {
     return fmt::format("under a parallel executor, {} may still be running when {} starts",
                        Quote(witness.running), Quote(witness.starting));
   }

@@ -2,27 +2,27 @@
 #pragma once
 
 #include "checker/analysis/in_place.h"
+#include "checker/rules/check_context.h"
 #include "checker/rules/free_offset.h"
-#include "checker/rules/subject.h"
 
 namespace memreuse {
 
 // `writer` starts while `victim` holds some of its bytes.
-Finding ExplainOverlap(const Subject& subject, const Lease& writer, const Lease& victim,
-                       FreeOffsets& free_offsets);
+Finding ExplainOverlap(const CheckContext& context, const LiveRange& writer,
+                       const LiveRange& victim, FreeOffsets& free_offsets);
 
 // The same, but allowed by a permission that is not proven.
-Finding ExplainUnprovenSharing(const Subject& subject, const Lease& writer, const Lease& victim,
-                               Permission permission);
+Finding ExplainUnprovenSharing(const CheckContext& context, const LiveRange& writer,
+                               const LiveRange& victim, Permission permission);
 
 // Nothing orders `write` with `other`.
-Finding ExplainRace(const Subject& subject, const Access& write, const Access& other,
+Finding ExplainRace(const CheckContext& context, const Access& write, const Access& other,
                     FreeOffsets& free_offsets);
 
 // `a` and `b` may be given in either order.
-Witness WitnessOf(const Subject& subject, KernelId a, KernelId b);
+Witness WitnessOf(const CheckContext& context, KernelId a, KernelId b);
 // `"k2" (stream 1) may still be running when "k4" (stream 0) starts`
-std::string WitnessText(const Subject& subject, const Witness& witness);
+std::string WitnessText(const CheckContext& context, const Witness& witness);
 // `add a sync from "k2" to "k4"`
 std::string SyncAdvice(const Witness& witness);
 

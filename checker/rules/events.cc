@@ -53,36 +53,36 @@ void FindReuses(std::span<const EventWait> waits, const std::vector<KernelId>& s
   }
 }
 
-Finding ExplainReuse(const Subject& subject, const EventReuse& reuse) {
+Finding ExplainReuse(const CheckContext& context, const EventReuse& reuse) {
   const EventWait& wait = reuse.wait;
-  const std::vector<Kernel>& kernels = subject.graph.kernels;
+  const std::vector<Kernel>& kernels = context.graph.kernels;
   Finding finding = {
       .message =
           fmt::format("kernel {} signals event {} again while kernel {} may still be waiting "
                       "for the signal from {}",
-                      subject.KernelName(reuse.next), wait.event, subject.KernelName(wait.waiter),
-                      subject.KernelName(wait.signaller)),
+                      context.KernelName(reuse.next), wait.event, context.KernelName(wait.waiter),
+                      context.KernelName(wait.signaller)),
       .kernels = {kernels[reuse.next].id, kernels[wait.waiter].id, kernels[wait.signaller].id},
       .fix =
-          fmt::format("give the signal from {} another event id", subject.KernelName(reuse.next)),
+          fmt::format("give the signal from {} another event id", context.KernelName(reuse.next)),
       .steps = StepRange{wait.signaller, Step{std::max(wait.waiter, reuse.next)} + 1}};
   if (reuse.certain) return finding;
-  finding.witness = WitnessOf(subject, wait.waiter, reuse.next);
+  finding.witness = WitnessOf(context, wait.waiter, reuse.next);
   finding.fix += ", or " + SyncAdvice(*finding.witness);
   return finding;
 }
 
 }  // namespace
 
-void CheckEvents(const Subject& subject, Findings& findings) {
+void CheckEvents(const CheckContext& context, Findings& findings) {
   std::vector<EventWait> waits;
-  for (const auto* syncs : {&subject.graph.syncs, &subject.plan.syncs}) {
+  for (const auto* syncs : {&context.graph.syncs, &context.plan.syncs}) {
     for (const Sync& sync : *syncs) {
       if (sync.event) waits.push_back({*sync.event, sync.from, sync.to});
     }
   }
   std::sort(waits.begin(), waits.end());
-  LifeTracer tracer(subject.graph, subject.analysis.flow(), subject.analysis.liveness().run);
+  LifeTracer tracer(context.graph, context.analysis.flow(), context.analysis.liveness().run);
   std::vector<EventReuse> reuses;
   std::vector<KernelId> signallers;
   for (auto first = waits.begin(); first != waits.end();) {
@@ -102,7 +102,7 @@ void CheckEvents(const Subject& subject, Findings& findings) {
   std::vector<Edge> questions;
   questions.reserve(reuses.size());
   for (const EventReuse& reuse : reuses) questions.push_back({reuse.wait.waiter, reuse.next});
-  const std::vector<bool> over = subject.analysis.order().AreOrdered(questions);
+  const std::vector<bool> over = context.analysis.order().AreOrdered(questions);
   const EventWait* reported = nullptr;
   for (std::size_t i = 0; i < reuses.size(); ++i) {
     const EventWait& wait = reuses[i].wait;
@@ -111,7 +111,7 @@ void CheckEvents(const Subject& subject, Findings& findings) {
         reported->signaller == wait.signaller)
       continue;
     reported = &wait;
-    findings.Add(Rule::kEventReused, [&] { return ExplainReuse(subject, reuses[i]); });
+    findings.Add(Rule::kEventReused, [&] { return ExplainReuse(context, reuses[i]); });
   }
 }
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <unordered_set>
 
+#include "checker/rules/check_context.h"
 #include "checker/rules/findings.h"
 #include "checker/rules/free_offset.h"
-#include "checker/rules/subject.h"
 
 namespace memreuse {
 
@@ -27,8 +27,8 @@ class PairSet {
 
 // A plan with every tensor at offset 0 has a clash for each pair. Once a search has found something
 // and has passed either limit it stops, and its count is marked as a lower limit.
-inline constexpr std::size_t kMostClashPairs = 200'000;
-inline constexpr std::uint64_t kMostClashWork = 20'000'000;
+inline constexpr std::size_t kMaxClashPairs = 200'000;
+inline constexpr std::uint64_t kMaxClashWork = 20'000'000;
 
 struct Overlaps {
   PairSet pairs;
@@ -37,25 +37,25 @@ struct Overlaps {
 };
 
 // overlap, and unverified for the sharing that rests on an unproven permission.
-Overlaps CheckOverlaps(const Subject& subject, FreeOffsets& free_offsets, Findings& findings);
+Overlaps CheckOverlaps(const CheckContext& context, FreeOffsets& free_offsets, Findings& findings);
 // race
-void CheckRaces(const Subject& subject, const Overlaps& overlaps, FreeOffsets& free_offsets,
+void CheckRaces(const CheckContext& context, const Overlaps& overlaps, FreeOffsets& free_offsets,
                 Findings& findings);
 // unsynchronized
-void CheckSynchronization(const Subject& subject, Findings& findings);
+void CheckSynchronization(const CheckContext& context, Findings& findings);
 // event-reused
-void CheckEvents(const Subject& subject, Findings& findings);
+void CheckEvents(const CheckContext& context, Findings& findings);
 // undefined-read
-void CheckReads(const Subject& subject, Findings& findings);
+void CheckReads(const CheckContext& context, Findings& findings);
 // alias-address, alias-bounds, ref-read-only
-void CheckAliases(const Subject& subject, Findings& findings);
+void CheckAliases(const CheckContext& context, Findings& findings);
 // output-unassigned, unassigned, too-small, misaligned, wrong-arena, not-contiguous
-void CheckPlacements(const Subject& subject, Findings& findings);
+void CheckPlacements(const CheckContext& context, Findings& findings);
 // workspace-too-small, out-of-bounds, over-capacity, over-budget
-void CheckSizes(const Subject& subject, Findings& findings);
+void CheckSizes(const CheckContext& context, Findings& findings);
 // unverified, for what the document itself leaves in doubt.
-void CheckDoubts(const Subject& subject, Findings& findings);
+void CheckUnverified(const CheckContext& context, Findings& findings);
 // unused-tensor, idle-at-peak, missed-in-place. Only for a plan with no errors.
-void CheckWaste(const Subject& subject, Findings& findings);
+void CheckWaste(const CheckContext& context, Findings& findings);
 
 }  // namespace memreuse

@@ -6,12 +6,12 @@
 #include <numeric>
 
 #include "checker/analysis/byte_ranges.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
-constexpr std::uint64_t kMostFreeOffsetWork = 40'000'000;
+constexpr std::uint64_t kMaxFreeOffsetWork = 40'000'000;
 
 // Past kMaxNumber it no longer matters by how much.
 Bytes CommonMultiple(Bytes a, Bytes b) {
@@ -24,8 +24,8 @@ Bytes CommonMultiple(Bytes a, Bytes b) {
 
 FreeOffsets::Move FreeOffsets::For(TensorId storage) {
   if (mobilities_.empty()) FindMobilities();
-  const std::string name = subject_.TensorName(storage);
-  const std::optional<Address> address = subject_.layout.AddressOf(storage);
+  const std::string name = context_.TensorName(storage);
+  const std::optional<Address> address = context_.layout.AddressOf(storage);
   if (!address || mobilities_[storage].tied) {
     return {.advice =
                 fmt::format("move {}, with the tensors that are tied to it, to other bytes", name)};
@@ -38,23 +38,24 @@ FreeOffsets::Move FreeOffsets::For(TensorId storage) {
                             name)};
   }
   const std::string move = fmt::format("move {} to offset {}", name, *offset);
-  const Bytes end = *offset + subject_.layout.ReservedSize(storage);
-  if (end <= subject_.layout.ArenaSize(address->arena))
+  const Bytes end = *offset + context_.layout.ReservedSize(storage);
+  if (end <= context_.layout.ArenaSize(address->arena))
     return {offset, true, move + ", which is free"};
-  if (subject_.plan.arenas[address->arena].size) {
+  if (context_.plan.arenas[address->arena].size) {
     return {std::nullopt, true, fmt::format("{}, and raise the arena's size to {}", move, end)};
   }
-  return {offset, true, fmt::format("{}, which grows the arena to {}", move, Counted(end, "byte"))};
+  return {offset, true,
+          fmt::format("{}, which grows the arena to {}", move, FormatCount(end, "byte"))};
 }
 
 std::optional<Bytes> FreeOffsets::Lowest(TensorId storage, Address address) {
   std::vector<ByteRange> taken;
   if (!Exhausted()) AddLiveTogether(storage, address.arena, taken);
-  if (!subject_.analysis.order().sequential()) AddUnordered(storage, address.arena, taken);
-  if (Exhausted()) taken = {{0, subject_.layout.HighestEnd(address.arena)}};
+  if (!context_.analysis.order().sequential()) AddUnordered(storage, address.arena, taken);
+  if (Exhausted()) taken = {{0, context_.layout.HighestEnd(address.arena)}};
 
-  const Arena& arena = subject_.plan.arenas[address.arena];
-  const Tensor& tensor = subject_.graph.tensors[storage];
+  const Arena& arena = context_.plan.arenas[address.arena];
+  const Tensor& tensor = context_.graph.tensors[storage];
   // Moving by a multiple of every alignment keeps each view as well aligned as it is.
   const Bytes stride = CommonMultiple(arena.alignment, mobilities_[storage].alignment);
   const bool aligned = address.offset % CommonMultiple(arena.alignment, tensor.alignment) == 0;
@@ -65,16 +66,16 @@ std::optional<Bytes> FreeOffsets::Lowest(TensorId storage, Address address) {
     if (range.end > offset) offset = RoundUp(range.end - phase, stride) + phase;
   }
   const Bytes limit = std::min(arena.capacity.value_or(kMaxNumber),
-                               subject_.BudgetOf(address.arena).value_or(kMaxNumber));
-  if (offset + subject_.layout.ReservedSize(storage) > limit) return std::nullopt;
+                               context_.BudgetOf(address.arena).value_or(kMaxNumber));
+  if (offset + context_.layout.ReservedSize(storage) > limit) return std::nullopt;
   return offset;
 }
 
 void FreeOffsets::FindMobilities() {
-  const Graph& graph = subject_.graph;
+  const Graph& graph = context_.graph;
   mobilities_.resize(graph.tensors.size());
   const auto of = [this](TensorId id) -> Mobility& {
-    return mobilities_[subject_.analysis.aliases().WindowOf(id).root];
+    return mobilities_[context_.analysis.aliases().WindowOf(id).root];
   };
   for (TensorId id = 0; id < graph.tensors.size(); ++id) {
     if (graph.tensors[id].alignment == 1) continue;
@@ -91,16 +92,16 @@ void FreeOffsets::FindMobilities() {
 }
 
 void FreeOffsets::AddLiveTogether(TensorId storage, ArenaId arena, std::vector<ByteRange>& taken) {
-  const std::span<const Lease> own = subject_.analysis.LeasesOf(storage);
-  const std::vector<Lease>& all = subject_.analysis.liveness().leases;
+  const std::span<const LiveRange> own = context_.analysis.LiveRangesOf(storage);
+  const std::vector<LiveRange>& all = context_.analysis.liveness().live_ranges;
   work_ += all.size() * own.size();
   if (Exhausted()) return;
-  for (const Lease& other : all) {
-    const auto meets = [&](const Lease& mine) {
+  for (const LiveRange& other : all) {
+    const auto meets = [&](const LiveRange& mine) {
       return mine.steps.first < other.steps.end && other.steps.first < mine.steps.end;
     };
     if (other.storage == storage || std::ranges::none_of(own, meets)) continue;
-    const Extent extent = subject_.ExtentOf(other.storage, other.bytes);
+    const Extent extent = context_.ExtentOf(other.storage, other.bytes);
     if (extent.space == arena) taken.push_back(extent.bytes);
   }
   constexpr std::uint64_t kSortingCost = 8;
@@ -109,8 +110,8 @@ void FreeOffsets::AddLiveTogether(TensorId storage, ArenaId arena, std::vector<B
 
 void FreeOffsets::AddUnordered(TensorId storage, ArenaId arena, std::vector<ByteRange>& taken) {
   if (Exhausted()) return;
-  const std::vector<Access>& all = subject_.analysis.liveness().accesses;
-  const Order& order = subject_.analysis.order();
+  const std::vector<Access>& all = context_.analysis.liveness().accesses;
+  const Order& order = context_.analysis.order();
   std::vector<Access> own;
   for (const Access& access : all) {
     if (access.storage == storage) own.push_back(access);
@@ -123,7 +124,7 @@ void FreeOffsets::AddUnordered(TensorId storage, ArenaId arena, std::vector<Byte
                                                           std::max(mine.kernel, other.kernel));
     };
     if (other.storage != storage && std::ranges::any_of(own, races)) {
-      const Extent extent = subject_.ExtentOf(other.storage, other.bytes);
+      const Extent extent = context_.ExtentOf(other.storage, other.bytes);
       if (extent.space == arena) taken.push_back(extent.bytes);
     }
     work_ += 1 + own.size() + order.search_work() - searched;
@@ -131,6 +132,6 @@ void FreeOffsets::AddUnordered(TensorId storage, ArenaId arena, std::vector<Byte
   }
 }
 
-bool FreeOffsets::Exhausted() const { return work_ > kMostFreeOffsetWork; }
+bool FreeOffsets::Exhausted() const { return work_ > kMaxFreeOffsetWork; }
 
 }  // namespace memreuse

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "checker/rules/subject.h"
+#include "checker/rules/check_context.h"
 
 namespace memreuse {
 
 class FreeOffsets {
  public:
-  explicit FreeOffsets(const Subject& subject) : subject_(subject) {}
+  explicit FreeOffsets(const CheckContext& context) : context_(context) {}
 
   struct Move {
     std::optional<Bytes> offset;  // Set if moving there is the whole repair.
@@ -37,7 +37,7 @@ class FreeOffsets {
   void AddUnordered(TensorId storage, ArenaId arena, std::vector<ByteRange>& taken);
   bool Exhausted() const;
 
-  const Subject& subject_;
+  const CheckContext& context_;
   std::vector<Mobility> mobilities_;
   std::uint64_t work_ = 0;
 };

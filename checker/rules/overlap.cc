@@ -1,23 +1,23 @@
-// Walks the listed order with the set of leases in force, and holds each write against it.
+// Walks the listed order with the set of live ranges in force, and holds each write against it.
 #include <algorithm>
 
 #include "checker/analysis/in_place.h"
 #include "checker/analysis/max_tree.h"
-#include "checker/analysis/radix_sort.h"
 #include "checker/rules/clash_text.h"
 #include "checker/rules/families.h"
+#include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {
 
 class OverlapSweep {
  public:
-  OverlapSweep(const Subject& subject, FreeOffsets& free_offsets, Findings& findings)
-      : subject_(subject),
-        leases_(subject.analysis.liveness().leases),
+  OverlapSweep(const CheckContext& context, FreeOffsets& free_offsets, Findings& findings)
+      : context_(context),
+        live_ranges_(context.analysis.liveness().live_ranges),
         free_offsets_(free_offsets),
         findings_(findings),
-        in_force_(leases_.size()) {
+        in_force_(live_ranges_.size()) {
     SortByAddress();
   }
 
@@ -26,14 +26,15 @@ class OverlapSweep {
     std::vector<Moment> ends;
     starts.reserve(claims_.size());
     ends.reserve(claims_.size());
-    std::vector<std::uint32_t> claim_of(leases_.size(), kNoClaim);
-    for (std::uint32_t i = 0; i < claims_.size(); ++i) claim_of[claims_[i].lease] = i;
-    for (std::uint32_t i = 0; i < leases_.size(); ++i) {
+    std::vector<std::uint32_t> claim_of(live_ranges_.size(), kNoClaim);
+    for (std::uint32_t i = 0; i < claims_.size(); ++i) claim_of[claims_[i].live_range] = i;
+    for (std::uint32_t i = 0; i < live_ranges_.size(); ++i) {
       if (claim_of[i] == kNoClaim) continue;
-      // A lease that resumes at a step is in force before that step's writes.
-      starts.push_back({leases_[i].steps.first * 2 + (leases_[i].written ? 1 : 0), claim_of[i]});
-      ends.push_back({leases_[i].steps.end * 2, claim_of[i]});
-      any_declared_ = any_declared_ || leases_[i].declared;
+      // A live range that resumes at a step is in force before that step's writes.
+      starts.push_back(
+          {live_ranges_[i].steps.first * 2 + (live_ranges_[i].written ? 1 : 0), claim_of[i]});
+      ends.push_back({live_ranges_[i].steps.end * 2, claim_of[i]});
+      any_declared_ = any_declared_ || live_ranges_[i].declared;
     }
     RadixSort(starts, [](const Moment& moment) { return moment.half_step; });
     RadixSort(ends, [](const Moment& moment) { return moment.half_step; });
@@ -47,8 +48,8 @@ class OverlapSweep {
       }
       for (; end->half_step <= start->half_step; ++end) in_force_.Set(end->claim, 0);
       Open(start->claim);
-      if (result_.pairs.size() >= std::max(kMostClashPairs, subject_.options.max_findings) ||
-          clashes_ >= kMostClashWork) {
+      if (result_.pairs.size() >= std::max(kMaxClashPairs, context_.options.max_findings) ||
+          clashes_ >= kMaxClashWork) {
         result_.complete = false;
         findings_.MarkAtLeast(Rule::kOverlap);
         break;
@@ -62,7 +63,7 @@ class OverlapSweep {
   struct Claim {
     ByteRange bytes;
     std::uint32_t space = 0;
-    std::uint32_t lease = 0;
+    std::uint32_t live_range = 0;
     // The claims of its space that start below its end.
     std::uint32_t first_rival = 0;
     std::uint32_t end_rival = 0;
@@ -73,11 +74,11 @@ class OverlapSweep {
   };
 
   void SortByAddress() {
-    const std::vector<bool> shared = subject_.SharedStorages();
-    claims_.reserve(leases_.size());
-    for (std::uint32_t i = 0; i < leases_.size(); ++i) {
-      if (!shared[leases_[i].storage]) continue;
-      const Extent extent = subject_.ExtentOf(leases_[i].storage, leases_[i].bytes);
+    const std::vector<bool> shared = context_.SharedStorages();
+    claims_.reserve(live_ranges_.size());
+    for (std::uint32_t i = 0; i < live_ranges_.size(); ++i) {
+      if (!shared[live_ranges_[i].storage]) continue;
+      const Extent extent = context_.ExtentOf(live_ranges_[i].storage, live_ranges_[i].bytes);
       claims_.push_back({extent.bytes, extent.space, i});
     }
     RadixSort(claims_, [](const Claim& claim) { return claim.bytes.begin; });
@@ -113,7 +114,7 @@ class OverlapSweep {
 
   void Open(std::uint32_t index) {
     const Claim& claim = claims_[index];
-    if (leases_[claim.lease].written || any_declared_) {
+    if (live_ranges_[claim.live_range].written || any_declared_) {
       in_force_.ForEachAbove(claim.first_rival, claim.end_rival, claim.bytes.begin,
                              [&](std::size_t other) { Judge(claim, claims_[other]); });
     }
@@ -121,14 +122,14 @@ class OverlapSweep {
   }
 
   Permission PermissionOf(const Claim& writer, const Claim& victim) const {
-    const Lease& lease = leases_[writer.lease];
-    return PermissionToOverwrite(subject_.analysis, lease, leases_[victim.lease],
-                                 writer.bytes.begin - lease.bytes.begin == victim.bytes.begin);
+    const LiveRange& live_range = live_ranges_[writer.live_range];
+    return PermissionToOverwrite(context_.analysis, live_range, live_ranges_[victim.live_range],
+                                 writer.bytes.begin - live_range.bytes.begin == victim.bytes.begin);
   }
 
   void Judge(const Claim& opening, const Claim& held) {
-    const Lease* writer = &leases_[opening.lease];
-    const Lease* victim = &leases_[held.lease];
+    const LiveRange* writer = &live_ranges_[opening.live_range];
+    const LiveRange* victim = &live_ranges_[held.live_range];
     if (writer->storage == victim->storage || (!writer->written && !victim->declared)) return;
     Permission permission = PermissionOf(opening, held);
     if (permission == Permission::kNone && victim->steps.first == writer->steps.first) {
@@ -140,17 +141,17 @@ class OverlapSweep {
     } else if (permission != Permission::kNone) {
       if (!unproven_.Insert(writer->storage, victim->storage)) return;
       findings_.Add(Rule::kUnverified,
-                    [&] { return ExplainUnprovenSharing(subject_, *writer, *victim, permission); });
+                    [&] { return ExplainUnprovenSharing(context_, *writer, *victim, permission); });
     } else {
       ++clashes_;
       if (!result_.pairs.Insert(writer->storage, victim->storage)) return;
       findings_.Add(Rule::kOverlap,
-                    [&] { return ExplainOverlap(subject_, *writer, *victim, free_offsets_); });
+                    [&] { return ExplainOverlap(context_, *writer, *victim, free_offsets_); });
     }
   }
 
-  const Subject& subject_;
-  const std::vector<Lease>& leases_;
+  const CheckContext& context_;
+  const std::vector<LiveRange>& live_ranges_;
   FreeOffsets& free_offsets_;
   Findings& findings_;
   std::vector<Claim> claims_;  // By space, then address.
@@ -163,8 +164,8 @@ class OverlapSweep {
 
 }  // namespace
 
-Overlaps CheckOverlaps(const Subject& subject, FreeOffsets& free_offsets, Findings& findings) {
-  return OverlapSweep(subject, free_offsets, findings).Run();
+Overlaps CheckOverlaps(const CheckContext& context, FreeOffsets& free_offsets, Findings& findings) {
+  return OverlapSweep(context, free_offsets, findings).Run();
 }
 
 }  // namespace memreuse

@@ -4,41 +4,41 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "checker/model/text.h"
 #include "checker/rules/families.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
-void CheckAssigned(const Subject& subject, Findings& findings) {
-  const Graph& graph = subject.graph;
+void CheckAssigned(const CheckContext& context, Findings& findings) {
+  const Graph& graph = context.graph;
   std::unordered_map<TensorId, TensorId> output_in;  // By the storage that has to hold it.
   for (const TensorId output : graph.outputs) {
     if (graph.tensors[output].size == 0) continue;
-    for (const Window& window : subject.analysis.aliases().StoragesOf(output)) {
-      output_in.emplace(subject.layout.AnchorOf(window.root), output);
+    for (const Window& window : context.analysis.aliases().StoragesOf(output)) {
+      output_in.emplace(context.layout.AnchorOf(window.root), output);
     }
   }
   for (TensorId id = 0; id < graph.tensors.size(); ++id) {
     const Tensor& tensor = graph.tensors[id];
-    if (subject.layout.AnchorOf(id) != id || !subject.LacksPlace(id) || tensor.size == 0) continue;
+    if (context.layout.AnchorOf(id) != id || !context.LacksPlace(id) || tensor.size == 0) continue;
     const auto output = output_in.find(id);
     findings.Add(output == output_in.end() ? Rule::kUnassigned : Rule::kOutputUnassigned, [&] {
-      const std::span<const KernelId> producers = subject.analysis.Producers(id);
-      const bool workspace = subject.analysis.IsWorkspace(id);
+      const std::span<const KernelId> producers = context.analysis.Producers(id);
+      const bool workspace = context.analysis.IsWorkspace(id);
       std::string message =
           fmt::format("{}{} ({}) has no place in the plan", workspace ? "the workspace " : "",
-                      subject.TensorName(id), Counted(tensor.size, "byte"));
+                      context.TensorName(id), FormatCount(tensor.size, "byte"));
       if (output != output_in.end()) {
         message += output->second == id
                        ? ", though it is a graph output"
-                       : ", though it holds the graph output " + subject.TensorName(output->second);
+                       : ", though it holds the graph output " + context.TensorName(output->second);
       } else if (!producers.empty()) {
         message +=
-            fmt::format(", though kernel {} writes it", subject.KernelName(producers.front()));
+            fmt::format(", though kernel {} writes it", context.KernelName(producers.front()));
       }
       Finding finding =
-          subject.About(id, message,
+          context.About(id, message,
                         workspace ? "add a placement for it, or a workspace slot with its index"
                                   : "add a placement for it, or mark it \"external\" if the caller "
                                     "supplies its storage");
@@ -49,86 +49,86 @@ void CheckAssigned(const Subject& subject, Findings& findings) {
   }
 }
 
-void CheckReservation(const Subject& subject, TensorId id, Findings& findings) {
-  const Placement* placement = subject.layout.PlacementOf(id);
-  const Bytes size = subject.graph.tensors[id].size;
+void CheckReservation(const CheckContext& context, TensorId id, Findings& findings) {
+  const Placement* placement = context.layout.PlacementOf(id);
+  const Bytes size = context.graph.tensors[id].size;
   if (placement == nullptr || placement->size.value_or(size) >= size) return;
   findings.Add(Rule::kTooSmall, [&] {
-    return subject.About(
+    return context.About(
         id,
-        fmt::format("{} needs {}, but its placement reserves only {}", subject.TensorName(id),
-                    Counted(size, "byte"), Grouped(*placement->size)),
-        "reserve " + Counted(size, "byte") + " for it");
+        fmt::format("{} needs {}, but its placement reserves only {}", context.TensorName(id),
+                    FormatCount(size, "byte"), FormatNumber(*placement->size)),
+        "reserve " + FormatCount(size, "byte") + " for it");
   });
 }
 
 // An arena's alignment binds its storages. A view is a window, and has only its own.
-void CheckAlignment(const Subject& subject, TensorId id, Address address, Findings& findings) {
-  const Tensor& tensor = subject.graph.tensors[id];
+void CheckAlignment(const CheckContext& context, TensorId id, Address address, Findings& findings) {
+  const Tensor& tensor = context.graph.tensors[id];
   const bool own = address.offset % tensor.alignment != 0;
-  const bool anchors = subject.layout.AnchorOf(id) == id;
+  const bool anchors = context.layout.AnchorOf(id) == id;
   const Bytes alignment =
-      own || !anchors ? tensor.alignment : subject.plan.arenas[address.arena].alignment;
+      own || !anchors ? tensor.alignment : context.plan.arenas[address.arena].alignment;
   if (address.offset % alignment == 0) return;
   findings.Add(Rule::kMisaligned, [&] {
-    return subject.About(id,
+    return context.About(id,
                          fmt::format("{} is at {}, which is not a multiple of {} alignment, {}",
-                                     subject.TensorName(id), subject.AddressText(address),
+                                     context.TensorName(id), context.AddressText(address),
                                      own ? "its" : "the arena's", alignment),
                          fmt::format("move {} so that it starts at a multiple of {}",
                                      anchors ? "it" : "its base", alignment));
   });
 }
 
-void CheckArena(const Subject& subject, TensorId id, Address address, Findings& findings) {
-  const Rare<std::string>& wanted = subject.graph.tensors[id].arena;
-  if (!wanted || *wanted == subject.plan.arenas[address.arena].id) return;
+void CheckArena(const CheckContext& context, TensorId id, Address address, Findings& findings) {
+  const Rare<std::string>& wanted = context.graph.tensors[id].arena;
+  if (!wanted || *wanted == context.plan.arenas[address.arena].id) return;
   findings.Add(Rule::kWrongArena, [&] {
-    const bool exists = std::ranges::count(subject.plan.arenas, *wanted, &Arena::id) > 0;
-    return subject.About(
+    const bool exists = std::ranges::count(context.plan.arenas, *wanted, &Arena::id) > 0;
+    return context.About(
         id,
-        fmt::format("{} must be in arena {}, but is in {}", subject.TensorName(id), Quote(*wanted),
-                    subject.ArenaName(address.arena)),
+        fmt::format("{} must be in arena {}, but is in {}", context.TensorName(id), Quote(*wanted),
+                    context.ArenaName(address.arena)),
         exists ? "place it in " + Quote(*wanted)
                : fmt::format("add the arena {} to the plan, and place it there", Quote(*wanted)));
   });
 }
 
-void CheckNeighbours(const Subject& subject, TensorId before, TensorId after, PairSet& reported,
-                     Findings& findings) {
-  const std::optional<Address> first = subject.layout.AddressOf(before);
-  const std::optional<Address> second = subject.layout.AddressOf(after);
-  if ((!first && !second) || subject.LacksPlace(before) || subject.LacksPlace(after)) return;
+void CheckNeighbours(const CheckContext& context, TensorId before, TensorId after,
+                     PairSet& reported, Findings& findings) {
+  const std::optional<Address> first = context.layout.AddressOf(before);
+  const std::optional<Address> second = context.layout.AddressOf(after);
+  if ((!first && !second) || context.LacksPlace(before) || context.LacksPlace(after)) return;
   std::optional<Address> expected = first;
   if (first) {
-    expected->offset = RoundUp(first->offset + subject.layout.ReservedSize(before),
-                               subject.plan.arenas[first->arena].alignment);
+    expected->offset = RoundUp(first->offset + context.layout.ReservedSize(before),
+                               context.plan.arenas[first->arena].alignment);
   }
   if (second == expected || !reported.Insert(before, after)) return;
   findings.Add(Rule::kNotContiguous, [&] {
-    const std::string name = subject.TensorName(after);
+    const std::string name = context.TensorName(after);
     const std::string fault =
         first && second
-            ? fmt::format("at {}, but is at {}", subject.AddressText(*expected),
-                          subject.AddressText(*second))
-            : fmt::format("but {} is outside the plan", subject.TensorName(first ? after : before));
-    Finding finding = subject.About(
+            ? fmt::format("at {}, but is at {}", context.AddressText(*expected),
+                          context.AddressText(*second))
+            : fmt::format("but {} is outside the plan", context.TensorName(first ? after : before));
+    Finding finding = context.About(
         after,
-        fmt::format("{} must follow {} directly, {}", name, subject.TensorName(before), fault),
-        first ? fmt::format("place {} at {}", name, subject.AddressText(*expected))
+        fmt::format("{} must follow {} directly, {}", name, context.TensorName(before), fault),
+        first ? fmt::format("place {} at {}", name, context.AddressText(*expected))
               : "place both, back to back");
-    finding.tensors.push_back(subject.graph.tensors[before].id);
+    finding.tensors.push_back(context.graph.tensors[before].id);
     return finding;
   });
 }
 
-void CheckContiguity(const Subject& subject, Findings& findings) {
+void CheckContiguity(const CheckContext& context, Findings& findings) {
   PairSet reported;
-  for (const std::vector<TensorId>& group : subject.graph.contiguous) {
+  for (const std::vector<TensorId>& group : context.graph.contiguous) {
     std::optional<TensorId> before;
     for (const TensorId id : group) {
-      if (subject.graph.tensors[id].size == 0) continue;
-      if (before) CheckNeighbours(subject, *before, id, reported, findings);
+      if (context.graph.tensors[id].size == 0) continue;
+      if (before) CheckNeighbours(context, *before, id, reported, findings);
       before = id;
     }
   }
@@ -136,17 +136,17 @@ void CheckContiguity(const Subject& subject, Findings& findings) {
 
 }  // namespace
 
-void CheckPlacements(const Subject& subject, Findings& findings) {
-  CheckAssigned(subject, findings);
-  for (TensorId id = 0; id < subject.graph.tensors.size(); ++id) {
-    if (subject.graph.tensors[id].size == 0) continue;
-    CheckReservation(subject, id, findings);
-    const std::optional<Address> address = subject.layout.AddressOf(id);
+void CheckPlacements(const CheckContext& context, Findings& findings) {
+  CheckAssigned(context, findings);
+  for (TensorId id = 0; id < context.graph.tensors.size(); ++id) {
+    if (context.graph.tensors[id].size == 0) continue;
+    CheckReservation(context, id, findings);
+    const std::optional<Address> address = context.layout.AddressOf(id);
     if (!address) continue;
-    CheckAlignment(subject, id, *address, findings);
-    CheckArena(subject, id, *address, findings);
+    CheckAlignment(context, id, *address, findings);
+    CheckArena(context, id, *address, findings);
   }
-  CheckContiguity(subject, findings);
+  CheckContiguity(context, findings);
 }
 
 }  // namespace memreuse

@@ -15,14 +15,14 @@ namespace {
 
 class RaceSearch {
  public:
-  RaceSearch(const Subject& subject, const Overlaps& overlaps, FreeOffsets& free_offsets,
+  RaceSearch(const CheckContext& context, const Overlaps& overlaps, FreeOffsets& free_offsets,
              Findings& findings)
-      : subject_(subject),
-        order_(subject.analysis.order()),
+      : context_(context),
+        order_(context.analysis.order()),
         overlaps_(overlaps),
         free_offsets_(free_offsets),
         findings_(findings),
-        tenancy_(subject),
+        tenancy_(context),
         suspect_(tenancy_.tenants().size()) {}
 
   void Run() {
@@ -40,8 +40,8 @@ class RaceSearch {
           })) {
         continue;
       }
-      const bool spent = work_ + order_.search_work() - searched > kMostClashWork ||
-                         pairs_.size() >= std::max(kMostClashPairs, subject_.options.max_findings);
+      const bool spent = work_ + order_.search_work() - searched > kMaxClashWork ||
+                         pairs_.size() >= std::max(kMaxClashPairs, context_.options.max_findings);
       if (spent && findings_.HasErrors()) {
         findings_.MarkAtLeast(Rule::kRace);
       } else {
@@ -66,7 +66,7 @@ class RaceSearch {
       for (std::size_t i = 0; i < ordered.size(); ++i) {
         if (ordered[i]) continue;
         suspect_[askers[i].tenant] = true;
-        if (questions[i].from < questions[i].to && known_races_.size() < kMostClashWork)
+        if (questions[i].from < questions[i].to && known_races_.size() < kMaxClashWork)
           known_races_.push_back(askers[i]);
       }
       questions.clear();
@@ -146,18 +146,20 @@ class RaceSearch {
       return true;
     }
     return !overlaps_.complete &&
-           std::ranges::any_of(subject_.analysis.LeasesOf(use.storage), [&](const Lease& lease) {
-             return lease.steps.first <= write.kernel && write.kernel < lease.steps.end;
-           });
+           std::ranges::any_of(context_.analysis.LiveRangesOf(use.storage),
+                               [&](const LiveRange& live_range) {
+                                 return live_range.steps.first <= write.kernel &&
+                                        write.kernel < live_range.steps.end;
+                               });
   }
 
   void Report(const Access& write, const Access& use) {
     if (IsSettled(write, use)) return;
     pairs_.Insert(write.storage, use.storage);
-    findings_.Add(Rule::kRace, [&] { return ExplainRace(subject_, write, use, free_offsets_); });
+    findings_.Add(Rule::kRace, [&] { return ExplainRace(context_, write, use, free_offsets_); });
   }
 
-  const Subject& subject_;
+  const CheckContext& context_;
   const Order& order_;
   const Overlaps& overlaps_;
   FreeOffsets& free_offsets_;
@@ -173,10 +175,10 @@ class RaceSearch {
 
 }  // namespace
 
-void CheckRaces(const Subject& subject, const Overlaps& overlaps, FreeOffsets& free_offsets,
+void CheckRaces(const CheckContext& context, const Overlaps& overlaps, FreeOffsets& free_offsets,
                 Findings& findings) {
-  if (subject.analysis.order().sequential()) return;
-  RaceSearch(subject, overlaps, free_offsets, findings).Run();
+  if (context.analysis.order().sequential()) return;
+  RaceSearch(context, overlaps, free_offsets, findings).Run();
 }
 
 }  // namespace memreuse

@@ -6,15 +6,15 @@
 #include <map>
 
 #include "checker/analysis/byte_ranges.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
 // These keep a report small however large the graph is.
-constexpr std::size_t kMostPeakTensors = 100;
-constexpr std::size_t kMostPeakGroups = 20;
-constexpr std::size_t kMostLivePoints = 10'000;
+constexpr std::size_t kMaxPeakTensors = 100;
+constexpr std::size_t kMaxPeakGroups = 20;
+constexpr std::size_t kMaxLivePoints = 10'000;
 
 // A storage at its arena's peak.
 struct PeakShare {
@@ -29,33 +29,36 @@ struct PeakContents {
   std::vector<ByteRange> padded;  // With what is reserved or lost to alignment around them.
 };
 
-void AddIfAtPeak(const Subject& subject, TensorId id, Address address, PeakContents& contents) {
-  const std::optional<Step> peak = subject.usage[address.arena].peak_step;
+void AddIfAtPeak(const CheckContext& context, TensorId id, Address address,
+                 PeakContents& contents) {
+  const std::optional<Step> peak = context.usage[address.arena].peak_step;
   std::vector<ByteRange> windows;
-  for (const Lease& lease : subject.analysis.LeasesOf(id)) {
-    if (!peak || !lease.counted || *peak < lease.steps.first || *peak >= lease.steps.end) continue;
-    windows.push_back(subject.ExtentOf(id, lease.bytes).bytes);
+  for (const LiveRange& live_range : context.analysis.LiveRangesOf(id)) {
+    if (!peak || !live_range.counted || *peak < live_range.steps.first ||
+        *peak >= live_range.steps.end)
+      continue;
+    windows.push_back(context.ExtentOf(id, live_range.bytes).bytes);
   }
   if (windows.empty()) return;
-  const Tensor& tensor = subject.graph.tensors[id];
+  const Tensor& tensor = context.graph.tensors[id];
   if (!tensor.unchecked) contents.used.insert(contents.used.end(), windows.begin(), windows.end());
   contents.padded.insert(contents.padded.end(), windows.begin(), windows.end());
   contents.shares.push_back({id, UnionSize(std::move(windows))});
   if (tensor.unchecked) contents.unchecked_bytes += contents.shares.back().bytes;
-  const Bytes reserved_end = address.offset + subject.layout.ReservedSize(id);
-  const Bytes alignment = subject.plan.arenas[address.arena].alignment;
+  const Bytes reserved_end = address.offset + context.layout.ReservedSize(id);
+  const Bytes alignment = context.plan.arenas[address.arena].alignment;
   contents.padded.push_back({address.offset + tensor.size, RoundUp(reserved_end, alignment)});
 }
 
 // A gap that is only there because the tensor above it is aligned is padding too.
-void AddAlignmentGaps(const Subject& subject, PeakContents& contents) {
+void AddAlignmentGaps(const CheckContext& context, PeakContents& contents) {
   const std::vector<ByteRange> taken = contents.padded = Merged(std::move(contents.padded));
   for (const PeakShare& share : contents.shares) {
-    const Bytes offset = subject.layout.AddressOf(share.storage)->offset;
+    const Bytes offset = context.layout.AddressOf(share.storage)->offset;
     const auto own = std::ranges::lower_bound(taken, offset, {}, &ByteRange::begin);
     if (own == taken.begin() || own == taken.end() || own->begin != offset) continue;
     const Bytes below = std::prev(own)->end;
-    if (offset - below < subject.graph.tensors[share.storage].alignment)
+    if (offset - below < context.graph.tensors[share.storage].alignment)
       contents.padded.push_back({below, offset});
   }
 }
@@ -65,36 +68,36 @@ Bytes SizeBelow(std::vector<ByteRange> ranges, Bytes limit) {
   return UnionSize(std::move(ranges));
 }
 
-const Kernel* FirstProducer(const Subject& subject, TensorId id) {
-  const std::span<const KernelId> producers = subject.analysis.Producers(id);
-  return producers.empty() ? nullptr : &subject.graph.kernels[producers.front()];
+const Kernel* FirstProducer(const CheckContext& context, TensorId id) {
+  const std::span<const KernelId> producers = context.analysis.Producers(id);
+  return producers.empty() ? nullptr : &context.graph.kernels[producers.front()];
 }
 
-std::string_view RoleOf(const Subject& subject, TensorId id) {
-  const Tensor& tensor = subject.graph.tensors[id];
-  if (subject.analysis.IsWorkspace(id)) return "workspace";
-  return !tensor.InPlaceAtStart() && subject.analysis.IsGraphOutput(id) ? "output"
+std::string_view RoleOf(const CheckContext& context, TensorId id) {
+  const Tensor& tensor = context.graph.tensors[id];
+  if (context.analysis.IsWorkspace(id)) return "workspace";
+  return !tensor.InPlaceAtStart() && context.analysis.IsGraphOutput(id) ? "output"
                                                                         : KindName(tensor.kind);
 }
 
-std::string_view OpOf(const Subject& subject, TensorId id) {
-  const Kernel* producer = FirstProducer(subject, id);
+std::string_view OpOf(const CheckContext& context, TensorId id) {
+  const Kernel* producer = FirstProducer(context, id);
   return producer == nullptr ? std::string_view() : producer->op;
 }
 
 // The producer's id, or the tensor's, up to its last slash.
-std::string_view ScopeOf(const Subject& subject, TensorId id) {
-  const Kernel* producer = FirstProducer(subject, id);
-  const std::string_view name = producer == nullptr ? subject.graph.tensors[id].id : producer->id;
+std::string_view ScopeOf(const CheckContext& context, TensorId id) {
+  const Kernel* producer = FirstProducer(context, id);
+  const std::string_view name = producer == nullptr ? context.graph.tensors[id].id : producer->id;
   const std::size_t slash = name.rfind('/');
   return name.substr(0, slash == std::string_view::npos ? 0 : slash);
 }
 
-std::vector<PeakGroup> GroupBy(const Subject& subject, const std::vector<PeakShare>& shares,
-                               std::string_view (*name_of)(const Subject&, TensorId)) {
+std::vector<PeakGroup> GroupBy(const CheckContext& context, const std::vector<PeakShare>& shares,
+                               std::string_view (*name_of)(const CheckContext&, TensorId)) {
   std::map<std::string_view, PeakGroup> by_name;
   for (const PeakShare& share : shares) {
-    PeakGroup& group = by_name[name_of(subject, share.storage)];
+    PeakGroup& group = by_name[name_of(context, share.storage)];
     group.bytes += share.bytes;
     ++group.tensors;
   }
@@ -103,27 +106,27 @@ std::vector<PeakGroup> GroupBy(const Subject& subject, const std::vector<PeakSha
   for (const auto& [name, group] : by_name)
     groups.push_back({std::string(name), group.bytes, group.tensors});
   std::ranges::stable_sort(groups, std::greater(), &PeakGroup::bytes);
-  for (; groups.size() > kMostPeakGroups; groups.pop_back()) {
-    PeakGroup& rest = groups[kMostPeakGroups - 1];
+  for (; groups.size() > kMaxPeakGroups; groups.pop_back()) {
+    PeakGroup& rest = groups[kMaxPeakGroups - 1];
     rest = {"(others)", rest.bytes + groups.back().bytes, rest.tensors + groups.back().tensors};
   }
   return groups;
 }
 
-PeakTensor Describe(const Subject& subject, const PeakShare& share) {
-  const std::span<const Lease> leases = subject.analysis.LeasesOf(share.storage);
-  StepRange live = leases.front().steps;
-  for (const Lease& lease : leases)
-    live = {std::min(live.first, lease.steps.first), std::max(live.end, lease.steps.end)};
+PeakTensor Describe(const CheckContext& context, const PeakShare& share) {
+  const std::span<const LiveRange> live_ranges = context.analysis.LiveRangesOf(share.storage);
+  StepRange live = live_ranges.front().steps;
+  for (const LiveRange& live_range : live_ranges)
+    live = {std::min(live.first, live_range.steps.first), std::max(live.end, live_range.steps.end)};
   return {
-      subject.graph.tensors[share.storage].id,         share.bytes,
-      subject.layout.AddressOf(share.storage)->offset, std::string(RoleOf(subject, share.storage)),
-      std::string(OpOf(subject, share.storage)),       live};
+      context.graph.tensors[share.storage].id,         share.bytes,
+      context.layout.AddressOf(share.storage)->offset, std::string(RoleOf(context, share.storage)),
+      std::string(OpOf(context, share.storage)),       live};
 }
 
 std::vector<LivePoint> Thinned(const std::vector<LivePoint>& points) {
-  if (points.size() <= kMostLivePoints) return points;
-  const std::size_t stride = points.size() / (kMostLivePoints - 1) + 1;
+  if (points.size() <= kMaxLivePoints) return points;
+  const std::size_t stride = points.size() / (kMaxLivePoints - 1) + 1;
   std::vector<LivePoint> thinned;
   for (std::size_t i = 0; i + 1 < points.size(); ++i) {
     if (i % stride == 0) thinned.push_back(points[i]);
@@ -133,60 +136,60 @@ std::vector<LivePoint> Thinned(const std::vector<LivePoint>& points) {
   return thinned;
 }
 
-ArenaReport SummarizeArena(const Subject& subject, ArenaId id, PeakContents contents) {
-  const ArenaUsage& usage = subject.usage[id];
-  ArenaReport arena = {.id = subject.plan.arenas[id].id,
-                       .size = subject.layout.ArenaSize(id),
+ArenaReport SummarizeArena(const CheckContext& context, ArenaId id, PeakContents contents) {
+  const ArenaUsage& usage = context.usage[id];
+  ArenaReport arena = {.id = context.plan.arenas[id].id,
+                       .size = context.layout.ArenaSize(id),
                        .peak_live = usage.peak_live,
                        .lower_bound = usage.lower_bound,
-                       .capacity = subject.plan.arenas[id].capacity,
-                       .budget = subject.BudgetOf(id),
+                       .capacity = context.plan.arenas[id].capacity,
+                       .budget = context.BudgetOf(id),
                        .peak_step = usage.peak_step,
                        .peak_tensor_count = contents.shares.size(),
-                       .by_scope = GroupBy(subject, contents.shares, ScopeOf),
-                       .by_op = GroupBy(subject, contents.shares, OpOf),
-                       .by_kind = GroupBy(subject, contents.shares, RoleOf),
+                       .by_scope = GroupBy(context, contents.shares, ScopeOf),
+                       .by_op = GroupBy(context, contents.shares, OpOf),
+                       .by_kind = GroupBy(context, contents.shares, RoleOf),
                        .live_bytes = Thinned(usage.live_bytes),
-                       .live_bytes_exact = usage.live_bytes.size() <= kMostLivePoints};
-  if (usage.peak_step >= 0 && usage.peak_step < std::ssize(subject.graph.kernels)) {
-    arena.peak_kernel = subject.graph.kernels[*usage.peak_step].id;
+                       .live_bytes_exact = usage.live_bytes.size() <= kMaxLivePoints};
+  if (usage.peak_step >= 0 && usage.peak_step < std::ssize(context.graph.kernels)) {
+    arena.peak_kernel = context.graph.kernels[*usage.peak_step].id;
   }
-  AddAlignmentGaps(subject, contents);
+  AddAlignmentGaps(context, contents);
   const Bytes taken = SizeBelow(std::move(contents.padded), arena.size);
   arena.used_bytes =
       std::min(taken, SizeBelow(std::move(contents.used), arena.size) + contents.unchecked_bytes);
   arena.padding_bytes = taken - arena.used_bytes;
   arena.hole_bytes = arena.size - arena.used_bytes - arena.padding_bytes;
   std::ranges::stable_sort(contents.shares, std::greater(), &PeakShare::bytes);
-  contents.shares.resize(std::min(contents.shares.size(), kMostPeakTensors));
+  contents.shares.resize(std::min(contents.shares.size(), kMaxPeakTensors));
   for (const PeakShare& share : contents.shares)
-    arena.peak_tensors.push_back(Describe(subject, share));
+    arena.peak_tensors.push_back(Describe(context, share));
   return arena;
 }
 
 }  // namespace
 
-void SummarizeArenas(const Subject& subject, Report& report) {
-  std::vector<PeakContents> contents(subject.plan.arenas.size());
-  for (TensorId id = 0; id < subject.graph.tensors.size(); ++id) {
-    const std::optional<Address> address = subject.layout.AddressOf(id);
-    if (address) AddIfAtPeak(subject, id, *address, contents[address->arena]);
+void SummarizeArenas(const CheckContext& context, Report& report) {
+  std::vector<PeakContents> contents(context.plan.arenas.size());
+  for (TensorId id = 0; id < context.graph.tensors.size(); ++id) {
+    const std::optional<Address> address = context.layout.AddressOf(id);
+    if (address) AddIfAtPeak(context, id, *address, contents[address->arena]);
   }
   for (ArenaId id = 0; id < contents.size(); ++id) {
-    report.arenas.push_back(SummarizeArena(subject, id, std::move(contents[id])));
+    report.arenas.push_back(SummarizeArena(context, id, std::move(contents[id])));
   }
-  for (const Kernel& kernel : subject.graph.kernels) {
+  for (const Kernel& kernel : context.graph.kernels) {
     for (const TensorId id : kernel.workspaces) {
-      const std::optional<Address> address = subject.layout.AddressOf(id);
-      if (address && subject.graph.tensors[id].container)
+      const std::optional<Address> address = context.layout.AddressOf(id);
+      if (address && context.graph.tensors[id].container)
         report.arenas[address->arena].waste_known = false;
     }
   }
-  report.runtime = subject.plan.runtime;
+  report.runtime = context.plan.runtime;
 }
 
-void SummarizeTotals(const Subject& subject, Report& report) {
-  const Graph& graph = subject.graph;
+void SummarizeTotals(const CheckContext& context, Report& report) {
+  const Graph& graph = context.graph;
   Totals& totals =
       report.totals = {.kernels = graph.kernels.size(), .tensors = graph.tensors.size()};
   for (TensorId id = 0; id < graph.tensors.size(); ++id) {
@@ -196,9 +199,9 @@ void SummarizeTotals(const Subject& subject, Report& report) {
       if (!tensor.IsStorage()) continue;
       (tensor.kind == TensorKind::kConstant ? totals.constant_bytes : totals.input_bytes) +=
           tensor.size;
-    } else if (subject.analysis.IsWorkspace(id)) {
+    } else if (context.analysis.IsWorkspace(id)) {
       totals.workspace_bytes += tensor.size;
-    } else if (!subject.analysis.Producers(id).empty() || (tensor.live && tensor.IsStorage())) {
+    } else if (!context.analysis.Producers(id).empty() || (tensor.live && tensor.IsStorage())) {
       totals.dynamic_bytes += tensor.size;
     }
   }
@@ -215,16 +218,16 @@ void SummarizeTotals(const Subject& subject, Report& report) {
   }
 }
 
-void ListAssumptions(const Subject& subject, std::uint64_t in_place_pairs, Report& report) {
-  const Graph& graph = subject.graph;
+void ListAssumptions(const CheckContext& context, std::uint64_t in_place_pairs, Report& report) {
+  const Graph& graph = context.graph;
   const auto add = [&](std::uint64_t count, std::string_view noun, std::string_view before,
                        std::string_view after) {
     if (count > 0)
-      report.assumptions.push_back(fmt::format("{}{}{}", before, Counted(count, noun), after));
+      report.assumptions.push_back(fmt::format("{}{}{}", before, FormatCount(count, noun), after));
   };
   const auto outside_plan = [&](const std::vector<TensorId>& group) {
     const auto outside = [&](TensorId id) {
-      return graph.tensors[id].size > 0 && !subject.layout.AddressOf(id);
+      return graph.tensors[id].size > 0 && !context.layout.AddressOf(id);
     };
     return std::ranges::count_if(group, outside) > 1;
   };

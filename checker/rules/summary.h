@@ -4,17 +4,17 @@
 #include <cstdint>
 
 #include "checker/model/report.h"
-#include "checker/rules/subject.h"
+#include "checker/rules/check_context.h"
 
 namespace memreuse {
 
 // Fills in `arenas`.
-void SummarizeArenas(const Subject& subject, Report& report);
+void SummarizeArenas(const CheckContext& context, Report& report);
 
 // Fills in the totals and the workspace figures.
-void SummarizeTotals(const Subject& subject, Report& report);
+void SummarizeTotals(const CheckContext& context, Report& report);
 
 // Fills in `assumptions`. `in_place_pairs` is how often the plan uses a `may_overwrite`.
-void ListAssumptions(const Subject& subject, std::uint64_t in_place_pairs, Report& report);
+void ListAssumptions(const CheckContext& context, std::uint64_t in_place_pairs, Report& report);
 
 }  // namespace memreuse

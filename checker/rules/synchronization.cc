@@ -3,27 +3,27 @@
 
 #include <algorithm>
 
-#include "checker/analysis/radix_sort.h"
 #include "checker/rules/address_map.h"
 #include "checker/rules/clash_text.h"
 #include "checker/rules/families.h"
+#include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {
 
-void CheckDataEdges(const Subject& subject, Findings& findings) {
-  const Graph& graph = subject.graph;
+void CheckDataEdges(const CheckContext& context, Findings& findings) {
+  const Graph& graph = context.graph;
   if (graph.ordered_by.data) return;
   std::vector<Edge> syncs;
-  for (const auto* list : {&graph.syncs, &subject.plan.syncs}) {
+  for (const auto* list : {&graph.syncs, &context.plan.syncs}) {
     for (const Sync& sync : *list) syncs.push_back({sync.from, sync.to});
   }
-  const std::vector<DataEdge> edges = subject.analysis.DataEdges();
+  const std::vector<DataEdge> edges = context.analysis.DataEdges();
   std::vector<Edge> questions;
   questions.reserve(edges.size());
   for (const DataEdge& data : edges) questions.push_back(data.edge);
   const std::vector<bool> backed =
-      Order(graph, subject.analysis.flow(), syncs).AreOrdered(questions);
+      Order(graph, context.analysis.flow(), syncs).AreOrdered(questions);
 
   std::vector<bool> reported(graph.tensors.size());
   for (std::size_t i = 0; i < edges.size(); ++i) {
@@ -31,12 +31,12 @@ void CheckDataEdges(const Subject& subject, Findings& findings) {
     if (backed[i] || reported[data.tensor]) continue;
     reported[data.tensor] = true;
     findings.Add(Rule::kUnsynchronized, [&] {
-      const Witness witness = WitnessOf(subject, data.edge.from, data.edge.to);
-      Finding finding = subject.About(
+      const Witness witness = WitnessOf(context, data.edge.from, data.edge.to);
+      Finding finding = context.About(
           data.tensor,
           fmt::format("kernel {} needs {} from kernel {}, but no sync orders them: {}",
-                      subject.KernelName(data.edge.to), subject.TensorName(data.tensor),
-                      subject.KernelName(data.edge.from), WitnessText(subject, witness)),
+                      context.KernelName(data.edge.to), context.TensorName(data.tensor),
+                      context.KernelName(data.edge.from), WitnessText(context, witness)),
           SyncAdvice(witness));
       finding.kernels = {witness.running, witness.starting};
       finding.steps = {data.edge.from, Step{data.edge.to} + 1};
@@ -105,53 +105,54 @@ std::vector<UpdatePair> FindUpdatePairs(const Analysis& analysis) {
   return pairs;
 }
 
-Finding ExplainUnorderedUpdate(const Subject& subject, const Access& update, const Access& other) {
-  const Witness witness = WitnessOf(subject, update.kernel, other.kernel);
-  Finding finding = subject.About(
+Finding ExplainUnorderedUpdate(const CheckContext& context, const Access& update,
+                               const Access& other) {
+  const Witness witness = WitnessOf(context, update.kernel, other.kernel);
+  Finding finding = context.About(
       update.via,
       fmt::format(
           "kernel {} updates {} through the ref {} while kernel {} {} those bytes as {}, and "
           "nothing orders them: {}",
-          subject.KernelName(update.kernel), subject.TensorName(update.storage),
-          subject.TensorName(update.via), subject.KernelName(other.kernel),
-          other.kind == AccessKind::kUpdate ? "updates" : "reads", subject.TensorName(other.via),
-          WitnessText(subject, witness)),
+          context.KernelName(update.kernel), context.TensorName(update.storage),
+          context.TensorName(update.via), context.KernelName(other.kernel),
+          other.kind == AccessKind::kUpdate ? "updates" : "reads", context.TensorName(other.via),
+          WitnessText(context, witness)),
       SyncAdvice(witness));
-  finding.tensors.push_back(subject.graph.tensors[other.via].id);
-  finding.kernels = {subject.graph.kernels[update.kernel].id,
-                     subject.graph.kernels[other.kernel].id};
-  finding.bytes = subject.ExtentOf(update.storage, Intersect(update.bytes, other.bytes)).bytes;
+  finding.tensors.push_back(context.graph.tensors[other.via].id);
+  finding.kernels = {context.graph.kernels[update.kernel].id,
+                     context.graph.kernels[other.kernel].id};
+  finding.bytes = context.ExtentOf(update.storage, Intersect(update.bytes, other.bytes)).bytes;
   finding.steps = {std::min(update.kernel, other.kernel),
                    Step{std::max(update.kernel, other.kernel)} + 1};
   finding.witness = witness;
   return finding;
 }
 
-void CheckUpdates(const Subject& subject, Findings& findings) {
-  if (subject.analysis.order().sequential()) return;
-  const std::vector<UpdatePair> pairs = FindUpdatePairs(subject.analysis);
+void CheckUpdates(const CheckContext& context, Findings& findings) {
+  if (context.analysis.order().sequential()) return;
+  const std::vector<UpdatePair> pairs = FindUpdatePairs(context.analysis);
   std::vector<Edge> questions;
   questions.reserve(pairs.size());
   for (const UpdatePair& pair : pairs) {
     const auto [from, to] = std::minmax(pair.update->kernel, pair.other->kernel);
     questions.push_back({from, to});
   }
-  const std::vector<bool> ordered = subject.analysis.order().AreOrdered(questions);
+  const std::vector<bool> ordered = context.analysis.order().AreOrdered(questions);
   PairSet reported;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const UpdatePair& pair = pairs[i];
     if (ordered[i] || !reported.Insert(pair.update->via, pair.other->via)) continue;
     if (!pair.exhaustive) findings.MarkAtLeast(Rule::kUnsynchronized);
     findings.Add(Rule::kUnsynchronized,
-                 [&] { return ExplainUnorderedUpdate(subject, *pair.update, *pair.other); });
+                 [&] { return ExplainUnorderedUpdate(context, *pair.update, *pair.other); });
   }
 }
 
 }  // namespace
 
-void CheckSynchronization(const Subject& subject, Findings& findings) {
-  CheckDataEdges(subject, findings);
-  CheckUpdates(subject, findings);
+void CheckSynchronization(const CheckContext& context, Findings& findings) {
+  CheckDataEdges(context, findings);
+  CheckUpdates(context, findings);
 }
 
 }  // namespace memreuse

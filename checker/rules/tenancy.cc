@@ -14,7 +14,7 @@ constexpr TenantId kNoTenant = UINT32_MAX;
 
 }  // namespace
 
-Tenancy::Tenancy(const Subject& subject) : subject_(subject) {
+Tenancy::Tenancy(const CheckContext& context) : context_(context) {
   KeepLastReads(AssignTenants());
   displaced_spans_.resize(tenants_.size());
   displaced_.reserve(tenants_.size());
@@ -24,14 +24,14 @@ Tenancy::Tenancy(const Subject& subject) : subject_(subject) {
 
 // Returns each read's tenant.
 std::vector<TenantId> Tenancy::AssignTenants() {
-  const std::vector<Access>& accesses = subject_.analysis.liveness().accesses;
-  const ControlFlow& flow = subject_.analysis.flow();
-  const std::vector<bool> shared = subject_.SharedStorages();
+  const std::vector<Access>& accesses = context_.analysis.liveness().accesses;
+  const ControlFlow& flow = context_.analysis.flow();
+  const std::vector<bool> shared = context_.SharedStorages();
   std::vector<TenantId> tenant_of_access(accesses.size(), kNoTenant);
   std::vector<TenantId> latest(shared.size(), kNoTenant);
   tenants_.reserve(shared.size());
   const bool any_declared = std::ranges::any_of(
-      subject_.graph.tensors, [](const Tensor& tensor) { return bool{tensor.live}; });
+      context_.graph.tensors, [](const Tensor& tensor) { return bool{tensor.live}; });
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     const Access& access = accesses[i];
     const auto next = static_cast<TenantId>(tenants_.size());
@@ -56,7 +56,7 @@ std::vector<TenantId> Tenancy::AssignTenants() {
 }
 
 void Tenancy::KeepLastReads(const std::vector<TenantId>& tenant_of_access) {
-  const std::vector<Access>& accesses = subject_.analysis.liveness().accesses;
+  const std::vector<Access>& accesses = context_.analysis.liveness().accesses;
   const FlatLists<const Access*> all(tenants_.size(), [&](auto add) {
     for (std::size_t i = 0; i < accesses.size(); ++i) {
       if (tenant_of_access[i] != kNoTenant) add(tenant_of_access[i], &accesses[i]);
@@ -64,7 +64,7 @@ void Tenancy::KeepLastReads(const std::vector<TenantId>& tenant_of_access) {
   });
   const auto key = [this](const Access* read) {
     return std::tuple(read->bytes.begin, read->bytes.end,
-                      subject_.analysis.order().ChainOf(read->kernel));
+                      context_.analysis.order().ChainOf(read->kernel));
   };
   reads_.reserve(all.all().size());
   first_read_.reserve(tenants_.size() + 1);
@@ -77,7 +77,7 @@ void Tenancy::KeepLastReads(const std::vector<TenantId>& tenant_of_access) {
     });
     // Between declared ranges another tensor may come, so there each read speaks only for itself.
     const auto stands_for = [&](const Access* later, const Access* earlier) {
-      return key(later) == key(earlier) && !subject_.graph.tensors[later->via].live;
+      return key(later) == key(earlier) && !context_.graph.tensors[later->via].live;
     };
     reads_.erase(std::unique(first, reads_.end(), stands_for), reads_.end());
   }
@@ -92,7 +92,7 @@ void Tenancy::Stack(TenantId first, TenantId end) {
   const auto occupy = [&](TenantId id, std::span<const ByteRange> windows) {
     const std::size_t before = displaced_.size();
     for (const ByteRange window : windows) {
-      const Extent extent = subject_.ExtentOf(tenants_[id].storage, window);
+      const Extent extent = context_.ExtentOf(tenants_[id].storage, window);
       spaces[extent.space].Occupy(extent.bytes, id, [this](TenantId below, ByteRange bytes) {
         displaced_.push_back({below, bytes});
       });

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "checker/analysis/max_tree.h"
-#include "checker/model/flat_lists.h"
-#include "checker/rules/subject.h"
+#include "checker/rules/check_context.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse {
 
@@ -29,7 +29,7 @@ struct Holding {
 
 class Tenancy {
  public:
-  explicit Tenancy(const Subject& subject);
+  explicit Tenancy(const CheckContext& context);
 
   // Those with a write come in the listed order.
   const std::vector<Tenant>& tenants() const { return tenants_; }
@@ -44,7 +44,7 @@ class Tenancy {
   template <typename Visit>
   void ForEachLastUse(const Holding& holding, Visit visit) const {
     const Tenant& tenant = tenants_[holding.tenant];
-    const Bytes origin = subject_.ExtentOf(tenant.storage, {}).bytes.begin;
+    const Bytes origin = context_.ExtentOf(tenant.storage, {}).bytes.begin;
     const auto first = reads_.begin() + first_read_[holding.tenant];
     const auto end = std::partition_point(
         first, reads_.begin() + first_read_[holding.tenant + 1],
@@ -52,7 +52,7 @@ class Tenancy {
     bool any = false;
     read_ends_->ForEachAbove(first - reads_.begin(), end - reads_.begin(),
                              holding.bytes.begin - origin, [&](std::size_t index) {
-                               any = any || !subject_.graph.tensors[reads_[index]->via].live;
+                               any = any || !context_.graph.tensors[reads_[index]->via].live;
                                visit(*reads_[index]);
                              });
     if (!any && tenant.write != nullptr) visit(*tenant.write);
@@ -68,7 +68,7 @@ class Tenancy {
   void KeepLastReads(const std::vector<TenantId>& tenant_of_access);
   void Stack(TenantId first, TenantId end);
 
-  const Subject& subject_;
+  const CheckContext& context_;
   std::vector<Tenant> tenants_;
   std::vector<TenantId> block_starts_;
   std::vector<const Access*> reads_;  // By tenant, then by first byte.

@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "server/api/tokens.h"
 
 namespace memreuse::api {

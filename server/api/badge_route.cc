@@ -1,7 +1,7 @@
 // The SVG badge: the verdict and the size of the newest run on a branch.
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "server/api/routes.h"
 
 namespace memreuse::api {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 #include "server/api/context.h"
 #include "server/api/query.h"
 

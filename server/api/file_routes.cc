@@ -3,8 +3,8 @@
 
 #include <ostream>
 
-#include "checker/model/text.h"
 #include "checker/reports/diff/diff.h"
+#include "checker/support/text.h"
 #include "server/api/access.h"
 #include "server/api/names.h"
 #include "server/api/report_request.h"

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "checker/formats/document_writer.h"
-#include "checker/model/json_writer.h"
 #include "checker/planners/fix/fix.h"
 #include "checker/planners/planner.h"
+#include "checker/support/json_writer.h"
 #include "server/api/lane.h"
 #include "server/api/plan_cache.h"
 

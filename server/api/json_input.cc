@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "server/api/names.h"
 
 namespace memreuse::api {
@@ -63,7 +63,7 @@ struct Member {
     if (value.is_null()) return std::nullopt;
     if (!value.is_string()) throw InputError(place, "must be a string");
     if (value.get_ref<const std::string&>().size() > kMaxTextBytes) {
-      throw InputError(place, "is longer than " + Counted(kMaxTextBytes, "byte"));
+      throw InputError(place, "is longer than " + FormatCount(kMaxTextBytes, "byte"));
     }
     return value.get<std::string>();
   }

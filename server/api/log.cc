@@ -11,7 +11,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 #include "server/api/tokens.h"
 #include "server/history/timestamp.h"
 

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "server/api/context.h"
 
 namespace memreuse::api {

@@ -28,8 +28,8 @@ std::uint64_t HashPlan(const CheckedPlan& plan) {
   for (TensorId id = 0; id < tensors.size(); ++id) {
     const std::optional<Address> address = plan.layout().AddressOf(id);
     if (!address) continue;
-    const std::span<const Lease> leases = plan.analysis().LeasesOf(id);
-    const std::uint64_t first_step = leases.empty() ? 0 : leases.front().steps.first;
+    const std::span<const LiveRange> live_ranges = plan.analysis().LiveRangesOf(id);
+    const std::uint64_t first_step = live_ranges.empty() ? 0 : live_ranges.front().steps.first;
     sum += MixWords({arenas[address->arena].size, address->offset, tensors[id].size, first_step});
   }
   for (const Sync& sync : plan.document().plan.syncs) sum += MixWords({sync.from, sync.to});

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "server/api/names.h"
 #include "server/http/target.h"
 

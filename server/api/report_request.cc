@@ -1,7 +1,7 @@
 #include "server/api/report_request.h"
 
-#include "checker/model/text.h"
 #include "checker/reports/mindspore/kernel_range.h"
+#include "checker/support/text.h"
 
 namespace memreuse::api {
 

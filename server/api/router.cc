@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "server/api/access.h"
 #include "server/api/names.h"
 #include "server/api/routes.h"

@@ -3,8 +3,8 @@
 #include <sstream>
 
 #include "checker/formats/tflite/micro/target.h"
-#include "checker/model/input_error.h"
-#include "checker/model/json_writer.h"
+#include "checker/support/input_error.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse::api {
 namespace {

@@ -1,7 +1,7 @@
 // One stored run: reading it, accepting it, removing it, and its background jobs.
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "server/api/json_input.h"
 #include "server/api/routes.h"
 #include "server/api/views.h"
@@ -65,7 +65,7 @@ void PostJob(const CallPtr& call) {
   if (!job) {
     throw Refusal(429, "busy",
                   fmt::format("the service takes no more than {} at a time (--max-jobs)",
-                              Counted(options.max_jobs, "job")));
+                              FormatCount(options.max_jobs, "job")));
   }
   call->context.jobs.Wake();
   call->SendJson(job->state == store::JobState::kDone ? 200 : 202,

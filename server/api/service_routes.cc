@@ -1,8 +1,8 @@
 // What the service says of itself, and the page's files.
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
 #include "checker/reports/report_format.h"
+#include "checker/support/text.h"
 #include "server/api/access.h"
 #include "server/api/routes.h"
 #include "server/api/tokens.h"

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 #include "server/api/names.h"
 
 namespace memreuse::api {

@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "checker/formats/compression.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/reports/report_json.h"
+#include "checker/support/compression.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "server/api/names.h"
 #include "server/api/plan_hash.h"
 #include "server/api/report_request.h"

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::api {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 #include "server/store/records.h"
 
 namespace memreuse::api {

@@ -31,11 +31,11 @@ std::string TextAt(const nlohmann::json& value, const char* pointer) {
 // A push builds only its last commit, and by default fetches no other. The event lists the rest,
 // oldest first, without their parents: that is a first-parent line only if none is a merge.
 std::vector<std::string> PushedAncestors(const nlohmann::json& event, const std::string& commit) {
-  constexpr std::size_t kMostListed = 2048;
+  constexpr std::size_t kMaxListed = 2048;
   if (!event.contains("commits") || !event.contains("forced") || event["forced"] != false)
     return {};
   const nlohmann::json& commits = event["commits"];
-  if (!commits.is_array() || commits.empty() || commits.size() >= kMostListed ||
+  if (!commits.is_array() || commits.empty() || commits.size() >= kMaxListed ||
       TextAt(commits.back(), "/id") != commit) {
     return {};
   }

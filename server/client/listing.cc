@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "checker/model/text.h"
 #include "checker/reports/diff/wording.h"
+#include "checker/support/text.h"
 #include "server/client/table.h"
 
 namespace memreuse::client {
@@ -53,7 +53,8 @@ Table RunTable(const Entry& runs) {
     table.rows.push_back(
         {Cell(run, "/id"), Cell(run, "/time"), Cell(run, "/series"), Cell(run, "/branch"),
          ShortCommit(run, "/commit"), Cell(run, "/verdict"),
-         Grouped(SumOf(run.at("arenas"), "size")), Grouped(SumOf(run.at("arenas"), "lower_bound")),
+         FormatNumber(SumOf(run.at("arenas"), "size")),
+         FormatNumber(SumOf(run.at("arenas"), "lower_bound")),
          changes.empty() ? ""
                          : diff::Signed(static_cast<std::int64_t>(SumOf(changes, "delta_bytes"))),
          ShortCommit(run, "/comparison/baseline/commit"), status});

@@ -5,8 +5,8 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <charconv>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::client {
 

@@ -10,8 +10,8 @@
 #include <optional>
 #include <random>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::client {
 namespace {

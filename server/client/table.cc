@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::client {
 namespace {

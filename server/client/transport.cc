@@ -12,7 +12,7 @@
 #include <boost/beast/http/write.hpp>
 #include <optional>
 
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse::client {
 namespace {

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "checker/model/text.h"
 #include "checker/reports/diff/markdown.h"
 #include "checker/reports/diff/wording.h"
+#include "checker/support/text.h"
 
 namespace memreuse::client {
 namespace {
@@ -92,11 +92,11 @@ void WriteRunText(const StoredRun& run, std::ostream& out) {
   line("change", run.status);
   for (std::size_t i = 0; i < std::min(run.changes.size(), kShown); ++i) {
     const ArenaChange& arena = run.changes[i];
-    line("", fmt::format("{}: {} to {}, {}", Quote(arena.id), Grouped(arena.baseline_size),
-                         Counted(arena.size, "byte"),
+    line("", fmt::format("{}: {} to {}, {}", Quote(arena.id), FormatNumber(arena.baseline_size),
+                         FormatCount(arena.size, "byte"),
                          diff::SizeChange(arena.delta_bytes, arena.baseline_size)));
   }
-  if (run.changes.size() > kShown) line("", Counted(run.changes.size() - kShown, "more arena"));
+  if (run.changes.size() > kShown) line("", FormatCount(run.changes.size() - kShown, "more arena"));
   line("baseline", run.explanation);
   for (const std::string& message : run.regressions) line("regression", message);
   if (run.accepted_note) line("accepted", *run.accepted_note);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::history {
 namespace {
@@ -163,23 +163,25 @@ std::string Describe(const Regression& regression) {
   const std::string arena = "arena " + Quote(regression.arena);
   if (regression.kind == RegressionKind::kOverBudget) {
     return fmt::format("{} is {} over its budget of {}", arena,
-                       Counted(regression.size - regression.allowed, "byte"),
-                       Grouped(regression.allowed));
+                       FormatCount(regression.size - regression.allowed, "byte"),
+                       FormatNumber(regression.allowed));
   }
   const Bytes delta = regression.delta_bytes.value_or(0);
   const Bytes before = regression.size - delta;
-  if (before == 0) return fmt::format("{} grew from nothing to {}", arena, Counted(delta, "byte"));
+  if (before == 0)
+    return fmt::format("{} grew from nothing to {}", arena, FormatCount(delta, "byte"));
   return fmt::format(
       "{} {} by {} ({:.2f}%){}, to {}", arena, regression.against_pinned ? "crept up" : "grew",
-      Counted(delta, "byte"), 100.0 * static_cast<double>(delta) / static_cast<double>(before),
-      regression.against_pinned ? " since the pinned commit" : "", Grouped(regression.size));
+      FormatCount(delta, "byte"), 100.0 * static_cast<double>(delta) / static_cast<double>(before),
+      regression.against_pinned ? " since the pinned commit" : "", FormatNumber(regression.size));
 }
 
 std::string ExplainBaseline(const Run& run, const std::optional<Run>& baseline) {
   if (!baseline) return ExplainNoBaseline(run);
   std::string text = fmt::format("The baseline is run {}", baseline->id);
   if (!baseline->commit.empty()) text += " at " + Quote(baseline->commit);
-  if (run.links.commits_back) text += ", " + Counted(*run.links.commits_back, "commit") + " back";
+  if (run.links.commits_back)
+    text += ", " + FormatCount(*run.links.commits_back, "commit") + " back";
   if (run.links.reason == Reason::kBase) return text + ": the base that was asked for.";
   if (run.links.reason == Reason::kAncestor) {
     return text + ": the nearest ancestor with a passing run.";

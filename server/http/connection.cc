@@ -11,7 +11,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <deque>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "server/http/outbox.h"
 
 namespace memreuse::http {

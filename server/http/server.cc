@@ -14,8 +14,8 @@
 #include <csignal>
 #include <set>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::http {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <future>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "server/store/errors.h"
 
 namespace memreuse::store {

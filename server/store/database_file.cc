@@ -11,8 +11,8 @@
 #include <mutex>
 #include <thread>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 #include "server/store/errors.h"
 
 namespace memreuse::store {

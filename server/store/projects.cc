@@ -1,7 +1,7 @@
 // Projects, their settings and their series.
 #include <algorithm>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "server/history/upkeep.h"
 #include "server/store/database.h"
 #include "server/store/sql_ledger.h"

@@ -12,8 +12,8 @@
 #include "checker/formats/csv/header.h"
 #include "checker/formats/input.h"
 #include "checker/formats/text/scanner.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace csv {
@@ -103,7 +103,7 @@ class TableReader {
         continue;
       }
       throw RowError(fmt::format("the row has {}, and the header {}",
-                                 Counted(row.cells.size(), "cell"), named));
+                                 FormatCount(row.cells.size(), "cell"), named));
     }
   }
 
@@ -158,7 +158,8 @@ class TableReader {
   void ReadBuffer() {
     CheckShape();
     const auto buffer = static_cast<TensorId>(graph().tensors.size());
-    if (buffer >= kMaxTensors) throw RowError("there are more than " + Counted(buffer, "buffer"));
+    if (buffer >= kMaxTensors)
+      throw RowError("there are more than " + FormatCount(buffer, "buffer"));
     const StepRange life = ReadLife();
     Tensor tensor{.id = ReadId(), .size = AtLeast(0, kSize)};
     RefuseTotal(tensor);
@@ -203,7 +204,7 @@ class TableReader {
     graph().unverified.push_back(
         {.reason = fmt::format("the lives of {} end where they start, so they clash with nothing; "
                                "if the file's ends are inclusive, pass --inclusive-ends",
-                               Counted(never_live_.size(), "buffer")),
+                               FormatCount(never_live_.size(), "buffer")),
          .tensors = std::move(never_live_)});
   }
 
@@ -231,7 +232,6 @@ Document ReadLifetimeTable(const Source& source, const ReadOptions& options) {
 Format CsvFormat() {
   return {.name = "csv",
           .summary = "lifetime CSV",
-          .rank = 90,
           .recognise = csv::IsLifetimeTable,
           .read = csv::ReadLifetimeTable};
 }

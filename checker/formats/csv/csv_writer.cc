@@ -14,8 +14,8 @@
 #include "checker/formats/csv/cells.h"
 #include "checker/formats/csv/gaps.h"
 #include "checker/formats/text/scanner.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace csv {
@@ -173,15 +173,15 @@ class TableWriter {
   }
 
   void CollectHolds() {
-    const std::vector<Lease>& leases = analysis_.liveness().leases;
+    const std::vector<LiveRange>& live_ranges = analysis_.liveness().live_ranges;
     // Other readers take no negative gap, and a graph's inputs are there before step 0.
-    const bool starts_early = std::ranges::any_of(leases, [this](const Lease& lease) {
-      return !lease.declared && lease.steps.first < 0 && IsInArena(lease.storage);
+    const bool starts_early = std::ranges::any_of(live_ranges, [this](const LiveRange& live_range) {
+      return !live_range.declared && live_range.steps.first < 0 && IsInArena(live_range.storage);
     });
     const Step shift = starts_early && !graph_.kernels.empty() ? 1 : 0;
-    for (const Lease& lease : leases) {
-      holds_[lease.storage].push_back(
-          {{lease.steps.first + shift, lease.steps.end + shift}, lease.bytes});
+    for (const LiveRange& live_range : live_ranges) {
+      holds_[live_range.storage].push_back(
+          {{live_range.steps.first + shift, live_range.steps.end + shift}, live_range.bytes});
     }
     if (!plan_.placements) return;
     for (const InPlaceOption& option : FindInPlaceOptions(analysis_)) {

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <utility>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::csv {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -36,7 +36,7 @@ flatbuffers::voffset_t VtableEntry(int slot) {
   throw InputError(fmt::format("{} at byte {}", name, position),
                    fmt::format("it is malformed or reaches past the end, so the file ({}) is cut "
                                "off or damaged",
-                               Counted(file_bytes, "byte")));
+                               FormatCount(file_bytes, "byte")));
 }
 
 }  // namespace

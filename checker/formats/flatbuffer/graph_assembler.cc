@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "checker/model/input_error.h"
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 
@@ -57,8 +57,8 @@ TensorId GraphAssembler::AddAlias(std::string id, AliasKind kind, TensorId base)
       .id = std::move(id), .size = tensor(base).size, .alias = Alias{.kind = kind, .of = base}});
 }
 
-void GraphAssembler::AddDoubt(std::string_view reason, std::vector<TensorId> tensors,
-                              std::vector<KernelId> kernels) {
+void GraphAssembler::AddUnverified(std::string_view reason, std::vector<TensorId> tensors,
+                                   std::vector<KernelId> kernels) {
   fmt::dynamic_format_arg_store<fmt::format_context> names;
   for (const TensorId id : tensors) names.push_back(Quote(tensor(id).id));
   graph_.unverified.push_back(

@@ -33,8 +33,8 @@ class GraphAssembler {
   // Adds a view or ref of the whole of `base`.
   TensorId AddAlias(std::string id, AliasKind kind, TensorId base);
   // Adds an `unverified` warning. In `reason`, {0} is the first of `tensors`, and so on.
-  void AddDoubt(std::string_view reason, std::vector<TensorId> tensors,
-                std::vector<KernelId> kernels = {});
+  void AddUnverified(std::string_view reason, std::vector<TensorId> tensors,
+                     std::vector<KernelId> kernels = {});
   // Counts `bytes` of other work or memory towards the same limit.
   void Spend(std::uint64_t bytes);
 

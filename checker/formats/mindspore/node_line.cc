@@ -6,7 +6,7 @@
 #include <array>
 
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::mindspore {
 namespace {
@@ -66,7 +66,8 @@ std::string_view ScanWord(Scanner& line) {
 
 NodeLine ParseNodeLine(Scanner line, std::size_t position) {
   NodeLine node{.place = line};
-  if (position >= kMaxKernels) throw line.Error("there are over " + Counted(position, "kernel"));
+  if (position >= kMaxKernels)
+    throw line.Error("there are over " + FormatCount(position, "kernel"));
   if (ScanField(line, "$") != position) {
     throw line.Error(fmt::format("expected kernel ${}; is a line missing?", position));
   }

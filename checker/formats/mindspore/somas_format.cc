@@ -35,7 +35,6 @@ Document ReadSomasDump(const Source& source, const ReadOptions& /*options*/) {
 Format SomasFormat() {
   return {.name = "somas",
           .summary = "MindSpore SOMAS dump",
-          .rank = 15,
           .recognise = mindspore::IsSomasDump,
           .read = mindspore::ReadSomasDump};
 }

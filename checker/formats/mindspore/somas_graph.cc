@@ -10,9 +10,9 @@
 #include <sstream>
 
 #include "checker/formats/text/attribute.h"
-#include "checker/model/json_writer.h"
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/json_writer.h"
+#include "checker/support/text.h"
 
 namespace memreuse::mindspore {
 namespace {
@@ -61,7 +61,7 @@ class InfoTranslator {
 
   TensorId AddTensor(Label label, const Scanner& place, Tensor tensor) {
     const auto id = static_cast<TensorId>(graph().tensors.size());
-    if (id >= kMaxTensors) throw place.Error("there are over " + Counted(id, "tensor"));
+    if (id >= kMaxTensors) throw place.Error("there are over " + FormatCount(id, "tensor"));
     if (!id_of_.emplace(label, id).second) throw place.Error(label.Id() + " is listed twice");
     tensor.id = label.Id();
     graph().tensors.push_back(std::move(tensor));

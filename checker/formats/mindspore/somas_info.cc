@@ -4,7 +4,7 @@
 #include <set>
 
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::mindspore {
 namespace {

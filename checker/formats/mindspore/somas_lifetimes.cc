@@ -9,7 +9,7 @@
 
 #include "checker/formats/mindspore/somas_info.h"
 #include "checker/formats/text/attribute.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::mindspore {
 namespace {
@@ -26,7 +26,7 @@ void SortAndCheckRows(std::vector<SomasTensor>& rows) {
   std::ranges::sort(rows, {}, &SomasTensor::label);
   if (rows.empty()) throw InputError("", "the file lists no tensors; is it cut off?");
   if (rows.size() > kMaxTensors) {
-    throw InputError("", "there are over " + Counted(kMaxTensors, "tensor"));
+    throw InputError("", "there are over " + FormatCount(kMaxTensors, "tensor"));
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Label expected{.number = i};

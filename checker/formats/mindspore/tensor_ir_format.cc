@@ -8,7 +8,7 @@
 
 #include "checker/formats/input.h"
 #include "checker/formats/mindspore/node_line.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace mindspore {
@@ -63,7 +63,7 @@ class TensorIrReader {
 
   void ReadRow(Scanner line) {
     const auto id = static_cast<TensorId>(rows_.size());
-    if (id >= kMaxTensors) throw line.Error("there are over " + Counted(id, "tensor"));
+    if (id >= kMaxTensors) throw line.Error("there are over " + FormatCount(id, "tensor"));
     const Label label = ScanLabel(line);
     if (!id_of_.emplace(label, id).second) throw line.Error(label.Id() + " is listed twice");
     Tensor tensor{.id = label.Id(), .size = ScanField(line, "#", "S")};
@@ -177,7 +177,6 @@ Document ReadTensorIr(const Source& source, const ReadOptions& /*options*/) {
 Format TensorIrFormat() {
   return {.name = "tensor-ir",
           .summary = "MindSpore tensor IR",
-          .rank = 41,
           .recognise = mindspore::IsTensorIr,
           .read = mindspore::ReadTensorIr};
 }

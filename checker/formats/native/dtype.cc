@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::native {
 namespace {

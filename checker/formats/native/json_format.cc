@@ -9,8 +9,8 @@
 #include "checker/formats/native/plan_file.h"
 #include "checker/formats/tflite/separate_plan.h"
 #include "checker/formats/unsupported_files.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 
@@ -18,7 +18,6 @@ Format JsonFormat() {
   return {
       .name = "json",
       .summary = "memreuse document",
-      .rank = 20,
       .recognise =
           [](std::string_view bytes) {
             const std::size_t first = bytes.find_first_not_of(" \t\r\n");
@@ -55,7 +54,7 @@ void ReplacePlan(Plan plan, Document& document) {
     document.graph.unverified.push_back(
         {.reason = fmt::format("the graph's file gives arena {} a capacity of {}, but the plan has "
                                "no arena of that name",
-                               Quote(arena.id), Counted(*arena.capacity, "byte"))});
+                               Quote(arena.id), FormatCount(*arena.capacity, "byte"))});
   }
   document.plan = std::move(plan);
 }

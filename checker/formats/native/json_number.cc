@@ -8,7 +8,7 @@
 namespace memreuse::native {
 namespace {
 
-constexpr std::int64_t kMostDigits = 16;  // Those of kMaxNumber.
+constexpr std::int64_t kMaxDigits = 16;  // Those of kMaxNumber.
 
 bool TakeOneOf(std::string_view& text, std::string_view letters) {
   if (text.empty() || letters.find(text.front()) == std::string_view::npos) return false;
@@ -29,7 +29,7 @@ JsonNumber Scaled(std::string_view digits, std::int64_t exponent, bool negative)
   for (; exponent < 0 && digits.ends_with('0'); ++exponent) digits.remove_suffix(1);
   if (digits.empty() || digits == "0") return {JsonNumber::Kind::kWhole};
   if (exponent < 0) return {JsonNumber::Kind::kFractional, negative};
-  if (std::ssize(digits) + exponent > kMostDigits) return {JsonNumber::Kind::kTooLarge, negative};
+  if (std::ssize(digits) + exponent > kMaxDigits) return {JsonNumber::Kind::kTooLarge, negative};
   std::uint64_t value = 0;
   for (const char digit : digits) value = value * 10 + (digit - '0');
   for (; exponent > 0; --exponent) value *= 10;

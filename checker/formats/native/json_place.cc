@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::native {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "checker/formats/native/json_number.h"
 #include "checker/formats/native/json_place.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::native {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <functional>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::native {
 namespace {
@@ -73,8 +73,8 @@ std::optional<NameTable::Unknown> NameTable::FirstUnknown() const {
   if (defined_ == entries_.size()) return std::nullopt;
   const Entry& entry = *std::ranges::find(entries_, kUndefined, &Entry::index);
   Unknown unknown = {entry.name, entry.offset};
-  constexpr std::uint32_t kMostCompared = 20'000;
-  if (defined_ == 0 || defined_ > kMostCompared) return unknown;
+  constexpr std::uint32_t kMaxCompared = 20'000;
+  if (defined_ == 0 || defined_ > kMaxCompared) return unknown;
   std::vector<std::string_view> known;
   for (const Entry& other : entries_) {
     if (other.index != kUndefined) known.push_back(other.name);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::native {
 namespace {
@@ -147,9 +147,9 @@ void Parser::Resolve(Graph& graph) const {
       carry.to = tensors_.IndexOf(carry.to);
     }
   }
-  for (Doubt& doubt : graph.unverified) {
-    ResolveAll(tensors_, doubt.tensors);
-    ResolveAll(kernels_, doubt.kernels);
+  for (UnverifiedNote& note : graph.unverified) {
+    ResolveAll(tensors_, note.tensors);
+    ResolveAll(kernels_, note.kernels);
   }
   for (Fault& fault : graph.faults) {
     ResolveAll(tensors_, fault.tensors);

@@ -49,7 +49,7 @@ class Parser {
   Region ReadRegion(Json value);
   KernelSpan ReadKernelSpan(Json value);
   Carry ReadCarry(Json value);
-  Doubt ReadDoubt(Json value);
+  UnverifiedNote ReadUnverified(Json value);
   Fault ReadFault(Json value);
 
   // parser_plan.cc

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "checker/formats/native/parser.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::native {
 
@@ -19,7 +19,7 @@ void Parser::ReadGraph(Json value, Graph& graph) {
       const std::size_t count = json_.Count(member);
       if (count > limit) {
         json_.Refuse(start,
-                     fmt::format("the graph passes the limit of {} {}", Grouped(limit), key));
+                     fmt::format("the graph passes the limit of {} {}", FormatNumber(limit), key));
       }
       list.reserve(count);
       names.Reserve(count);
@@ -37,7 +37,7 @@ void Parser::ReadGraph(Json value, Graph& graph) {
     if (key == "regions")
       read_list(graph.regions, [this](Json region) { return ReadRegion(region); });
     if (key == "unverified")
-      read_list(graph.unverified, [this](Json doubt) { return ReadDoubt(doubt); });
+      read_list(graph.unverified, [this](Json note) { return ReadUnverified(note); });
     if (key == "faults") read_list(graph.faults, [this](Json fault) { return ReadFault(fault); });
     if (key == "fixed_addresses") graph.fixed_addresses = json_.String(member);
     if (key == "assumptions") {
@@ -129,16 +129,16 @@ Carry Parser::ReadCarry(Json value) {
   return carry;
 }
 
-Doubt Parser::ReadDoubt(Json value) {
+UnverifiedNote Parser::ReadUnverified(Json value) {
   static constexpr std::string_view kNames[] = {"reason", "tensors", "kernels"};
-  Doubt doubt;
-  json_.Members(value, {"an unverified entry", 1, kNames}, doubt.attrs,
+  UnverifiedNote note;
+  json_.Members(value, {"an unverified entry", 1, kNames}, note.attrs,
                 [&](std::string_view key, Json member) {
-                  if (key == "reason") doubt.reason = json_.String(member);
-                  if (key == "tensors") doubt.tensors = UseAll(tensors_, member);
-                  if (key == "kernels") doubt.kernels = UseAll(kernels_, member);
+                  if (key == "reason") note.reason = json_.String(member);
+                  if (key == "tensors") note.tensors = UseAll(tensors_, member);
+                  if (key == "kernels") note.kernels = UseAll(kernels_, member);
                 });
-  return doubt;
+  return note;
 }
 
 Fault Parser::ReadFault(Json value) {

@@ -2,7 +2,7 @@
 
 #include "checker/formats/native/dtype.h"
 #include "checker/formats/native/parser.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::native {
 
@@ -84,7 +84,7 @@ void Parser::SettleSize(std::size_t offset, bool has_size, bool has_dimensions,
   if (!size) refuse("has a shape that is too large; the limit is 2^53 - 1 bytes");
   if (has_size && tensor.size != *size) {
     refuse(fmt::format("has size {}, but its shape and dtype need {}", tensor.size,
-                       Counted(*size, "byte")));
+                       FormatCount(*size, "byte")));
   }
   tensor.size = *size;
 }

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "checker/model/input_error.h"
 #include "checker/model/limits.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse::pte {
 namespace {

@@ -8,7 +8,7 @@
 #include "checker/formats/pte/jumps.h"
 #include "checker/formats/pte/operands.h"
 #include "checker/formats/pte/value_table.h"
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse::pte {
 namespace {
@@ -156,7 +156,7 @@ class MethodTranslator {
     producers_[value] = assembler_.next_kernel();
     (values_.LastUse(value) == index ? kernel.workspaces : kernel.outputs).push_back(tensor);
     if (scratch || source(value).size == 0 || !source(value).allocation) return;
-    assembler_.AddDoubt(
+    assembler_.AddUnverified(
         "no instruction writes {0}, so it was taken as a workspace. If it is state or a misplaced "
         "reshape, it needs its bytes for longer",
         {tensor}, {assembler_.next_kernel()});
@@ -197,7 +197,7 @@ class MethodTranslator {
         values_.AddAlias(result, updates ? AliasKind::kRef : AliasKind::kView, base);
     if (updates && source(result).allocation && source(base).allocation &&
         source(result).allocation != source(base).allocation) {
-      assembler_.AddDoubt(
+      assembler_.AddUnverified(
           "the in-place result {0} is planned apart from its argument {1}. It was taken to be that "
           "argument all the same",
           {tensor, values_.Read(base)}, {assembler_.next_kernel()});
@@ -251,7 +251,7 @@ class MethodTranslator {
 
   TensorId WriteInside(ValueId result, ValueId base, Bytes offset) {
     const TensorId id = values_.AddWindow(result, base, offset);
-    assembler_.AddDoubt(
+    assembler_.AddUnverified(
         "{0}, the result of a declared in-place operator, lies inside {1}, whose later readers see "
         "whatever is written there",
         {id, values_.Read(base)}, {assembler_.next_kernel()});

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::pte {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "checker/formats/flatbuffer/flat_table.h"
 #include "checker/formats/flatbuffer/graph_assembler.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::pte {
 namespace {
@@ -119,7 +119,7 @@ class MethodDecoder {
 
   std::uint32_t InRange(std::int32_t index, std::size_t count, std::string_view noun) const {
     if (index < 0 || static_cast<std::size_t>(index) >= count) {
-      Refuse(fmt::format("it names {} {}, out of {}", noun, index, Counted(count, noun)));
+      Refuse(fmt::format("it names {} {}, out of {}", noun, index, FormatCount(count, noun)));
     }
     return index;
   }
@@ -198,7 +198,7 @@ class MethodDecoder {
         table.Number<std::uint32_t>(1) | Bytes{table.Number<std::uint32_t>(2)} << 32};
     if (allocation.memory == 0 || allocation.memory > method_.memory_sizes.size()) {
       Refuse(fmt::format("its memory_id is {}, but the method has {}, counted from 1",
-                         allocation.memory, Counted(method_.memory_sizes.size(), "arena")));
+                         allocation.memory, FormatCount(method_.memory_sizes.size(), "arena")));
     }
     if (allocation.offset > kMaxNumber) Refuse("its offset is too large");
     return allocation;

@@ -5,7 +5,7 @@
 #include "checker/formats/input.h"
 #include "checker/formats/pte/method_translation.h"
 #include "checker/formats/pte/program.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace pte {
@@ -62,7 +62,6 @@ Format PteFormat() {
   return {
       .name = "pte",
       .summary = "ExecuTorch program, as a .pte file or a C array",
-      .rank = 11,
       .recognise =
           [](std::string_view bytes) { return HoldsFlatbuffer(bytes, pte::kIdentifierStem); },
       .read = pte::ReadProgram,

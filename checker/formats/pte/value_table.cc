@@ -160,7 +160,7 @@ TensorId ValueTable::AddStorage(ValueId value) {
   const TensorId id = AddOwner(value, TensorKind::kIntermediate);
   const TensorValue& from = source(value);
   if (!from.allocation && from.size > 0 && !from.unbounded && LastUse(value) != kCallerUse) {
-    assembler_.AddDoubt(
+    assembler_.AddUnverified(
         "{0} has no planned memory, and is not an input or output for which the caller could "
         "supply some",
         {id});
@@ -234,7 +234,7 @@ TensorId ValueTable::AddElidedView(ValueId value, ValueId base) {
   const TensorId id = AddAlias(value, AliasKind::kView, base);
   const std::optional<ValueId> rival = ViewedValue(origin);
   if (rival && NeverRead(*rival)) {
-    assembler_.AddDoubt(
+    assembler_.AddUnverified(
         "{0} was taken as a reshape of {1}. It could be one of {2}, which nothing else reads and "
         "{1} overwrites",
         {id, Read(origin), Read(*rival)});
@@ -269,10 +269,11 @@ bool ValueTable::IsDelegateInput(ValueId value, ValueId next, std::size_t instru
                             assembler_.tensor(Read(origin)).kind == TensorKind::kState;
   if (!adjacent || (!read_later && (base_is_live || NeverRead(origin)))) return true;
   if (base_is_live || !read_later || NeverRead(origin)) {
-    assembler_.AddDoubt(fmt::format("the file does not say whether a delegate reads value {} as a "
-                                    "reshape of {{0}} or writes it as a result; it was taken as {}",
-                                    value, base_is_live ? "a reshape" : "a result"),
-                        {Read(*base)}, {assembler_.next_kernel()});
+    assembler_.AddUnverified(
+        fmt::format("the file does not say whether a delegate reads value {} as a "
+                    "reshape of {{0}} or writes it as a result; it was taken as {}",
+                    value, base_is_live ? "a reshape" : "a result"),
+        {Read(*base)}, {assembler_.next_kernel()});
   }
   return base_is_live;
 }

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse {
 

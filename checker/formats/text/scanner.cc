@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "checker/model/document.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {

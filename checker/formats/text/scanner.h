@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "checker/model/input_error.h"
 #include "checker/model/limits.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse::tflite {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/tflite/tensor_table.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite {
 namespace {

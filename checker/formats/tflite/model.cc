@@ -10,8 +10,8 @@
 #include "checker/formats/tflite/call_graph.h"
 #include "checker/formats/tflite/operator_codes.h"
 #include "checker/formats/tflite/scratch_operands.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite {
 namespace {
@@ -128,7 +128,7 @@ class ModelDecoder {
 
   Index InRange(std::int64_t index, std::size_t count, std::string_view noun) const {
     if (index < 0 || index >= static_cast<std::int64_t>(count)) {
-      Refuse(fmt::format("it names {} {}, out of {}", noun, index, Counted(count, noun)));
+      Refuse(fmt::format("it names {} {}, out of {}", noun, index, FormatCount(count, noun)));
     }
     return static_cast<Index>(index);
   }
@@ -268,7 +268,7 @@ class ModelDecoder {
     for (const Subgraph& each : model_.subgraphs) tensors += std::ssize(each.tensors);
     if (count != tensors) {
       throw InputError(place, fmt::format("it counts {} offsets, but the model has {}", count,
-                                          Counted(tensors, "tensor")));
+                                          FormatCount(tensors, "tensor")));
     }
     model_.plan_position = words.data() - bytes_.data();
     for (Subgraph& each : model_.subgraphs) {

@@ -7,8 +7,8 @@
 #include "checker/analysis/layout.h"
 #include "checker/formats/tflite/runtime_remarks.h"
 #include "checker/formats/tflite/tflite_writer.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace tflite {

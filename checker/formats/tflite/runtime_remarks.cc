@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite {
 namespace {
@@ -43,7 +43,7 @@ class RuntimeRemarks {
           offline == 0 ? "The model has no offline plan, so its tensors lie where TFLite Micro's "
                          "planner puts them."
                        : fmt::format("TFLite Micro's planner places the {} with offset -1.",
-                                     Counted(online, "tensor")));
+                                     FormatCount(online, "tensor")));
     }
     if (placed_variable) {
       graph_.assumptions.emplace_back(
@@ -70,7 +70,7 @@ class RuntimeRemarks {
     }
     for (auto& [what, kernels] : unknown) {
       LeaveOut({.reason = fmt::format("the arena may need more for {} ({}): {}", Quote(what.first),
-                                      Counted(kernels.size(), "operator"), what.second),
+                                      FormatCount(kernels.size(), "operator"), what.second),
                 .kernels = std::move(kernels)});
     }
   }
@@ -138,8 +138,8 @@ class RuntimeRemarks {
   }
   std::string NameOf(TensorId id) const { return Quote(graph_.tensors[id].id); }
 
-  void LeaveOut(Doubt doubt) {
-    graph_.unverified.push_back(std::move(doubt));
+  void LeaveOut(UnverifiedNote note) {
+    graph_.unverified.push_back(std::move(note));
     runtime_.complete = false;
   }
 

@@ -23,7 +23,6 @@ Format TfliteFormat() {
   return {
       .name = "tflite",
       .summary = "TFLite model, as a file or a C array",
-      .rank = 10,
       .recognise =
           [](std::string_view bytes) { return HoldsFlatbuffer(bytes, tflite::kIdentifier); },
       .read =

@@ -7,7 +7,7 @@
 
 #include "checker/formats/flatbuffer/flat_table.h"
 #include "checker/formats/tflite/model.h"
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse::tflite {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::xla {
 namespace {
@@ -124,7 +124,7 @@ class AssignmentParser {
                        " does not fit its thread-local allocation; is a line missing?");
     }
     const auto id = static_cast<TensorId>(result_.values.size());
-    if (id >= kMaxTensors) throw line.Error("there are more than " + Counted(id, "value"));
+    if (id >= kMaxTensors) throw line.Error("there are more than " + FormatCount(id, "value"));
     if (!by_origin_.emplace(name.origin, id).second) {
       throw line.Error(Quote(value.Id()) + " is placed twice");
     }
@@ -207,7 +207,7 @@ class AssignmentParser {
     heading.Expect("HloLiveRange (max ");
     const std::uint64_t steps = heading.Number();
     if (steps == 0 || steps > kMaxKernels) {
-      throw heading.Error("the schedule must have 1 to " + Counted(kMaxKernels, "step"));
+      throw heading.Error("the schedule must have 1 to " + FormatCount(kMaxKernels, "step"));
     }
     lines.Next().Expect("InstructionSequence:");
     while (result_.schedule.size() < steps) {

@@ -7,8 +7,8 @@
 
 #include "checker/formats/input.h"
 #include "checker/formats/xla/parts.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::xla {
 namespace {

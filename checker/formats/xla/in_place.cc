@@ -37,7 +37,7 @@ std::string_view DimensionOrder(std::string_view shape) {
   return scanner.TakeUntil(":}");
 }
 
-Verdict Unknown(std::string doubt) { return {Safety::kUnknown, std::move(doubt)}; }
+Verdict Unknown(std::string note) { return {Safety::kUnknown, std::move(note)}; }
 
 void Worsen(Verdict& verdict, Verdict other) {
   if (other.safety > verdict.safety) verdict = std::move(other);

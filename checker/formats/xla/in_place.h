@@ -18,7 +18,7 @@ enum class Safety : std::uint8_t { kSafe, kUnknown, kUnsafe };
 
 struct Verdict {
   Safety safety = Safety::kSafe;
-  std::string doubt;  // Why it is unknown.
+  std::string note;  // Why it is unknown.
 };
 
 // Remembers what it has learnt of each fused computation.

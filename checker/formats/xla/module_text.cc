@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::xla {
 namespace {

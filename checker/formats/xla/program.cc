@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::xla {
 namespace {

@@ -8,11 +8,11 @@
 #include "checker/formats/text/attribute.h"
 #include "checker/formats/xla/alias_sets.h"
 #include "checker/formats/xla/arenas.h"
-#include "checker/formats/xla/doubts.h"
 #include "checker/formats/xla/in_place.h"
 #include "checker/formats/xla/lives.h"
 #include "checker/formats/xla/parts.h"
 #include "checker/formats/xla/program.h"
+#include "checker/formats/xla/unverified.h"
 
 namespace memreuse {
 namespace xla {
@@ -35,7 +35,7 @@ class Translator {
     AddOutputs();
     graph().same_address = sets_.required;
     PlaceValues(program_, document_);
-    AddDoubts(program_, graph());
+    AddUnverifiedNotes(program_, graph());
     return std::move(document_);
   }
 
@@ -119,7 +119,7 @@ class Translator {
     Tensor& tensor = graph().tensors[output];
     if (verdict.safety == Safety::kSafe) tensor.may_overwrite.push_back(input);
     if (verdict.safety == Safety::kUnknown) {
-      tensor.unproven_overwrite.Ensure().push_back({input, std::move(verdict.doubt)});
+      tensor.unproven_overwrite.Ensure().push_back({input, std::move(verdict.note)});
     }
   }
 
@@ -180,7 +180,6 @@ Document ReadDump(const Source& source, const ReadOptions& options) {
 Format XlaFormat() {
   return {.name = "xla",
           .summary = "XLA buffer-assignment dump",
-          .rank = 30,
           .recognise = xla::StartsWithPart,
           .read = xla::ReadDump};
 }

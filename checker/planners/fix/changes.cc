@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "checker/analysis/layout.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace fix {
@@ -34,15 +34,15 @@ class ChangeLister {
                                is_.ArenaSize(arena)};
       if (resize.before == resize.after) continue;
       result_.resized.push_back(resize);
-      result_.changes.push_back(
-          fmt::format("{} arena {} from {} to {}", resize.after > resize.before ? "grew" : "shrank",
-                      Quote(resize.id), Grouped(resize.before), Counted(resize.after, "byte")));
+      result_.changes.push_back(fmt::format(
+          "{} arena {} from {} to {}", resize.after > resize.before ? "grew" : "shrank",
+          Quote(resize.id), FormatNumber(resize.before), FormatCount(resize.after, "byte")));
     }
   }
 
  private:
   std::string Where(Address address) const {
-    const std::string offset = Grouped(address.offset);
+    const std::string offset = FormatNumber(address.offset);
     return after_.arenas.size() == 1 ? offset
                                      : offset + " in " + Quote(after_.arenas[address.arena].id);
   }
@@ -79,9 +79,9 @@ class ChangeLister {
       return entry != nullptr && entry->size ? *entry->size : graph_.tensors[id].size;
     };
     if (reserved(was_) == reserved(is_)) return;
-    result_.changes.push_back(fmt::format("reserved {} for {} in place of {}",
-                                          Counted(reserved(is_), "byte"),
-                                          Quote(graph_.tensors[id].id), Grouped(reserved(was_))));
+    result_.changes.push_back(
+        fmt::format("reserved {} for {} in place of {}", FormatCount(reserved(is_), "byte"),
+                    Quote(graph_.tensors[id].id), FormatNumber(reserved(was_))));
   }
 
   void ListSlots() {
@@ -95,7 +95,8 @@ class ChangeLister {
       if (was.size == is.size && was.offset == is.offset) continue;
       const std::string stream = is.stream ? fmt::format(" of stream {}", *is.stream) : "";
       result_.changes.push_back(fmt::format("resized workspace slot {}{} from {} to {}", is.index,
-                                            stream, Grouped(was.size), Counted(is.size, "byte")));
+                                            stream, FormatNumber(was.size),
+                                            FormatCount(is.size, "byte")));
     }
   }
 
@@ -145,17 +146,18 @@ std::string SummarizeFix(const FixResult& result) {
     done += (done.empty() ? ": " : ", ") + text;
   };
   if (result.tensors_moved > 0) {
-    add(fmt::format("moved {} ({})", Counted(result.tensors_moved, "tensor"),
+    add(fmt::format("moved {} ({})", FormatCount(result.tensors_moved, "tensor"),
                     HumanSize(result.bytes_moved)));
   }
-  if (result.tensors_placed > 0) add("placed " + Counted(result.tensors_placed, "tensor"));
-  if (result.syncs_added > 0) add("added " + Counted(result.syncs_added, "sync"));
-  if (result.events_renumbered > 0) add("renumbered " + Counted(result.events_renumbered, "event"));
+  if (result.tensors_placed > 0) add("placed " + FormatCount(result.tensors_placed, "tensor"));
+  if (result.syncs_added > 0) add("added " + FormatCount(result.syncs_added, "sync"));
+  if (result.events_renumbered > 0)
+    add("renumbered " + FormatCount(result.events_renumbered, "event"));
   std::string growth;
   for (const ArenaResize& resize : result.resized) {
     if (resize.after < resize.before) continue;
     growth += fmt::format(" Arena {} grew by {}", Quote(resize.id),
-                          Counted(resize.after - resize.before, "byte"));
+                          FormatCount(resize.after - resize.before, "byte"));
     if (resize.before > 0) {
       growth +=
           fmt::format(" ({:.1f}%)", 100.0 * static_cast<double>(resize.after - resize.before) /

@@ -33,8 +33,8 @@ class EventBook {
   }
 
   std::uint64_t LowestFor(const Sync& sync) {
-    constexpr std::uint64_t kMostTried = 1024;
-    for (std::uint64_t event = 0; event < kMostTried; ++event) {
+    constexpr std::uint64_t kMaxTried = 1024;
+    for (std::uint64_t event = 0; event < kMaxTried; ++event) {
       if (Admits(sync, event)) return event;
     }
     while (events_.contains(unused_)) ++unused_;
@@ -66,12 +66,12 @@ void NumberEvents(const Analysis& analysis, const std::set<std::pair<KernelId, K
                   std::vector<Sync>& syncs, std::size_t first_new) {
   const std::vector<Sync>& fixed = analysis.graph().syncs;
   bool all_have_events = first_new + fixed.size() > 0;
-  std::set<std::uint64_t> doubted;
+  std::set<std::uint64_t> warned;
   for (const std::span<const Sync> old :
        {std::span<const Sync>(fixed), std::span<const Sync>(syncs).first(first_new)}) {
     for (const Sync& sync : old) {
       all_have_events = all_have_events && sync.event;
-      if (sync.event && harmed.contains({sync.from, sync.to})) doubted.insert(*sync.event);
+      if (sync.event && harmed.contains({sync.from, sync.to})) warned.insert(*sync.event);
     }
   }
   EventBook book(analysis);
@@ -80,7 +80,7 @@ void NumberEvents(const Analysis& analysis, const std::set<std::pair<KernelId, K
   }
   std::vector<Sync*> by_signal;
   for (Sync& sync : syncs) {
-    if (sync.event && !doubted.contains(*sync.event)) {
+    if (sync.event && !warned.contains(*sync.event)) {
       book.Enter(sync, *sync.event);
     } else if (sync.event || all_have_events) {
       by_signal.push_back(&sync);

@@ -8,12 +8,12 @@
 #include <utility>
 
 #include "checker/analysis/validate.h"
-#include "checker/model/text.h"
 #include "checker/planners/fix/changes.h"
 #include "checker/planners/fix/offline_fix.h"
 #include "checker/planners/fix/repair.h"
 #include "checker/planners/planner.h"
 #include "checker/planners/tight/tight.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace fix {
@@ -76,10 +76,10 @@ class Fixer {
     for (const Candidate& candidate : candidates_) {
       for (ArenaId arena = 0; arena < ceilings_.size(); ++arena) {
         if (candidate.sizes[arena] <= ceilings_[arena]) continue;
-        return FixResult{
-            .reason = fmt::format("The repair found needs {} in arena {}, which may have only {}.",
-                                  Counted(candidate.sizes[arena], "byte"),
-                                  Quote(submitted_.arenas[arena].id), Grouped(ceilings_[arena]))};
+        return FixResult{.reason = fmt::format(
+                             "The repair found needs {} in arena {}, which may have only {}.",
+                             FormatCount(candidate.sizes[arena], "byte"),
+                             Quote(submitted_.arenas[arena].id), FormatNumber(ceilings_[arena]))};
       }
     }
     return std::nullopt;

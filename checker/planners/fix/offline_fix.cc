@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "checker/formats/tflite/tensor_table.h"
-#include "checker/model/text.h"
 #include "checker/planners/offline_plan.h"
+#include "checker/support/text.h"
 
 namespace memreuse::fix {
 namespace {
@@ -29,8 +29,8 @@ void ListOfflineChanges(const Document& before, const Report& report, FixResult&
       result.changes.push_back(
           to == tflite::kRuntimePlaced ? fmt::format("left {} to the runtime", name)
           : from == tflite::kRuntimePlaced
-              ? fmt::format("placed {} at {}", name, Grouped(to))
-              : fmt::format("moved {} from {} to {}", name, Grouped(from), Grouped(to)));
+              ? fmt::format("placed {} at {}", name, FormatNumber(to))
+              : fmt::format("moved {} from {} to {}", name, FormatNumber(from), FormatNumber(to)));
     }
   }
   const ArenaReport& arena = result.report.arenas.front();

@@ -6,7 +6,6 @@ namespace memreuse {
 Planner BinaryBlockPlanner() {
   return {.name = "binary-block",
           .summary = "GraphEngine: blocks recycled within size classes, then nested",
-          .rank = 50,
           .pads = true,
           .plan = [](const Document& document, const PlanOptions& options) {
             return ge::PlanWithBlocks(document, ge::Grading::kBinary, options);

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
 #include "checker/planners/graph_engine/blocks.h"
 #include "checker/planners/graph_engine/ceilings.h"
 #include "checker/planners/graph_engine/translation.h"
+#include "checker/support/text.h"
 
 namespace memreuse::ge {
 namespace {
@@ -24,7 +24,7 @@ BlockLayout ChooseLayout(const NodeGraph& graph, Grading grading, std::vector<st
   const bool binary_wins = binary.Sum() <= max.Sum();
   notes.push_back(
       fmt::format("The blocks take {} with binary-block and {} with max-block; chose {}.",
-                  Counted(binary.Sum(), "byte"), Grouped(max.Sum()),
+                  FormatCount(binary.Sum(), "byte"), FormatNumber(max.Sum()),
                   binary_wins ? "binary-block" : "max-block"));
   return binary_wins ? std::move(binary) : std::move(max);
 }
@@ -87,7 +87,7 @@ PlanResult CompletePlan(const Problem& problem, BlockPlan plan) {
   if (appended > 0) {
     plan.notes.push_back(
         fmt::format("What is in place at the start takes {} more, which GraphEngine counts apart.",
-                    Counted(appended, "byte")));
+                    FormatCount(appended, "byte")));
   }
   return {.document = problem.Apply(offsets, plan.totals), .notes = std::move(plan.notes)};
 }

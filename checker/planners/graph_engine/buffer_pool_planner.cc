@@ -4,9 +4,7 @@
 #include <map>
 #include <set>
 
-#include "checker/model/input_error.h"
 #include "checker/model/limits.h"
-#include "checker/model/text.h"
 #include "checker/planners/graph_engine/block_plan.h"
 #include "checker/planners/graph_engine/fills.h"
 #include "checker/planners/graph_engine/ring.h"
@@ -14,6 +12,8 @@
 #include "checker/planners/hints.h"
 #include "checker/planners/needed_syncs.h"
 #include "checker/planners/planner.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace ge {
@@ -75,7 +75,8 @@ std::optional<PlanResult> RefuseSmallPools(const Graph& graph, const Pools& pool
     if (!result.reason.empty()) result.reason += '\n';
     result.reason += fmt::format(
         "Buffer pool {} has {}, but needs {} to hold what kernel {} reads, with guards.",
-        key.second, Counted(pool.size, "byte"), Grouped(least), Quote(graph.kernels[consumer].id));
+        key.second, FormatCount(pool.size, "byte"), FormatNumber(least),
+        Quote(graph.kernels[consumer].id));
     for (const Fill& fill : pool.fills) {
       if (fill.consumer != consumer) continue;
       result.tensors.push_back(graph.tensors[graph.kernels[fill.kernel].outputs.front()].id);
@@ -143,8 +144,8 @@ void ImposeOrder(Document& document, Pools& pools, RingOrder ring,
     if (sync.event) used.insert(*sync.event);
   }
   notes.push_back(fmt::format("The buffer pools need {} and {}.",
-                              Counted(syncs.size() - kept, "sync"),
-                              Counted(used.size(), "event id")));
+                              FormatCount(syncs.size() - kept, "sync"),
+                              FormatCount(used.size(), "event id")));
   if (!std::ranges::is_sorted(order)) {
     notes.emplace_back(
         "The graph changed: fills that wait for a consumer are now listed after it.");
@@ -184,7 +185,7 @@ Document PrepareFills(const Document& input, std::vector<std::string>& notes) {
                 [&](const Sync& sync) { return is_fill(sync.from) || is_fill(sync.to); });
   if (const std::size_t copies = InsertCopies(problem, document); copies > 0) {
     notes.push_back(fmt::format("The graph changed: added {} out of the pools.",
-                                Counted(copies, "copy kernel")));
+                                FormatCount(copies, "copy kernel")));
   }
   return document;
 }
@@ -223,7 +224,6 @@ PlanResult PlanBufferPools(const Document& input, const PlanOptions& options) {
 Planner BufferPoolPlanner() {
   return {.name = "buffer-pool",
           .summary = "GraphEngine: prefetches in rings with added syncs, all else as hybrid",
-          .rank = 80,
           .pads = true,
           .plan = ge::PlanBufferPools};
 }

@@ -4,9 +4,9 @@
 #include <string>
 #include <unordered_set>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/planners/hints.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::ge {
 namespace {
@@ -143,8 +143,8 @@ void Renumber(Document& document, std::span<const KernelId> first, std::span<con
     if (!tensor.choice) continue;
     for (Binding& binding : *tensor.choice) binding.kernel = first[binding.kernel];
   }
-  for (Doubt& doubt : graph.unverified) {
-    for (KernelId& kernel : doubt.kernels) kernel = first[kernel];
+  for (UnverifiedNote& note : graph.unverified) {
+    for (KernelId& kernel : note.kernels) kernel = first[kernel];
   }
 }
 

@@ -6,7 +6,6 @@ namespace memreuse {
 Planner HybridPlanner() {
   return {.name = "hybrid",
           .summary = "GraphEngine: the smaller of binary-block and max-block",
-          .rank = 70,
           .pads = true,
           .plan = [](const Document& document, const PlanOptions& options) {
             return ge::PlanWithBlocks(document, ge::Grading::kBetterOfBoth, options);

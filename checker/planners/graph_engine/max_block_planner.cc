@@ -6,7 +6,6 @@ namespace memreuse {
 Planner MaxBlockPlanner() {
   return {.name = "max-block",
           .summary = "GraphEngine: any freed block of the stream is recycled",
-          .rank = 60,
           .pads = true,
           .plan = [](const Document& document, const PlanOptions& options) {
             return ge::PlanWithBlocks(document, ge::Grading::kMax, options);

@@ -5,9 +5,9 @@
 namespace memreuse::ge {
 namespace {
 
-constexpr std::size_t kMostPairs = std::size_t{1} << 28;
-constexpr std::size_t kMostTenantVisits = std::size_t{1} << 26;
-constexpr std::size_t kMostMemoEntries = std::size_t{1} << 24;
+constexpr std::size_t kMaxPairs = std::size_t{1} << 28;
+constexpr std::size_t kMaxTenantVisits = std::size_t{1} << 26;
+constexpr std::size_t kMaxMemoEntries = std::size_t{1} << 24;
 
 // Upstream's belief about which node of each stream has run before a block starts. Its memo mixes
 // up branches of the walk, so it can both miss an order and invent one, and the answers depend on
@@ -17,7 +17,7 @@ class BelievedOrder {
   BelievedOrder(const NodeGraph& graph, std::size_t block_count)
       : graph_(graph),
         walks_(graph.stream_count > 1 &&
-               graph.stream_count * (graph.nodes.size() + block_count) <= kMostMemoEntries),
+               graph.stream_count * (graph.nodes.size() + block_count) <= kMaxMemoEntries),
         memos_(walks_ ? graph.nodes.size() : 0),
         fronts_(walks_ ? block_count : 0) {}
 
@@ -112,7 +112,7 @@ class Nester {
   }
 
   bool Run() {
-    const std::size_t window = kMostPairs / std::max<std::size_t>(blocks_.size(), 1);
+    const std::size_t window = kMaxPairs / std::max<std::size_t>(blocks_.size(), 1);
     for (BlockId p = 0; p < blocks_.size(); ++p) {
       if (graph_.cancelled()) return false;
       Block& earlier = blocks_[p];
@@ -121,7 +121,7 @@ class Nester {
       const std::size_t end = std::min(blocks_.size(), p + 1 + window);
       for (BlockId q = p + 1; q < end && earlier.reusable && !earlier.nested; ++q) TryPair(p, q);
     }
-    return window >= blocks_.size() && visits_ <= kMostTenantVisits;
+    return window >= blocks_.size() && visits_ <= kMaxTenantVisits;
   }
 
  private:
@@ -167,7 +167,7 @@ class Nester {
   bool Interleaves(BlockId host, BlockId guest) {
     if (!OnOneStream(blocks_[host], blocks_[guest]) ||
         Meet(ends_[host].first, ends_[guest].first) || Meet(ends_[host].last, ends_[guest].last) ||
-        visits_ > kMostTenantVisits) {
+        visits_ > kMaxTenantVisits) {
       return false;
     }
     if (blocks_[guest].children.empty() && !(takes_turns_[host] && takes_turns_[guest]))
@@ -212,7 +212,7 @@ class Nester {
   }
 
   void Nest(BlockId host, BlockId guest) {
-    if (visits_ > kMostTenantVisits || !IsSafe(blocks_[host], guest)) return;
+    if (visits_ > kMaxTenantVisits || !IsSafe(blocks_[host], guest)) return;
     blocks_[host].children.push_back(guest);
     blocks_[guest].nested = true;
     used_[host] += Up(blocks_[guest].largest);

@@ -3,14 +3,14 @@
 #include <set>
 #include <tuple>
 
-#include "checker/model/flat_lists.h"
 #include "checker/planners/graph_engine/blocks.h"
 #include "checker/planners/graph_engine/ceilings.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse::ge {
 namespace {
 
-constexpr std::size_t kMostPassedOver = 512;
+constexpr std::size_t kMaxPassedOver = 512;
 
 struct Reader {
   NodeId node = 0;
@@ -127,7 +127,7 @@ class Recycler {
     FreeList& list = free_[{wish.space, node().stream}];
     std::vector<Freed>& candidates = list.by_class[{wish.grade, node().batch}];
     std::optional<Freed> taken;
-    for (std::size_t i = candidates.size(); i-- > 0 && candidates.size() - i <= kMostPassedOver;) {
+    for (std::size_t i = candidates.size(); i-- > 0 && candidates.size() - i <= kMaxPassedOver;) {
       if (!Suits(blocks_[candidates[i].block], wish.buffer)) continue;
       taken = candidates[i];
       candidates.erase(candidates.begin() + static_cast<std::ptrdiff_t>(i));

@@ -15,7 +15,6 @@ PlanResult PlanBestFit(const Document& document, const PlanOptions& /*options*/)
 Planner BestFitPlanner() {
   return {.name = "best-fit",
           .summary = "MindSpore: padded blocks that split and merge, the lowest that fits first",
-          .rank = 40,
           .pads = true,
           .plan = PlanBestFit};
 }

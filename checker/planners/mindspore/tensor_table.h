@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "checker/analysis/analysis.h"
-#include "checker/model/flat_lists.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse::best_fit {
 

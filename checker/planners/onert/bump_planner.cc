@@ -21,7 +21,6 @@ PlanResult PlanBump(const Document& document, const PlanOptions& /*options*/) {
 Planner BumpPlanner() {
   return {.name = "bump",
           .summary = "Samsung ONE: one tensor after another, with no reuse",
-          .rank = 10,
           .plan = PlanBump};
 }
 

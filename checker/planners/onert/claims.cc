@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::onert {
 

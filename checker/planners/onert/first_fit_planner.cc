@@ -18,7 +18,6 @@ PlanResult PlanFirstFit(const Document& document, const PlanOptions& /*options*/
 Planner FirstFitPlanner() {
   return {.name = "first-fit",
           .summary = "Samsung ONE: in execution order, each in the lowest gap that holds it",
-          .rank = 20,
           .plan = PlanFirstFit};
 }
 

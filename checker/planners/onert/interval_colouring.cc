@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <numeric>
 
-#include "checker/model/text.h"
 #include "checker/planners/onert/claims.h"
 #include "checker/planners/onert/lowest_gap.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace onert {
 namespace {
 
-constexpr std::size_t kMostBuckets = 128;
+constexpr std::size_t kMaxBuckets = 128;
 constexpr std::size_t kClaimsPerBucket = 16;
 constexpr std::uint64_t kBaseWork = 100'000'000;
 constexpr std::uint64_t kWorkPerClaim = 2'000;
@@ -51,7 +51,7 @@ class Timeline {
       grain_ = std::gcd(grain_, std::gcd(group.alignment, group.phase));
     }
     std::ranges::sort(edges);
-    const std::size_t count = std::min(kMostBuckets, claims.size() / kClaimsPerBucket + 1);
+    const std::size_t count = std::min(kMaxBuckets, claims.size() / kClaimsPerBucket + 1);
     for (std::size_t i = 1; i < count; ++i) cuts_.push_back(edges[edges.size() * i / count]);
     cuts_.erase(std::unique(cuts_.begin(), cuts_.end()), cuts_.end());
     buckets_.resize(cuts_.size() + 1);
@@ -188,7 +188,7 @@ std::vector<Bytes> PlaceBySize(const Problem& problem, std::vector<std::string>*
     notes->push_back(fmt::format(
         "Too many tensors may race to compare them all: the smallest {} went above the others, by "
         "first fit.",
-        Grouped(rest.size())));
+        FormatNumber(rest.size())));
   }
   return offsets;
 }

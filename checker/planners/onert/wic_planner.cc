@@ -20,7 +20,6 @@ PlanResult PlanWic(const Document& document, const PlanOptions& options) {
 Planner WicPlanner() {
   return {.name = "wic",
           .summary = "Samsung ONE: largest first, each at the lowest offset left open",
-          .rank = 30,
           .plan = PlanWic};
 }
 

@@ -91,22 +91,23 @@ bool IsCompact(const Graph& graph, const Group& group, Bytes arena_alignment) {
   return end == group.size;
 }
 
-// The leases whose bytes are all written at their first step. Any two of these, of two storages,
-// that meet in time must not share a byte, in-place permissions aside.
-std::vector<Lease> WrittenLeases(std::span<const Lease> all) {
-  std::vector<Lease> leases(all.begin(), all.end());
-  std::ranges::sort(leases, {}, [](const Lease& lease) {
-    return std::tuple(lease.steps.first, ~lease.bytes.size(), !lease.written, lease.bytes.begin,
-                      lease.steps.end, lease.via, lease.dies);
+// The live ranges whose bytes are all written at their first step. Any two of these, of two
+// storages, that meet in time must not share a byte, in-place permissions aside.
+std::vector<LiveRange> WrittenRanges(std::span<const LiveRange> all) {
+  std::vector<LiveRange> live_ranges(all.begin(), all.end());
+  std::ranges::sort(live_ranges, {}, [](const LiveRange& live_range) {
+    return std::tuple(live_range.steps.first, ~live_range.bytes.size(), !live_range.written,
+                      live_range.bytes.begin, live_range.steps.end, live_range.via,
+                      live_range.dies);
   });
-  std::vector<Lease> written;
-  const Lease* write = nullptr;
-  for (const Lease& lease : leases) {
-    if (write != nullptr && write->steps.first != lease.steps.first) write = nullptr;
-    if (write == nullptr && lease.written) write = &lease;
-    if (lease.written ||
-        (write != nullptr && Intersect(write->bytes, lease.bytes) == lease.bytes)) {
-      written.push_back(lease);
+  std::vector<LiveRange> written;
+  const LiveRange* write = nullptr;
+  for (const LiveRange& live_range : live_ranges) {
+    if (write != nullptr && write->steps.first != live_range.steps.first) write = nullptr;
+    if (write == nullptr && live_range.written) write = &live_range;
+    if (live_range.written ||
+        (write != nullptr && Intersect(write->bytes, live_range.bytes) == live_range.bytes)) {
+      written.push_back(live_range);
     }
   }
   return written;
@@ -180,7 +181,7 @@ void ArenaModel::RaiseFloor(const Group& group) {
     raise(group.size, group.members);
 }
 
-// At each step a storage gives at most one core: the window of one of its leases.
+// At each step a storage gives at most one core: the window of one of its live ranges.
 void ArenaModel::AddCores(const Group& group, const Member& member) {
   const Graph& graph = facts_.problem.graph();
   Grid grid = GridOf(group);
@@ -189,21 +190,24 @@ void ArenaModel::AddCores(const Group& group, const Member& member) {
                                          facts_.problem.arenas()[arena_].alignment))};
   }
   ByteRange last_window;
-  for (const Lease& lease : WrittenLeases(facts_.problem.analysis().LeasesOf(member.storage))) {
-    const Step last = lease.steps.end - 1;
+  for (const LiveRange& live_range :
+       WrittenRanges(facts_.problem.analysis().LiveRangesOf(member.storage))) {
+    const Step last = live_range.steps.end - 1;
     const bool opaque = last >= 0 && last < std::ssize(graph.kernels) && graph.kernels[last].opaque;
-    const Step end = lease.dies && (opaque || facts_.overwritable[lease.via]) ? last : last + 1;
-    const Step first = last_window.empty() ? lease.steps.first
-                                           : std::max(lease.steps.first, core_boxes_.back().end);
+    const Step end =
+        live_range.dies && (opaque || facts_.overwritable[live_range.via]) ? last : last + 1;
+    const Step first = last_window.empty()
+                           ? live_range.steps.first
+                           : std::max(live_range.steps.first, core_boxes_.back().end);
     if (first >= end) continue;
-    if (lease.bytes == last_window && first == core_boxes_.back().end) {
+    if (live_range.bytes == last_window && first == core_boxes_.back().end) {
       core_boxes_.back().end = end;
       continue;
     }
-    last_window = lease.bytes;
-    const Height phase = (grid.phase + static_cast<Height>(lease.bytes.begin)) % grid.step;
+    last_window = live_range.bytes;
+    const Height phase = (grid.phase + static_cast<Height>(live_range.bytes.begin)) % grid.step;
     core_boxes_.push_back(
-        {first, end, static_cast<Height>(lease.bytes.size()), {grid.step, phase}});
+        {first, end, static_cast<Height>(live_range.bytes.size()), {grid.step, phase}});
     core_storages_.push_back(member.storage);
   }
 }

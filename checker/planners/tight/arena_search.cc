@@ -10,7 +10,7 @@ namespace memreuse::tight {
 namespace {
 
 // One pass under the exact rules takes time in the square of this.
-constexpr int kMostBlocksForExactRules = 40'000;
+constexpr int kMaxBlocksForExactRules = 40'000;
 
 // The cores of a fullest section.
 std::vector<int> FullestCores(const Boxes& cores) {
@@ -46,7 +46,7 @@ ArenaSearch::ArenaSearch(const ArenaModel& model, Standing& standing, Random& ra
       standing_(standing),
       random_(random),
       effort_(effort),
-      exact_rules_(!model.plain() && model.count() <= kMostBlocksForExactRules),
+      exact_rules_(!model.plain() && model.count() <= kMaxBlocksForExactRules),
       rules_bind_all_(model.Liberties().empty()),
       cores_(model.cores(), random, effort),
       neighbours_(model, effort),
@@ -65,7 +65,7 @@ std::uint64_t ArenaSearch::ShareOf(Method method, const Standing::Figures& figur
     case kOrders:
       return exact_rules_ ? 12 : 0;
     case kPairs:
-      return can_prove && model_.count() <= PairSearch::kMostBlocks ? 8 : 0;
+      return can_prove && model_.count() <= PairSearch::kMaxBlocks ? 8 : 0;
     default:
       return can_prove ? 1 : 0;
   }

@@ -8,7 +8,7 @@
 namespace memreuse::tight {
 namespace {
 
-constexpr int kMostGlueRounds = 32;
+constexpr int kMaxGlueRounds = 32;
 
 class Gluer {
  public:
@@ -103,7 +103,7 @@ Packing Bundles::Unpack(const Packing& of_boxes) const {
 
 void Glue(Bundles& bundles, Random& random, Effort& effort) {
   Gluer gluer(bundles, random);
-  for (int round = 0; round < kMostGlueRounds && !effort.Exhausted(); ++round) {
+  for (int round = 0; round < kMaxGlueRounds && !effort.Exhausted(); ++round) {
     const std::size_t before = bundles.boxes.size();
     effort.Spend(300 * before + 4 * bundles.seats.size());
     gluer.Stack();

@@ -3,7 +3,7 @@
 namespace memreuse::tight {
 
 std::span<const Neighbour> Neighbours::Of(int block) {
-  constexpr std::size_t kMostKept = std::size_t{2} << 20;
+  constexpr std::size_t kMaxKept = std::size_t{2} << 20;
   if (rows_[block]) return *rows_[block];
   row_.clear();
   effort_.Spend(model_.count());
@@ -15,7 +15,7 @@ std::span<const Neighbour> Neighbours::Of(int block) {
     model_.facts().separations.OfGroups(model_.group(block), model_.group(other), ranges_, effort_);
     for (const Between range : ranges_) row_.push_back({other, range});
   }
-  if (kept_ + row_.size() <= kMostKept) {
+  if (kept_ + row_.size() <= kMaxKept) {
     kept_ += row_.size();
     rows_[block] = row_;
   }

@@ -13,7 +13,7 @@ namespace memreuse::tight {
 
 class PairSearch {
  public:
-  static constexpr int kMostBlocks = 48;
+  static constexpr int kMaxBlocks = 48;
 
   PairSearch(const ArenaModel& model, Neighbours& neighbours, Random& random, Effort& effort)
       : model_(model), neighbours_(neighbours), random_(random), effort_(effort) {}

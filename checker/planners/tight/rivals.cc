@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "checker/analysis/layout.h"
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
 #include "checker/rules/check.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tight {
 

@@ -13,8 +13,8 @@ Between Meeting(ByteRange a, ByteRange b) {
           static_cast<Height>(b.end) - static_cast<Height>(a.begin)};
 }
 
-// Whether one lease begins within another, in a way that harms it.
-bool Lands(const Lease& opening, const Lease& held) {
+// Whether one live range begins within another, in a way that harms it.
+bool Lands(const LiveRange& opening, const LiveRange& held) {
   const Step step = opening.steps.first;
   return held.steps.first <= step && step < held.steps.end && (opening.written || held.declared);
 }
@@ -55,14 +55,14 @@ Separations::Separations(const Problem& problem) : problem_(problem) {
 void Separations::AddOverlaps(TensorId a, TensorId b, Height shift, std::vector<Between>& out,
                               Effort& effort) const {
   const Analysis& analysis = problem_.analysis();
-  const auto in_place = [&](const Lease& writer, const Lease& victim) {
+  const auto in_place = [&](const LiveRange& writer, const LiveRange& victim) {
     return victim.steps.end == writer.steps.first + 1 &&
            PermissionToOverwrite(analysis, writer, victim, true) == Permission::kProven;
   };
-  const std::span<const Lease> leases_of_b = analysis.LeasesOf(b);
-  for (const Lease& of_a : analysis.LeasesOf(a)) {
-    effort.Spend(10 * leases_of_b.size());
-    for (const Lease& of_b : leases_of_b) {
+  const std::span<const LiveRange> ranges_of_b = analysis.LiveRangesOf(b);
+  for (const LiveRange& of_a : analysis.LiveRangesOf(a)) {
+    effort.Spend(10 * ranges_of_b.size());
+    for (const LiveRange& of_b : ranges_of_b) {
       if (!Lands(of_a, of_b) && !Lands(of_b, of_a)) continue;
       Between clash = Meeting(of_a.bytes, of_b.bytes);
       const auto spare = [&](Height distance) {

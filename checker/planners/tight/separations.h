@@ -6,10 +6,10 @@
 #include <cstddef>
 #include <vector>
 
-#include "checker/model/flat_lists.h"
 #include "checker/planners/problem.h"
 #include "checker/planners/tight/boxes.h"
 #include "checker/planners/tight/effort.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse::tight {
 

@@ -23,11 +23,11 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr double kLongestSeconds = 1e7;
 // The search often meets the bound within this, and the reference planners need not be run.
-constexpr double kMostHeadStartSeconds = 1;
+constexpr double kMaxHeadStartSeconds = 1;
 // For graphs of up to so many groups they take moments, and are run whatever the clock says.
-constexpr std::size_t kMostGroupsAlwaysCompared = 2000;
+constexpr std::size_t kMaxGroupsAlwaysCompared = 2000;
 // Each thread keeps its own state for every group.
-constexpr std::size_t kMostGroupsTimesThreads = 8'000'000;
+constexpr std::size_t kMaxGroupsTimesThreads = 8'000'000;
 
 // One thread's searches.
 class Lane {
@@ -140,7 +140,7 @@ class Planning {
     if (options_.reproducible) return 1;
     const std::size_t wanted =
         options_.threads > 0 ? options_.threads : std::thread::hardware_concurrency();
-    return std::min(wanted, 2 + kMostGroupsTimesThreads / (problem_.groups().size() + 10'000));
+    return std::min(wanted, 2 + kMaxGroupsTimesThreads / (problem_.groups().size() + 10'000));
   }
 
   void SearchAll(Rivals& rivals, std::vector<std::string>& notes) {
@@ -156,7 +156,7 @@ class Planning {
     for (std::size_t i = 1; i < ThreadCount() && WorthComparing(); ++i)
       helpers.Start(models_, standings_);
     Lane lane(models_, standings_, watch, 0);
-    lane.Run(WorkIn(std::min(seconds_ / 10, kMostHeadStartSeconds)));
+    lane.Run(WorkIn(std::min(seconds_ / 10, kMaxHeadStartSeconds)));
     RunReferences(rivals, watch, notes);
     lane.Run(options_.reproducible ? WorkIn(seconds_) : Effort::kUnlimited);
     helpers.Finish();
@@ -175,13 +175,13 @@ class Planning {
     const std::vector<ArenaUsage> usage =
         MeasureUsage(analysis, Layout(analysis, plan), models_.size());
     std::vector<Bound> bounds(usage.size());
-    for (const Lease& lease : analysis.liveness().leases) {
-      const std::optional<Position> position = problem_.Find(lease.storage);
+    for (const LiveRange& live_range : analysis.liveness().live_ranges) {
+      const std::optional<Position> position = problem_.Find(live_range.storage);
       if (!position) continue;
       const ArenaId arena = problem_.groups()[position->group].arena;
       const std::optional<Step> step = usage[arena].bound_step;
-      if (step && lease.steps.first <= *step && *step < lease.steps.end)
-        bounds[arena].tensors.push_back(lease.storage);
+      if (step && live_range.steps.first <= *step && *step < live_range.steps.end)
+        bounds[arena].tensors.push_back(live_range.storage);
     }
     for (std::size_t arena = 0; arena < usage.size(); ++arena) {
       bounds[arena].size = static_cast<Height>(usage[arena].lower_bound);
@@ -203,7 +203,7 @@ class Planning {
   }
 
   void RunReferences(Rivals& rivals, const Watch& watch, std::vector<std::string>& notes) {
-    const bool always = problem_.groups().size() <= kMostGroupsAlwaysCompared;
+    const bool always = problem_.groups().size() <= kMaxGroupsAlwaysCompared;
     std::string missed;
     for (const Planner* planner : Rivals::References()) {
       if (!WorthComparing()) return;
@@ -262,7 +262,6 @@ PlanResult Search(const Document& document, const PlanOptions& options,
 Planner TightPlanner() {
   return {.name = "tight",
           .summary = "Searches for the smallest arenas, and proves them optimal where it can",
-          .rank = 100,
           .searches = true,
           .plan = [](const Document& document, const PlanOptions& options) {
             return tight::Search(document, options);

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "checker/model/text.h"
 #include "checker/planners/tight/box_search.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tight {
 namespace {
 
-constexpr std::size_t kMostNamedInReason = 10;
+constexpr std::size_t kMaxNamedInReason = 10;
 
 std::string Without(const ArenaModel& model) {
   std::string text;
@@ -32,7 +32,7 @@ std::string NoteOn(const ArenaModel& model, const Arena& arena, const Standing::
     return fmt::format("Arena {} is the least possible{}.", name, Without(model));
   return fmt::format("Arena {} is not proven optimal: {}, and up to {} may be left to save.", name,
                      cancelled ? "the search was stopped" : "time ran out",
-                     Counted(figures.best - figures.own_bound, "byte"));
+                     FormatCount(figures.best - figures.own_bound, "byte"));
 }
 
 // The largest first.
@@ -56,17 +56,17 @@ void Blame(const ArenaModel& model, const Bound& bound, Height capacity, PlanRes
   if (culprits.empty()) return;
   result.reason += culprits.size() == 1 ? " This tensor alone does not fit:"
                                         : fmt::format(" These {} tensors alone do not fit:",
-                                                      Grouped(culprits.size()));
+                                                      FormatNumber(culprits.size()));
   for (const TensorId id : culprits) {
     const Tensor& tensor = graph.tensors[id];
-    if (result.tensors.size() < kMostNamedInReason) {
+    if (result.tensors.size() < kMaxNamedInReason) {
       result.reason += fmt::format("{} {} ({})", result.tensors.empty() ? "" : ",",
                                    Quote(tensor.id), HumanSize(tensor.size));
     }
     result.tensors.push_back(tensor.id);
   }
-  if (culprits.size() > kMostNamedInReason) {
-    result.reason += fmt::format(" and {} more", Grouped(culprits.size() - kMostNamedInReason));
+  if (culprits.size() > kMaxNamedInReason) {
+    result.reason += fmt::format(" and {} more", FormatNumber(culprits.size() - kMaxNamedInReason));
   }
   result.reason += '.';
 }
@@ -84,20 +84,20 @@ void ExplainMisfit(const ArenaModel& model, const Arena& arena, const Standing& 
   const Standing::Figures figures = standing.figures();
   const Height capacity = standing.goal().capacity;
   const std::string room =
-      fmt::format("arena {} in {}", Quote(arena.id), Counted(capacity, "byte"));
+      fmt::format("arena {} in {}", Quote(arena.id), FormatCount(capacity, "byte"));
   if (result.status == PlanStatus::kCannotFit) {
     result.reason =
-        fmt::format("No plan can fit {}: it needs at least {}.", room, Grouped(figures.bound));
+        fmt::format("No plan can fit {}: it needs at least {}.", room, FormatNumber(figures.bound));
     Blame(model, standing.bound(), capacity, result);
   } else if (result.status == PlanStatus::kTooLarge) {
     result.reason = fmt::format("No plan can fit {}{}: it needs at least {}.", room, Without(model),
-                                Grouped(figures.own_bound));
+                                FormatNumber(figures.own_bound));
     Blame(model, standing.own_bound(), capacity, result);
   } else {
     result.reason = fmt::format(
         "{} before a plan was found that fits {}. The best takes {}, and the lower bound is {}.",
-        cancelled ? "The search was stopped" : "Time ran out", room, Grouped(figures.best),
-        Grouped(figures.bound));
+        cancelled ? "The search was stopped" : "Time ran out", room, FormatNumber(figures.best),
+        FormatNumber(figures.bound));
   }
 }
 

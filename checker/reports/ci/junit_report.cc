@@ -2,8 +2,8 @@
 
 #include <ostream>
 
-#include "checker/model/text.h"
 #include "checker/reports/ci/ci_reports.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -48,7 +48,7 @@ struct JunitTally {
 };
 
 void WriteJunitFindings(const Report& report, Rule rule, std::ostream& out) {
-  std::string headline = Counted(report.Count(rule), "finding");
+  std::string headline = FormatCount(report.Count(rule), "finding");
   std::string body;
   std::uint64_t listed = 0;
   for (const Finding& finding : report.findings) {
@@ -57,7 +57,8 @@ void WriteJunitFindings(const Report& report, Rule rule, std::ostream& out) {
     body += fmt::format("{}: {}\n", SeverityName(rule), JunitText(finding.message));
     if (!finding.fix.empty()) body += "  fix: " + JunitText(finding.fix) + '\n';
   }
-  if (report.Count(rule) > listed) body += Grouped(report.Count(rule) - listed) + " not listed\n";
+  if (report.Count(rule) > listed)
+    body += FormatNumber(report.Count(rule) - listed) + " not listed\n";
   if (FailsReport(report, rule)) {
     out << fmt::format("      <failure type=\"{}\" message=\"{}\">{}</failure>\n", RuleName(rule),
                        headline, body);

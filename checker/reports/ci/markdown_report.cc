@@ -4,10 +4,10 @@
 #include <ostream>
 #include <vector>
 
-#include "checker/model/text.h"
 #include "checker/reports/ci/ci_reports.h"
 #include "checker/reports/diff/diff.h"
 #include "checker/reports/diff/markdown.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -30,9 +30,10 @@ std::string FindingTally(const Report& report) {
     if (count > 0) text += (!text.empty() ? ", " : more ? " (at least " : " (") + words;
   };
   const std::uint64_t unverified = report.Count(Rule::kUnverified);
-  add(report.ErrorCount(), Counted(report.ErrorCount(), "error"));
-  add(unverified, Grouped(unverified) + " unverified");
-  add(report.WarningCount() - unverified, Counted(report.WarningCount() - unverified, "warning"));
+  add(report.ErrorCount(), FormatCount(report.ErrorCount(), "error"));
+  add(unverified, FormatNumber(unverified) + " unverified");
+  add(report.WarningCount() - unverified,
+      FormatCount(report.WarningCount() - unverified, "warning"));
   return text.empty() ? text : text + ")";
 }
 
@@ -42,17 +43,19 @@ void WriteArenaTable(const Report& report, std::ostream& out) {
   for (const ArenaReport& arena : report.arenas) arenas.push_back(&arena);
   std::stable_sort(arenas.begin(), arenas.end(),
                    [](const ArenaReport* a, const ArenaReport* b) { return a->size > b->size; });
-  const auto limit = [](const std::optional<Bytes>& size) { return size ? Grouped(*size) : ""; };
+  const auto limit = [](const std::optional<Bytes>& size) {
+    return size ? FormatNumber(*size) : "";
+  };
   out << "\n| Arena | Bytes | Lower bound | Waste | Capacity | Budget |\n"
          "|---|--:|--:|--:|--:|--:|\n";
   for (std::size_t i = 0; i < std::min(arenas.size(), kRows); ++i) {
     const ArenaReport& arena = *arenas[i];
     out << fmt::format("| {} | {} | {} | {} | {} | {} |\n", MarkdownCell(arena.id),
-                       Grouped(arena.size), Grouped(arena.lower_bound), WasteText(arena),
+                       FormatNumber(arena.size), FormatNumber(arena.lower_bound), WasteText(arena),
                        limit(arena.capacity), limit(arena.budget));
   }
   if (arenas.size() > kRows) {
-    out << '\n' << Counted(arenas.size() - kRows, "smaller arena") << " left out.\n";
+    out << '\n' << FormatCount(arenas.size() - kRows, "smaller arena") << " left out.\n";
   }
   if (report.runtime) out << '\n' << MarkdownSentence(RuntimeText(*report.runtime)) << ".\n";
 }
@@ -116,9 +119,9 @@ void WriteMarkdownReport(std::span<const ReportInput> inputs, std::ostream& out)
     if (input->plan != nullptr) unverified += input->plan->report().Count(Rule::kUnverified);
   }
   out << (shown == 0 ? "" : "\n")
-      << (failing > 0 ? "**Fail** " + Grouped(failing) + " of " : "**Pass** ")
-      << Counted(rest.size(), shown == 0 ? "plan" : "more plan")
-      << (unverified > 0 ? " (" + Grouped(unverified) + " unverified)" : "")
+      << (failing > 0 ? "**Fail** " + FormatNumber(failing) + " of " : "**Pass** ")
+      << FormatCount(rest.size(), shown == 0 ? "plan" : "more plan")
+      << (unverified > 0 ? " (" + FormatNumber(unverified) + " unverified)" : "")
       << (UrgencyOf(*rest.front()) == Urgency::kUnchanged ? ": memory is unchanged.\n" : ".\n");
 }
 

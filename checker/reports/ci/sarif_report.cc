@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <ostream>
 
-#include "checker/model/json_writer.h"
-#include "checker/model/text.h"
 #include "checker/reports/ci/ci_reports.h"
 #include "checker/reports/report_json.h"
 #include "checker/rules/reference.h"
+#include "checker/support/json_writer.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -117,8 +117,8 @@ void WriteSarifInvocation(std::span<const ReportInput> inputs, JsonWriter& json)
     const std::uint64_t found = report.ErrorCount() + report.WarningCount();
     if (found > report.findings.size()) {
       notify(input, "warning",
-             fmt::format("Findings listed: {} of {}.", Grouped(report.findings.size()),
-                         Grouped(found)));
+             fmt::format("Findings listed: {} of {}.", FormatNumber(report.findings.size()),
+                         FormatNumber(found)));
     }
   }
   json.EndArray().Field("executionSuccessful", all_read).EndObject().EndArray();

@@ -7,9 +7,9 @@ namespace {
 // Someone is waiting for the answer, and the service has other work.
 void WriteBoundedComparison(const CheckedPlan& plan, const ReportOptions& /*options*/,
                             std::ostream& out) {
-  constexpr std::size_t kMostComparedTensors = 1'000'000;
+  constexpr std::size_t kMaxComparedTensors = 1'000'000;
   const double patience_seconds =
-      plan.document().graph.tensors.size() > kMostComparedTensors ? 0 : 15;
+      plan.document().graph.tensors.size() > kMaxComparedTensors ? 0 : 15;
   const PlanOptions options = {.time_limit_seconds = 1, .threads = 1};
   WritePlannerJson(ComparePlanners(plan.document(), &plan.report(), options, patience_seconds),
                    out);

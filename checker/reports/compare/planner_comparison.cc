@@ -9,10 +9,10 @@
 #include <ostream>
 #include <set>
 
-#include "checker/model/input_error.h"
-#include "checker/model/json_writer.h"
-#include "checker/model/text.h"
 #include "checker/planners/offline_plan.h"
+#include "checker/support/input_error.h"
+#include "checker/support/json_writer.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -42,9 +42,9 @@ void FillRow(const Planner& planner, const Document& document, const PlanOptions
 PlannerCells CellsOf(const PlannerRow& row) {
   PlannerCells cells = {std::string(row.name), "-", "-", "", "-", ""};
   const Bytes bound = row.LowerBound().value_or(0);
-  if (const std::optional<Bytes> size = row.Size()) cells[1] = Grouped(*size);
+  if (const std::optional<Bytes> size = row.Size()) cells[1] = FormatNumber(*size);
   if (const std::optional<Bytes> excess = row.Excess()) {
-    cells[2] = Grouped(*excess);
+    cells[2] = FormatNumber(*excess);
     if (bound > 0)
       cells[3] =
           fmt::format("{:.1f}%", 100.0 * static_cast<double>(*excess) / static_cast<double>(bound));
@@ -167,7 +167,7 @@ void WritePlannerTable(const PlannerComparison& comparison, std::ostream& out) {
   WriteCells(lines, out);
   if (const std::optional<Bytes> bound = comparison.LowerBound()) {
     const std::size_t arenas = comparison.planners.front().arenas.size();
-    out << fmt::format("\nThe lower bound is {}.{}\n", Counted(*bound, "byte"),
+    out << fmt::format("\nThe lower bound is {}.{}\n", FormatCount(*bound, "byte"),
                        arenas > 1 ? fmt::format(" Figures are sums over {} arenas.", arenas) : "");
   }
   std::set<std::string_view> said;

@@ -36,9 +36,10 @@ struct Scene {
 
 std::optional<StepRange> LifeOf(const CheckedPlan& plan, TensorId storage) {
   std::optional<StepRange> life;
-  for (const Lease& lease : plan.analysis().LeasesOf(storage)) {
-    const StepRange so_far = life.value_or(lease.steps);
-    life = {std::min(so_far.first, lease.steps.first), std::max(so_far.end, lease.steps.end)};
+  for (const LiveRange& live_range : plan.analysis().LiveRangesOf(storage)) {
+    const StepRange so_far = life.value_or(live_range.steps);
+    life = {std::min(so_far.first, live_range.steps.first),
+            std::max(so_far.end, live_range.steps.end)};
   }
   return life;
 }
@@ -46,9 +47,10 @@ std::optional<StepRange> LifeOf(const CheckedPlan& plan, TensorId storage) {
 // The storage's bytes that are needed throughout `moment`.
 std::int64_t BytesNeeded(const CheckedPlan& plan, TensorId storage, StepRange moment) {
   std::vector<ByteRange> windows;
-  for (const Lease& lease : plan.analysis().LeasesOf(storage)) {
-    if (lease.counted && lease.steps.first <= moment.first && moment.end <= lease.steps.end) {
-      windows.push_back(lease.bytes);
+  for (const LiveRange& live_range : plan.analysis().LiveRangesOf(storage)) {
+    if (live_range.counted && live_range.steps.first <= moment.first &&
+        moment.end <= live_range.steps.end) {
+      windows.push_back(live_range.bytes);
     }
   }
   return static_cast<std::int64_t>(UnionSize(std::move(windows)));

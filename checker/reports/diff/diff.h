@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "checker/model/json_writer.h"
 #include "checker/model/report.h"
 #include "checker/rules/check.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse {
 

@@ -1,9 +1,9 @@
 #include <sstream>
 
-#include "checker/model/text.h"
 #include "checker/reports/diff/diff.h"
 #include "checker/reports/diff/wording.h"
 #include "checker/reports/report_json.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace diff {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <ostream>
 
-#include "checker/model/text.h"
 #include "checker/reports/diff/diff.h"
 #include "checker/reports/diff/markdown.h"
 #include "checker/reports/diff/wording.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace diff {
@@ -22,7 +22,7 @@ void WriteMarkdownArenas(const std::vector<const ArenaDiff*>& arenas, std::ostre
          "|---|--:|--:|--:|--:|--:|\n";
   const std::size_t shown = std::min(arenas.size(), kMarkdownArenas);
   const auto size = [](const std::optional<ArenaState>& state) {
-    return state ? Grouped(state->size) : "none";
+    return state ? FormatNumber(state->size) : "none";
   };
   for (std::size_t i = 0; i < shown; ++i) {
     const ArenaDiff& arena = *arenas[i];
@@ -32,7 +32,7 @@ void WriteMarkdownArenas(const std::vector<const ArenaDiff*>& arenas, std::ostre
                        Signed(arena.lower_bound_delta_bytes), Signed(arena.waste_delta_bytes()));
   }
   if (arenas.size() > shown) {
-    out << '\n' << Counted(arenas.size() - shown, "more arena") << " changed.\n";
+    out << '\n' << FormatCount(arenas.size() - shown, "more arena") << " changed.\n";
   }
 }
 
@@ -48,7 +48,8 @@ void WriteMarkdownCauses(const ArenaDiff& arena, std::ostream& out) {
       out << "; " << Signed(cause.peak_delta_bytes) << " at the peak";
     out << '\n';
   }
-  if (arena.cause_count > shown) out << "- and " << Grouped(arena.cause_count - shown) << " more\n";
+  if (arena.cause_count > shown)
+    out << "- and " << FormatNumber(arena.cause_count - shown) << " more\n";
 }
 
 }  // namespace
@@ -67,7 +68,7 @@ void WriteDiffMarkdown(const PlanDiff& diff, std::ostream& out) {
   for (const std::string& sentence : sentences) out << sentence << '\n';
   const auto list = [&out](const std::vector<Finding>& findings, std::string_view noun,
                            bool fixes) {
-    if (!findings.empty()) out << '\n' << Counted(findings.size(), noun) << ":\n";
+    if (!findings.empty()) out << '\n' << FormatCount(findings.size(), noun) << ":\n";
     WriteMarkdownFindings(findings, findings.size(), fixes, out);
   };
   list(diff.new_findings, "new finding", true);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ostream>
 
-#include "checker/model/text.h"
 #include "checker/reports/diff/diff.h"
 #include "checker/reports/diff/wording.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace diff {
@@ -31,7 +31,7 @@ void WriteTextCauses(const ArenaDiff& arena, std::ostream& out) {
                        CauseDetail(cause, Quote));
   }
   if (arena.cause_count > shown) {
-    out << fmt::format("  {:>14}  and {} more\n", "", Grouped(arena.cause_count - shown));
+    out << fmt::format("  {:>14}  and {} more\n", "", FormatNumber(arena.cause_count - shown));
   }
 }
 
@@ -42,11 +42,11 @@ void WriteTextArena(const ArenaDiff& arena, bool colour, bool with_causes, std::
                      !arena.old_arena   ? " (new)"
                      : !arena.new_arena ? " (gone)"
                                         : "",
-                     Grouped(before.size), Counted(after.size, "byte"),
+                     FormatNumber(before.size), FormatCount(after.size, "byte"),
                      Tinted(SizeChange(arena.delta_bytes, before.size), arena.delta_bytes, colour));
   out << fmt::format("  {:>14}  needed by the graph (lower bound {} to {})\n",
-                     Signed(arena.lower_bound_delta_bytes), Grouped(before.lower_bound),
-                     Grouped(after.lower_bound));
+                     Signed(arena.lower_bound_delta_bytes), FormatNumber(before.lower_bound),
+                     FormatNumber(after.lower_bound));
   out << fmt::format("  {:>14}  wasted by the planner\n", Signed(arena.waste_delta_bytes()));
   if (with_causes) WriteTextCauses(arena, out);
 }
@@ -59,7 +59,8 @@ void WriteTextFindings(const std::string& title, const std::vector<Finding>& fin
   for (std::size_t i = 0; i < shown; ++i) {
     out << "  " << RuleName(findings[i].rule) << ": " << Printable(findings[i].message) << '\n';
   }
-  if (findings.size() > shown) out << "  and " << Grouped(findings.size() - shown) << " more\n";
+  if (findings.size() > shown)
+    out << "  and " << FormatNumber(findings.size() - shown) << " more\n";
 }
 
 }  // namespace
@@ -75,12 +76,13 @@ void WriteDiffText(const PlanDiff& diff, bool colour, std::ostream& out) {
     diff::WriteTextArena(*arenas[i], colour, i < diff::kTextExplainedArenas, out);
   }
   if (arenas.size() > shown) {
-    out << '\n' << Counted(arenas.size() - shown, "more arena") << " changed.\n";
+    out << '\n' << FormatCount(arenas.size() - shown, "more arena") << " changed.\n";
   }
-  diff::WriteTextFindings(diff::Tinted(Counted(diff.new_findings.size(), "new finding"), 1, colour),
-                          diff.new_findings, out);
   diff::WriteTextFindings(
-      diff::Tinted(Counted(diff.fixed_findings.size(), "fixed finding"), -1, colour),
+      diff::Tinted(FormatCount(diff.new_findings.size(), "new finding"), 1, colour),
+      diff.new_findings, out);
+  diff::WriteTextFindings(
+      diff::Tinted(FormatCount(diff.fixed_findings.size(), "fixed finding"), -1, colour),
       diff.fixed_findings, out);
   if (!diff.findings_complete) out << '\n' << diff::kIncompleteFindings << '\n';
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -78,7 +78,7 @@ void WriteMarkdownFindings(std::span<const Finding> findings, std::uint64_t tota
       out << "  - Fix: " << MarkdownSentence(finding.fix) << '\n';
     }
   }
-  if (total > shown) out << "- and " << Grouped(total - shown) << " more\n";
+  if (total > shown) out << "- and " << FormatNumber(total - shown) << " more\n";
 }
 
 }  // namespace memreuse

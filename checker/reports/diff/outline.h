@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "checker/analysis/analysis.h"
-#include "checker/model/flat_lists.h"
 #include "checker/reports/diff/alignment.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse::diff {
 

@@ -8,7 +8,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::diff {
 namespace {
@@ -25,8 +25,8 @@ std::string ArenaPhrase(const TensorState& tensor, NameStyle name) {
 
 std::string PairDetail(Change change, const TensorState& before, const TensorState& after,
                        NameStyle name) {
-  std::string size = (before.size != after.size ? Grouped(before.size) + " to " : "") +
-                     Counted(after.size, "byte");
+  std::string size = (before.size != after.size ? FormatNumber(before.size) + " to " : "") +
+                     FormatCount(after.size, "byte");
   switch (change) {
     case Change::kResized:
       return size;
@@ -35,7 +35,8 @@ std::string PairDetail(Change change, const TensorState& before, const TensorSta
       return fmt::format("{}, {}, was {}", size, LifePhrase(after, name), LifePhrase(before, name));
     case Change::kMoved:
       return fmt::format("{}, offset {} to {}, past the arena's old size", size,
-                         Grouped(before.offset.value_or(0)), Grouped(after.offset.value_or(0)));
+                         FormatNumber(before.offset.value_or(0)),
+                         FormatNumber(after.offset.value_or(0)));
     default:
       return fmt::format("{}, from {} to {}", size, ArenaPhrase(before, name),
                          ArenaPhrase(after, name));
@@ -57,7 +58,8 @@ void AddTally(std::string_view subject,
               std::vector<std::string>& sentences) {
   std::string text;
   for (const auto& [count, what] : parts) {
-    if (count > 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", Grouped(count), what);
+    if (count > 0)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", FormatNumber(count), what);
   }
   if (!text.empty()) sentences.push_back(fmt::format("{}: {}.", subject, text));
 }
@@ -66,7 +68,7 @@ void AddTally(std::string_view subject,
 
 std::string Signed(std::int64_t number) {
   const auto bits = static_cast<std::uint64_t>(number);
-  return number < 0 ? "-" + Grouped(0 - bits) : number > 0 ? "+" + Grouped(bits) : "0";
+  return number < 0 ? "-" + FormatNumber(0 - bits) : number > 0 ? "+" + FormatNumber(bits) : "0";
 }
 
 std::string SizeChange(std::int64_t delta_bytes, Bytes old_size) {
@@ -103,7 +105,7 @@ std::string Headline(const PlanDiff& diff) {
 }
 
 std::string CauseDetail(const Cause& cause, NameStyle name) {
-  if (!cause.old_tensor || !cause.new_tensor) return Counted(cause.tensor().size, "byte");
+  if (!cause.old_tensor || !cause.new_tensor) return FormatCount(cause.tensor().size, "byte");
   std::string text = PairDetail(cause.change, *cause.old_tensor, *cause.new_tensor, name);
   if (cause.old_tensor->id != cause.new_tensor->id) {
     text += ", formerly " + name(cause.old_tensor->id);

@@ -4,12 +4,12 @@
 #include <map>
 #include <ostream>
 
-#include "checker/model/json_writer.h"
-#include "checker/model/text.h"
 #include "checker/planners/mindspore/ancestors.h"
 #include "checker/planners/mindspore/tensor_table.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/mindspore/layouts.h"
+#include "checker/support/json_writer.h"
+#include "checker/support/text.h"
 
 namespace memreuse::best_fit {
 namespace {

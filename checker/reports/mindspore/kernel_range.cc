@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 
@@ -36,7 +36,7 @@ KernelSpan ShownKernels(const Graph& graph, const ReportOptions& options) {
   if (end <= first) {
     throw InputError(
         "", fmt::format("no kernel is in the range that starts at {}: the graph has {}", first,
-                        Counted(graph.kernels.size(), "kernel")));
+                        FormatCount(graph.kernels.size(), "kernel")));
   }
   return {static_cast<KernelId>(first), static_cast<KernelId>(end)};
 }

@@ -4,11 +4,11 @@
 #include <iterator>
 #include <ostream>
 
-#include "checker/model/json_writer.h"
 #include "checker/planners/mindspore/tensor_table.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/mindspore/layouts.h"
 #include "checker/reports/mindspore/snapshots.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse::best_fit {
 namespace {

@@ -23,17 +23,19 @@ Snapshot SnapshotOfLists(KernelId kernel, std::span<const MembufList> lists) {
   return snapshot;
 }
 
-// Walks the leases of a plan in the listed order.
-class LeaseSweep {
+// Walks the live ranges of a plan in the listed order.
+class LiveRangeSweep {
  public:
-  explicit LeaseSweep(const CheckedPlan& plan)
+  explicit LiveRangeSweep(const CheckedPlan& plan)
       : analysis_(plan.analysis()),
         layout_(plan.layout()),
         table_(plan.analysis()),
         tops_(plan.document().plan.arenas.size()),
         reuse_(analysis_.graph().tensors.size()) {
-    for (const Lease& lease : analysis_.liveness().leases) waiting_.push_back(&lease);
-    std::ranges::stable_sort(waiting_, {}, [this](const Lease* lease) { return StartOf(*lease); });
+    for (const LiveRange& live_range : analysis_.liveness().live_ranges)
+      waiting_.push_back(&live_range);
+    std::ranges::stable_sort(waiting_, {},
+                             [this](const LiveRange* live_range) { return StartOf(*live_range); });
   }
 
   // Takes in what is needed when `kernel` starts, and its outputs. Whether those raise a top.
@@ -80,32 +82,36 @@ class LeaseSweep {
 
  private:
   using Time = std::pair<Step, bool>;  // Within a step, workspaces come and go last.
-  using Key = std::tuple<ArenaId, Bytes, const Lease*>;
+  using Key = std::tuple<ArenaId, Bytes, const LiveRange*>;
   using Ending = std::pair<Time, Key>;
 
-  Time StartOf(const Lease& lease) const {
-    return {lease.steps.first, analysis_.IsWorkspace(lease.storage)};
+  Time StartOf(const LiveRange& live_range) const {
+    return {live_range.steps.first, analysis_.IsWorkspace(live_range.storage)};
   }
 
   bool AdmitBefore(Time time) {
     bool raised = false;
     for (; admitted_ < waiting_.size() && StartOf(*waiting_[admitted_]) < time; ++admitted_) {
-      const Lease& lease = *waiting_[admitted_];
-      const std::optional<Address> address = layout_.AddressOf(lease.storage);
+      const LiveRange& live_range = *waiting_[admitted_];
+      const std::optional<Address> address = layout_.AddressOf(live_range.storage);
       if (!address) continue;
-      const ByteRange bytes = {address->offset + lease.bytes.begin,
-                               address->offset + lease.bytes.end};
+      const ByteRange bytes = {address->offset + live_range.bytes.begin,
+                               address->offset + live_range.bytes.end};
       Bytes& top = tops_[address->arena];
-      std::optional<Reuse>& reuse = reuse_[lease.storage];
+      std::optional<Reuse>& reuse = reuse_[live_range.storage];
       if (!reuse) reuse = bytes.begin >= top ? Reuse::kNew : Reuse::kSameStream;
       raised |= bytes.end > top;
       top = std::max(top, bytes.end);
-      const Key key = {address->arena, bytes.begin, &lease};
-      live_[key] = {address->arena, bytes,
-                    true,           table_.TagOf(lease.storage).value_or(kNoProducerTag),
-                    OwnerOf(lease), *reuse,
-                    lease.storage};
-      endings_.emplace(Time(lease.steps.end - 1, analysis_.IsWorkspace(lease.storage)), key);
+      const Key key = {address->arena, bytes.begin, &live_range};
+      live_[key] = {address->arena,
+                    bytes,
+                    true,
+                    table_.TagOf(live_range.storage).value_or(kNoProducerTag),
+                    OwnerOf(live_range),
+                    *reuse,
+                    live_range.storage};
+      endings_.emplace(Time(live_range.steps.end - 1, analysis_.IsWorkspace(live_range.storage)),
+                       key);
     }
     return raised;
   }
@@ -116,10 +122,10 @@ class LeaseSweep {
     }
   }
 
-  std::optional<KernelId> OwnerOf(const Lease& lease) const {
+  std::optional<KernelId> OwnerOf(const LiveRange& live_range) const {
     std::optional<KernelId> owner;
-    for (const KernelId producer : analysis_.Producers(lease.storage)) {
-      if (!owner || producer <= lease.steps.first) owner = producer;
+    for (const KernelId producer : analysis_.Producers(live_range.storage)) {
+      if (!owner || producer <= live_range.steps.first) owner = producer;
     }
     return owner;
   }
@@ -129,7 +135,7 @@ class LeaseSweep {
   TensorTable table_;
   std::vector<Bytes> tops_;
   std::vector<std::optional<Reuse>> reuse_;
-  std::vector<const Lease*> waiting_;
+  std::vector<const LiveRange*> waiting_;
   std::size_t admitted_ = 0;
   std::map<Key, Membuf> live_;
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings_;
@@ -148,7 +154,7 @@ void ForEachSnapshot(const CheckedPlan& plan, const ReportOptions& options, Mome
     });
     return;
   }
-  LeaseSweep sweep(plan);
+  LiveRangeSweep sweep(plan);
   for (KernelId kernel = 0; kernel < shown.end; ++kernel) {
     const bool wanted = kernel >= shown.first;
     const bool grown = sweep.Start(kernel);

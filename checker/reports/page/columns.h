@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse::page {
 

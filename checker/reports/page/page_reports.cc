@@ -8,12 +8,12 @@
 #include <sstream>
 #include <string>
 
-#include "checker/model/json_writer.h"
-#include "checker/model/text.h"
 #include "checker/reports/diff/diff.h"
 #include "checker/reports/page/plan_columns.h"
 #include "checker/reports/report_format.h"
 #include "checker/reports/report_json.h"
+#include "checker/support/json_writer.h"
+#include "checker/support/text.h"
 #include "web/assets.h"
 
 namespace memreuse {

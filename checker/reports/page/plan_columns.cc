@@ -4,7 +4,7 @@
 #include <string>
 #include <tuple>
 
-#include "checker/model/flat_lists.h"
+#include "checker/support/flat_lists.h"
 
 namespace memreuse::page {
 namespace {
@@ -26,13 +26,14 @@ Numbers NumbersOf(const Rows& rows, Get get) {
   return numbers;
 }
 
-// One storage's boxes, the tallest first so that its windows are drawn over it. Leases of the same
-// bytes that meet become one box.
-void MergeLeases(std::span<const Lease> leases, Bytes offset, std::vector<Box>& boxes) {
+// One storage's boxes, the tallest first so that its windows are drawn over it. Live ranges of the
+// same bytes that meet become one box.
+void MergeLiveRanges(std::span<const LiveRange> live_ranges, Bytes offset,
+                     std::vector<Box>& boxes) {
   boxes.clear();
-  for (const Lease& lease : leases) {
-    const ByteRange addresses = {offset + lease.bytes.begin, offset + lease.bytes.end};
-    boxes.push_back({lease.storage, addresses, lease.steps});
+  for (const LiveRange& live_range : live_ranges) {
+    const ByteRange addresses = {offset + live_range.bytes.begin, offset + live_range.bytes.end};
+    boxes.push_back({live_range.storage, addresses, live_range.steps});
   }
   if (boxes.size() < 2) return;
   std::ranges::sort(boxes, [](const Box& a, const Box& b) {
@@ -57,7 +58,7 @@ void AddBoxes(const CheckedPlan& plan, Columns& columns) {
     for (TensorId tensor = 0; tensor < plan.document().graph.tensors.size(); ++tensor) {
       const std::optional<Address> address = plan.layout().AddressOf(tensor);
       if (!address) continue;
-      MergeLeases(plan.analysis().LeasesOf(tensor), address->offset, merged);
+      MergeLiveRanges(plan.analysis().LiveRangesOf(tensor), address->offset, merged);
       for (const Box& box : merged) add(address->arena, box);
     }
   });
@@ -135,11 +136,12 @@ void AddTensorTexts(const Analysis& analysis, Columns& columns) {
 // From the first step to the last at which each tensor keeps bytes; empty if it never does.
 void AddTensorLives(const Analysis& analysis, Columns& columns) {
   std::vector<StepRange> lives(analysis.graph().tensors.size());
-  for (const Lease& lease : analysis.liveness().leases) {
-    for (const TensorId tensor : {lease.storage, lease.via}) {
+  for (const LiveRange& live_range : analysis.liveness().live_ranges) {
+    for (const TensorId tensor : {live_range.storage, live_range.via}) {
       StepRange& life = lives[tensor];
-      if (life.first == life.end) life = lease.steps;
-      life = {std::min(life.first, lease.steps.first), std::max(life.end, lease.steps.end)};
+      if (life.first == life.end) life = live_range.steps;
+      life = {std::min(life.first, live_range.steps.first),
+              std::max(life.end, live_range.steps.end)};
     }
   }
   columns.Add("tensor.first", NumbersOf(lives, [](StepRange life) { return life.first; }));

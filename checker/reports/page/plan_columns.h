@@ -6,7 +6,7 @@
 
 namespace memreuse::page {
 
-// Takes time in proportion to the tensors, kernels and leases.
+// Takes time in proportion to the tensors, kernels and live ranges.
 Columns PlanColumns(const CheckedPlan& plan);
 
 }  // namespace memreuse::page

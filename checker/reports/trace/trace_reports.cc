@@ -8,10 +8,10 @@
 #include <ostream>
 #include <tuple>
 
-#include "checker/model/json_writer.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/mindspore/shown_plan.h"
 #include "checker/reports/report_format.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse {
 namespace {
@@ -124,11 +124,12 @@ class TraceWriter {
 
   std::vector<TraceStay> GatherStays() const {
     std::vector<TraceStay> pieces;
-    for (const Lease& lease : plan_.analysis().liveness().leases) {
-      const StepRange steps = {std::max(lease.steps.first, steps_.first),
-                               std::min(lease.steps.end, steps_.end)};
-      const std::optional<Address> address = plan_.layout().AddressOf(lease.storage);
-      if (address && steps.first < steps.end) pieces.push_back({*address, lease.storage, steps});
+    for (const LiveRange& live_range : plan_.analysis().liveness().live_ranges) {
+      const StepRange steps = {std::max(live_range.steps.first, steps_.first),
+                               std::min(live_range.steps.end, steps_.end)};
+      const std::optional<Address> address = plan_.layout().AddressOf(live_range.storage);
+      if (address && steps.first < steps.end)
+        pieces.push_back({*address, live_range.storage, steps});
     }
     std::ranges::sort(pieces, {}, [](const TraceStay& stay) {
       return std::tuple(stay.address.arena, stay.address.offset, stay.storage, stay.steps.first);

@@ -13,7 +13,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "tests/bench/checker/generator.h"
 
 namespace memreuse::bench {
@@ -139,7 +139,7 @@ void RunAll(const Bench& bench) {
 
   fmt::print("\n| Tensors | All pairs, CPU s |\n|--:|--:|\n");
   for (const std::size_t count : {10'000, 100'000, 200'000}) {
-    fmt::print("| {} | {:.3f} |\n", Grouped(count),
+    fmt::print("| {} | {:.3f} |\n", FormatNumber(count),
                Measure([&] { return CompareAllPairs(count); }, 0, 1).seconds);
   }
 }

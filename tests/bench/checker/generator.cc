@@ -8,7 +8,7 @@
 #include <ostream>
 #include <random>
 
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 
 namespace memreuse::bench {
 namespace {

@@ -13,8 +13,8 @@
 #include <string>
 
 #include "checker/formats/input.h"
-#include "checker/model/text.h"
 #include "checker/planners/planner.h"
+#include "checker/support/text.h"
 #include "tests/checker/tight/instances.h"
 #include "tests/support/files.h"
 
@@ -30,7 +30,7 @@ struct Measurement {
   std::string Excess() const {
     if (size == bound) return "0";
     const double percent = 100.0 * static_cast<double>(size - bound) / static_cast<double>(bound);
-    return percent < 0.01 ? Counted(size - bound, "byte") : fmt::format("{:.2f}%", percent);
+    return percent < 0.01 ? FormatCount(size - bound, "byte") : fmt::format("{:.2f}%", percent);
   }
 };
 
@@ -63,10 +63,10 @@ bool PrintPublished(const std::filesystem::path& folder, const PlanOptions& opti
     all_met = all_met && own.size <= known.size && disguised.size <= known.size;
     const std::string name = path.stem().string();
     fmt::print("| {} | {} | {} | {} | {} | **{}** | {} | {:.2f} | {:.2f} | {} | {:.2f} |\n",
-               name.substr(0, name.find(".1048576")), Grouped(document.graph.tensors.size()),
-               Grouped(own.bound), Measure("wic", document, options).Excess(), known.Excess(),
-               own.Excess(), Grouped(own.size), own.cpu_seconds, own.seconds, disguised.Excess(),
-               disguised.cpu_seconds);
+               name.substr(0, name.find(".1048576")), FormatNumber(document.graph.tensors.size()),
+               FormatNumber(own.bound), Measure("wic", document, options).Excess(), known.Excess(),
+               own.Excess(), FormatNumber(own.size), own.cpu_seconds, own.seconds,
+               disguised.Excess(), disguised.cpu_seconds);
     std::fflush(stdout);
   }
   return all_met;
@@ -77,7 +77,7 @@ void PrintGenerated(const PlanOptions& options) {
   const auto row = [&](const char* name, const std::vector<Box>& boxes) {
     const Document document = AsDocument(boxes);
     const Measurement own = Measure("tight", document, options);
-    fmt::print("| {} | {} | {} | **{}** | {:.2f} |\n", name, Grouped(boxes.size()),
+    fmt::print("| {} | {} | {} | **{}** | {:.2f} |\n", name, FormatNumber(boxes.size()),
                Measure("wic", document, options).Excess(), own.Excess(), own.cpu_seconds);
     std::fflush(stdout);
   };

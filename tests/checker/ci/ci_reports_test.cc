@@ -28,7 +28,7 @@ Document ClashingPlan(const std::string& name = "t.0") {
   return document;
 }
 
-Document DoubtfulPlan() {
+Document UnverifiedPlan() {
   Document document = SafePlan();
   document.graph.unverified.push_back({.reason = "an opaque operator"});
   return document;
@@ -67,7 +67,7 @@ TEST(MarkdownReport, ShowsTheVerdictAndTheArenas) {
 TEST(MarkdownReport, IsOneLineIfNothingChanged) {
   EXPECT_EQ(AgainstBaseline(SafePlan(), SafePlan()),
             "**Pass** `plan.json`: memory is unchanged.\n");
-  EXPECT_EQ(AgainstBaseline(DoubtfulPlan(), DoubtfulPlan()),
+  EXPECT_EQ(AgainstBaseline(UnverifiedPlan(), UnverifiedPlan()),
             "**Pass** `plan.json` (1 unverified): memory is unchanged.\n");
 }
 
@@ -111,9 +111,9 @@ std::string XmlAt(const std::string& xml, const std::string& path) {
 
 TEST(JunitReport, HasACaseForEachRuleOfEachInput) {
   if (RunCommand({"xmllint", "--version"}).status != 0) GTEST_SKIP() << "xmllint is not installed";
-  const CheckedPlan doubtful(DoubtfulPlan());
+  const CheckedPlan unverified(UnverifiedPlan());
   const CheckedPlan clashing(ClashingPlan(kAwkwardName));
-  const std::string xml = Render("junit", {{&doubtful, {.source = "a"}},
+  const std::string xml = Render("junit", {{&unverified, {.source = "a"}},
                                            {&clashing, {.source = kAwkwardName}},
                                            {.options = {.source = "c"}, .refusal = kAwkwardName}});
   EXPECT_EQ(XmlAt(xml, "count(//testcase)"), std::to_string(2 * kRuleCount + 1));
@@ -126,8 +126,8 @@ TEST(JunitReport, HasACaseForEachRuleOfEachInput) {
 }
 
 TEST(JunitReport, FailsAWarningOnlyUnderStrict) {
-  EXPECT_THAT(RenderOne("junit", DoubtfulPlan()), Not(HasSubstr("<failure")));
-  EXPECT_THAT(RenderOne("junit", DoubtfulPlan(), {.strict = true}),
+  EXPECT_THAT(RenderOne("junit", UnverifiedPlan()), Not(HasSubstr("<failure")));
+  EXPECT_THAT(RenderOne("junit", UnverifiedPlan(), {.strict = true}),
               HasSubstr("<failure type=\"unverified\""));
 }
 

@@ -39,12 +39,12 @@ TEST(OutsideThePlan, ATieThroughAViewKeepsItsOffset) {
   }
 }
 
-TEST(OutsideThePlan, ATiedContainerThatIsReadIsDoubted) {
+TEST(OutsideThePlan, ATiedContainerThatIsReadIsUnverified) {
   EXPECT_EQ(CountsOf(Checked(With(kTiedOutside, "'input'", "'input', 'container': true"))),
             "unverified=1");
 }
 
-TEST(OutsideThePlan, DeclaredStepsThatHideAUseAreDoubted) {
+TEST(OutsideThePlan, DeclaredStepsThatHideAUseAreUnverified) {
   EXPECT_EQ(CountsOf(Checked(With(kTiedOutside, "'input'", "'input', 'live': [[-1, 0]]"))),
             "unverified=1");
 }
@@ -69,13 +69,13 @@ TEST(InPlaceOption, AnEmptyNameAllowsNothing) {
   EXPECT_EQ(CountsOf(Check(ReadInput(Json(kChain), {.in_place_ops = {""}}))), "overlap=1");
 }
 
-TEST(Container, ThatCarriesAValueIsDoubted) {
+TEST(Container, ThatCarriesAValueIsUnverified) {
   const std::string text = With(kChain, "'a', 'size'", "'a', 'container': true, 'size'");
   EXPECT_EQ(CountsOf(Checked(text)), "unverified=1");
   EXPECT_EQ(CountsOf(Checked(With(text, "'inputs': ['a'], ", ""))), "");
 }
 
-TEST(NoKernels, ReusingAnInputWithoutStepsIsDoubted) {
+TEST(NoKernels, ReusingAnInputWithoutStepsIsUnverified) {
   const std::string text = R"({'graph': {
     'tensors': [{'id': 'x', 'size': 64, 'kind': 'input'}, {'id': 'b', 'size': 64, 'live': [[0, 2]]}]},
     'plan': {'placements': [{'tensor': 'x', 'offset': 0}, {'tensor': 'b', 'offset': 63}]}})";

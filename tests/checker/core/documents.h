@@ -5,8 +5,8 @@
 #include <string>
 
 #include "checker/formats/input.h"
-#include "checker/model/input_error.h"
 #include "checker/rules/check.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse {
 

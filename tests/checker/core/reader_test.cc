@@ -8,8 +8,8 @@
 
 #include "checker/formats/document_writer.h"
 #include "checker/formats/native/plan_file.h"
-#include "checker/model/text.h"
 #include "checker/reports/report_json.h"
+#include "checker/support/text.h"
 #include "tests/checker/core/documents.h"
 #include "tests/support/files.h"
 

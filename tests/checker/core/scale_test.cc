@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "checker/analysis/radix_sort.h"
+#include "checker/support/radix_sort.h"
 #include "tests/checker/core/documents.h"
 
 namespace memreuse::scale_test {

@@ -8,8 +8,8 @@
 #include "checker/formats/csv/csv_writer.h"
 #include "checker/formats/document_writer.h"
 #include "checker/formats/input.h"
-#include "checker/model/input_error.h"
 #include "checker/rules/check.h"
+#include "checker/support/input_error.h"
 #include "tests/support/files.h"
 
 namespace memreuse {

@@ -9,9 +9,9 @@
 
 #include "checker/formats/pte/method_translation.h"
 #include "checker/formats/tflite/runtime_model.h"
-#include "checker/model/input_error.h"
 #include "checker/planners/planner.h"
 #include "checker/rules/check.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/flatbuffer/verdicts.h"
 #include "tests/support/files.h"
 
@@ -48,14 +48,14 @@ std::set<IdPair> OverlapsOf(const Report& report) {
 // Storages of one arena that are needed at the same step, whatever their kernels may overwrite.
 std::vector<std::pair<TensorId, TensorId>> LiveNeighbours(const CheckedPlan& plan) {
   const Graph& graph = plan.document().graph;
-  const auto may_cover = [&](const Lease& output, const Lease& input) {
+  const auto may_cover = [&](const LiveRange& output, const LiveRange& input) {
     const Step step = output.steps.first;
     return step >= 0 && step + 1 == input.steps.end && step < std::ssize(graph.kernels) &&
            (graph.kernels[step].opaque || !graph.tensors[output.storage].may_overwrite.empty());
   };
   std::vector<std::pair<TensorId, TensorId>> pairs;
-  for (const Lease& a : plan.analysis().liveness().leases) {
-    for (const Lease& b : plan.analysis().liveness().leases) {
+  for (const LiveRange& a : plan.analysis().liveness().live_ranges) {
+    for (const LiveRange& b : plan.analysis().liveness().live_ranges) {
       const auto at = plan.layout().AddressOf(a.storage);
       const auto bt = plan.layout().AddressOf(b.storage);
       if (graph.tensors[a.storage].unchecked || graph.tensors[b.storage].unchecked) continue;

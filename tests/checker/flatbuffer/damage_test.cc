@@ -5,8 +5,8 @@
 
 #include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/tflite/model.h"
-#include "checker/model/input_error.h"
 #include "checker/rules/check.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/flatbuffer/samples/flat_samples.h"
 #include "tests/checker/flatbuffer/verdicts.h"
 

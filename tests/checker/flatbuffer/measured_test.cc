@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "checker/formats/tflite/runtime_model.h"
-#include "checker/model/input_error.h"
 #include "checker/planners/planner.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/flatbuffer/verdicts.h"
 #include "tests/support/files.h"
 

@@ -4,10 +4,10 @@
 #include "checker/formats/flatbuffer/flat_table.h"
 #include "checker/formats/native/plan_file.h"
 #include "checker/formats/tflite/runtime_model.h"
-#include "checker/model/input_error.h"
 #include "checker/planners/fix/fix.h"
 #include "checker/planners/planner.h"
 #include "checker/reports/compare/planner_comparison.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/flatbuffer/samples/flat_samples.h"
 #include "tests/checker/flatbuffer/verdicts.h"
 

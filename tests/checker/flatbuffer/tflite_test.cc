@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "checker/model/input_error.h"
 #include "checker/rules/check.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/flatbuffer/samples/flat_samples.h"
 #include "tests/checker/flatbuffer/verdicts.h"
 

@@ -6,8 +6,8 @@
 #include <sstream>
 
 #include "checker/formats/document_writer.h"
-#include "checker/model/input_error.h"
 #include "checker/rules/check.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse {
 

@@ -2,7 +2,7 @@
 
 #include "checker/analysis/analysis.h"
 #include "checker/formats/input.h"
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 #include "tests/support/files.h"
 
 namespace memreuse {

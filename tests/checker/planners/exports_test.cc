@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "checker/model/input_error.h"
 #include "checker/reports/mindspore/kernel_range.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/planners/sketch.h"
 
 namespace memreuse {

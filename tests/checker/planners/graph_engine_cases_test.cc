@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "checker/model/input_error.h"
 #include "checker/planners/graph_engine/blocks.h"
 #include "checker/planners/graph_engine/ceilings.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/planners/sketch.h"
 #include "tests/support/files.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "checker/formats/input.h"
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/planners/sketch.h"
 #include "tests/support/files.h"
 

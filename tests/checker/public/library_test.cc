@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 #include "tests/support/files.h"
 
 namespace memreuse {
@@ -50,10 +50,10 @@ TEST(Library, FollowsItsOptions) {
   EXPECT_EQ(CheckBytes(faulty, {.max_findings = 1}).findings.size(), 1U);
   EXPECT_NE(CheckBytes(faulty, {.colour = true}).text.find('\x1b'), std::string::npos);
 
-  const std::string doubtful = R"({"version": 1, "plan": {"placements": []},
+  const std::string unverified = R"({"version": 1, "plan": {"placements": []},
     "graph": {"tensors": [], "kernels": [], "unverified": [{"reason": "a custom call"}]}})";
-  EXPECT_TRUE(CheckBytes(doubtful).passed());
-  EXPECT_EQ(CheckBytes(doubtful, {.strict = true}).verdict, Result::Verdict::kFail);
+  EXPECT_TRUE(CheckBytes(unverified).passed());
+  EXPECT_EQ(CheckBytes(unverified, {.strict = true}).verdict, Result::Verdict::kFail);
 
   const std::string touching = "id,lower,upper,size,offset\na,0,1,8,0\nb,1,2,8,0\n";
   EXPECT_TRUE(CheckBytes(touching).passed());

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/simulation/comparison.h"
 #include "tests/simulator/random_plan.h"
 

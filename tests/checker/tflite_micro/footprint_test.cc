@@ -68,13 +68,12 @@ TEST(Footprint, OnlyTheFirstAssignmentAllocatesAResourceVariable) {
 }
 
 SmallOperator RandomOperator(std::mt19937& random) {
-  constexpr std::int32_t kMost = std::numeric_limits<std::int32_t>::max();
+  constexpr std::int32_t kMax = std::numeric_limits<std::int32_t>::max();
   const auto pick = [&]<typename T>(std::initializer_list<T> choices) {
     return choices.begin()[random() % choices.size()];
   };
   const auto number = [&] {
-    return random() % 8 > 0 ? pick({1, 1, 2, 3})
-                            : pick({0, -1, -kMost - 1, 1 << 14, 1 << 29, kMost});
+    return random() % 8 > 0 ? pick({1, 1, 2, 3}) : pick({0, -1, -kMax - 1, 1 << 14, 1 << 29, kMax});
   };
   const TensorType type = pick({kFloat, kInt8, kInt8, kInt16});
   const int rank = pick({2, 4, 4});

@@ -51,7 +51,7 @@ TEST(MeasuredFootprint, IsExactOnEveryTarget) {
   }
 }
 
-TEST(MeasuredFootprint, PlaceholderShapesAreDoubted) {
+TEST(MeasuredFootprint, PlaceholderShapesAreUnverified) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "cases/misread/tflite");
   for (const char* name : {"gather_overlap.tflite", "dynamic_dims.tflite"}) {
     const std::string bytes = Slurp(folder / name);

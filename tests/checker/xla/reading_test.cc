@@ -8,7 +8,7 @@
 
 #include "checker/formats/input.h"
 #include "checker/formats/xla/dump_files.h"
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/xla/dumps.h"
 #include "tests/support/files.h"
 

@@ -6,7 +6,7 @@
 
 #include <sstream>
 
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 #include "server/client/listing.h"
 #include "server/client/series_names.h"
 #include "server/client/table.h"

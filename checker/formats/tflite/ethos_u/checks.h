@@ -59,7 +59,7 @@ class TensorChecker {
   Graph& graph_;
   std::map<TensorId, Unfinished> unfinished_;
   std::set<TensorId> blamed_;
-  std::set<TensorId> doubted_;
+  std::set<TensorId> warned_;
   bool call_is_faulty_ = false;
 };
 

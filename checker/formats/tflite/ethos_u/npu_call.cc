@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite::ethos_u {
 

@@ -9,7 +9,7 @@
 #include "checker/formats/tflite/ethos_u/buffers.h"
 #include "checker/formats/tflite/ethos_u/checks.h"
 #include "checker/formats/tflite/ethos_u/residents.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite::ethos_u {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "checker/formats/tflite/ethos_u/checks.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite::ethos_u {
 namespace {
@@ -23,13 +23,13 @@ void CheckRegionSize(std::span<const NpuCall> calls, MemoryRegion region, Graph&
     const RegionUse& use = call->regions[region];
     const std::string shortfall =
         tensor ? fmt::format("its tensor {} has only {}", Quote(graph.tensors[*tensor].id),
-                             Grouped(use.size))
+                             FormatNumber(use.size))
                : "the operator has no tensor for it";
     Fault& fault = graph.faults.emplace_back(Fault{
         .rule = Rule::kOutOfBounds,
         .reason =
             fmt::format("{} needs {} of {}, but {}", OperationText(graph, *call, use.highest_user),
-                        Counted(use.highest_end, "byte"), kRegionNames[region], shortfall),
+                        FormatCount(use.highest_end, "byte"), kRegionNames[region], shortfall),
         .kernels = {call->KernelOf(use.highest_user)}});
     if (tensor) fault.tensors = {*tensor};
   }

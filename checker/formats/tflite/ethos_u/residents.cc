@@ -30,7 +30,7 @@ class ResidentFinder {
     for (const TensorId id : graph_.outputs) cpu_reads_[StorageOf(id)].push_back(RunEnd());
   }
 
-  std::size_t LeaseCount() const { return analysis_.liveness().leases.size(); }
+  std::size_t LiveRangeCount() const { return analysis_.liveness().live_ranges.size(); }
 
   void Find(NpuCall& call) const {
     RegionUse& scratch = call.regions[kScratch];
@@ -40,11 +40,11 @@ class ResidentFinder {
     for (const TensorId id : call.input_ids) Add(id, call.inputs);
     for (const TensorId id : graph_.kernels[call.last()].outputs) Add(id, call.outputs);
     for (Resident& output : call.outputs) output.due = DueStep(output.storage, call.last());
-    for (const Lease& lease : analysis_.liveness().leases) {
-      const Step held_from = lease.steps.first + (lease.written ? 1 : 0);
-      if (held_from > Step{call.first} || lease.steps.end <= Step{call.first} + 1) continue;
-      if (call.kept.empty() || call.kept.back().storage != lease.storage) {
-        Add(lease.storage, call.kept);
+    for (const LiveRange& live_range : analysis_.liveness().live_ranges) {
+      const Step held_from = live_range.steps.first + (live_range.written ? 1 : 0);
+      if (held_from > Step{call.first} || live_range.steps.end <= Step{call.first} + 1) continue;
+      if (call.kept.empty() || call.kept.back().storage != live_range.storage) {
+        Add(live_range.storage, call.kept);
       }
     }
   }
@@ -83,7 +83,7 @@ void FindResidents(const Document& document, std::span<NpuCall> calls, GraphAsse
   for (NpuCall& call : calls) {
     finder.Find(call);
     const std::size_t residents = call.inputs.size() + call.outputs.size() + call.kept.size();
-    assembler.Spend(finder.LeaseCount() + residents * sizeof(Resident));
+    assembler.Spend(finder.LiveRangeCount() + residents * sizeof(Resident));
   }
 }
 

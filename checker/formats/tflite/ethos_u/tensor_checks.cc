@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "checker/formats/tflite/ethos_u/checks.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite::ethos_u {
 namespace {
@@ -81,7 +81,7 @@ void TensorChecker::CheckReads(const NpuCall& call, MemoryRegion region) {
   if (reader == kNoOperation) return;
   std::string reason =
       fmt::format("{} reads {} in {} of {} that nothing has written for it",
-                  OperationText(graph_, call, reader), Counted(unwritten.size, "byte"),
+                  OperationText(graph_, call, reader), FormatCount(unwritten.size, "byte"),
                   BytesText(unwritten.span), region == kScratch ? "the arena" : "fast scratch");
   std::optional<TensorId> culprit;
   if (const Resident* input =
@@ -130,7 +130,7 @@ void TensorChecker::CheckInputFit(const NpuCall& call, const Resident& input) {
   if (used || unfinished_.contains(input.storage)) return;
   const auto output = std::ranges::find(call.outputs, input.bytes, &Resident::bytes);
   if (output != call.outputs.end() && Visit(call.scratch().outgoing, input.bytes).empty()) return;
-  if (!doubted_.insert(input.storage).second) return;
+  if (!warned_.insert(input.storage).second) return;
   graph_.unverified.push_back(
       {.reason = fmt::format("no command of {} reads its input {}, so that may not be its place",
                              Quote(graph_.kernels[call.first].id), Place(input)),
@@ -157,13 +157,13 @@ void TensorChecker::CheckKept(const NpuCall& call) {
       allowed.ForEachGap(part, note_writes);
     });
     if (lost.size == 0) continue;
-    Report(
-        Rule::kOverlap,
-        fmt::format("{} is still needed after {}, but the NPU writes {} of it, in {}; one "
-                    "writer is {}",
-                    Place(kept), Quote(graph_.kernels[call.first].id), Counted(lost.size, "byte"),
-                    BytesText(lost.span), OperationText(graph_, call, writer)),
-        kept.storage, call.KernelOf(writer));
+    Report(Rule::kOverlap,
+           fmt::format("{} is still needed after {}, but the NPU writes {} of it, in {}; one "
+                       "writer is {}",
+                       Place(kept), Quote(graph_.kernels[call.first].id),
+                       FormatCount(lost.size, "byte"), BytesText(lost.span),
+                       OperationText(graph_, call, writer)),
+           kept.storage, call.KernelOf(writer));
   }
 }
 
@@ -267,7 +267,7 @@ void TensorChecker::ReportUnfinished(Step before) {
            fmt::format("the output {} is not where the NPU writes it: {} leaves {} of it "
                        "unwritten, in {}{}",
                        Place(entry.output), Quote(graph_.kernels[entry.producer].id),
-                       Counted(holes.size, "byte"), BytesText(holes.span), entry.hint),
+                       FormatCount(holes.size, "byte"), BytesText(holes.span), entry.hint),
            item.first, entry.producer);
     return true;
   });

@@ -79,8 +79,8 @@ class AllocationReplay {
 
  private:
   void Allocate(std::int64_t size_bytes, std::int64_t alignment = kBufferAlignment) {
-    constexpr auto kMostBytes = static_cast<std::int64_t>(kMaxNumber / 2);
-    tail_bytes_ = RoundedUp(std::min(tail_bytes_ + size_bytes, kMostBytes), alignment);
+    constexpr auto kMaxBytes = static_cast<std::int64_t>(kMaxNumber / 2);
+    tail_bytes_ = RoundedUp(std::min(tail_bytes_ + size_bytes, kMaxBytes), alignment);
   }
 
   std::int64_t RequestBytes() const {

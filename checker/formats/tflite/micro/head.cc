@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "checker/analysis/max_tree.h"
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse::tflite::micro {
 namespace {

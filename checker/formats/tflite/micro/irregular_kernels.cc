@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite::micro {
 namespace {
@@ -48,7 +48,7 @@ void AllowForCmsisLstm(Preparation& node, std::int64_t units) {
   const std::int64_t more = kLargerRecordBytes + 8 * RoundedUp(units * sum_bytes, 16);
   node.Require(false, fmt::format("it is counted with the reference kernel, and CMSIS-NN's own "
                                   "needs up to {} more",
-                                  Counted(more, "byte")));
+                                  FormatCount(more, "byte")));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "checker/formats/tflite/micro/convolutions.h"
 #include "checker/formats/tflite/micro/irregular_kernels.h"
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::tflite::micro {
 namespace {

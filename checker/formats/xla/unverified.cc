@@ -1,13 +1,13 @@
-#include "checker/formats/xla/doubts.h"
+#include "checker/formats/xla/unverified.h"
 
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse::xla {
 namespace {
 
-void DoubtUnjoinedValues(const Program& program, Graph& graph) {
+void WarnOfUnjoinedValues(const Program& program, Graph& graph) {
   for (TensorId value = 0; value < program.values().size(); ++value) {
     if (program.values()[value].range || graph.tensors[value].MustSurvive()) continue;
     graph.unverified.push_back(
@@ -24,7 +24,7 @@ void DoubtUnjoinedValues(const Program& program, Graph& graph) {
 
 }  // namespace
 
-void AddDoubts(const Program& program, Graph& graph) {
+void AddUnverifiedNotes(const Program& program, Graph& graph) {
   graph.assumptions.emplace_back(
       "XLA's schedule runs in order; races between GPU streams are not modelled.");
   graph.assumptions.emplace_back(
@@ -39,7 +39,7 @@ void AddDoubts(const Program& program, Graph& graph) {
     graph.unverified.push_back(
         {.reason = fmt::format("the dump's total is {}, but its allocations add up to {}, so it "
                                "is not as XLA wrote it; the allocations' own sizes were checked",
-                               Counted(plan.printed_total, "byte"), Grouped(plan.total))});
+                               FormatCount(plan.printed_total, "byte"), FormatNumber(plan.total))});
   }
   for (const Computation* computation : program.shared()) {
     graph.unverified.push_back(
@@ -47,7 +47,7 @@ void AddDoubts(const Program& program, Graph& graph) {
                                "once, so only its first run was checked",
                                Quote(computation->name))});
   }
-  DoubtUnjoinedValues(program, graph);
+  WarnOfUnjoinedValues(program, graph);
 }
 
 }  // namespace memreuse::xla

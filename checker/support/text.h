@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "checker/model/document.h"
+#include "checker/support/bytes.h"
 
 namespace memreuse {
 
@@ -22,10 +22,10 @@ std::string Printable(std::string_view text);
 std::string Quote(std::string_view text);
 
 // "1,234,567".
-std::string Grouped(std::uint64_t number);
+std::string FormatNumber(std::uint64_t number);
 
 // "1 byte", "1,280 bytes"; `noun` takes a plain s.
-std::string Counted(std::uint64_t number, std::string_view noun);
+std::string FormatCount(std::uint64_t number, std::string_view noun);
 
 // "640 B", "1.25 KiB", "3.00 GiB".
 std::string HumanSize(Bytes size);

@@ -19,7 +19,7 @@ struct Extent {
   ByteRange bytes;
 };
 
-struct Subject {
+struct CheckContext {
   const Graph& graph;
   const Plan& plan;
   const Analysis& analysis;

@@ -1,4 +1,4 @@
-#include "checker/formats/compression.h"
+#include "checker/support/compression.h"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -7,8 +7,8 @@
 #include <array>
 #include <memory>
 
-#include "checker/model/input_error.h"
-#include "checker/model/text.h"
+#include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {

@@ -1,12 +1,12 @@
-#include "checker/rules/subject.h"
+#include "checker/rules/check_context.h"
 
 #include <fmt/core.h>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 
-Extent Subject::ExtentOf(TensorId storage, ByteRange bytes) const {
+Extent CheckContext::ExtentOf(TensorId storage, ByteRange bytes) const {
   const std::optional<Address> address = layout.AddressOf(storage);
   if (!address) {
     const OutsidePlace place =
@@ -17,7 +17,7 @@ Extent Subject::ExtentOf(TensorId storage, ByteRange bytes) const {
   return {address->arena, {address->offset + bytes.begin, address->offset + bytes.end}};
 }
 
-std::vector<bool> Subject::SharedStorages() const {
+std::vector<bool> CheckContext::SharedStorages() const {
   std::vector<bool> shared(graph.tensors.size());
   for (TensorId id = 0; id < shared.size(); ++id) {
     shared[id] = !graph.tensors[id].unchecked && (layout.AddressOf(id) || layout.TiedPlaceOf(id));
@@ -28,13 +28,13 @@ std::vector<bool> Subject::SharedStorages() const {
   return shared;
 }
 
-bool Subject::LacksPlace(TensorId id) const {
+bool CheckContext::LacksPlace(TensorId id) const {
   if (layout.AddressOf(id)) return false;
   const Tensor& anchor = graph.tensors[layout.AnchorOf(id)];
   return anchor.IsStorage() && !anchor.external && !anchor.InPlaceAtStart();
 }
 
-std::optional<Bytes> Subject::BudgetOf(ArenaId arena) const {
+std::optional<Bytes> CheckContext::BudgetOf(ArenaId arena) const {
   std::optional<Bytes> own;
   std::optional<Bytes> general;
   for (const Budget& budget : options.budgets) {
@@ -45,15 +45,15 @@ std::optional<Bytes> Subject::BudgetOf(ArenaId arena) const {
   return own ? own : general;
 }
 
-std::string Subject::TensorName(TensorId id) const { return Quote(graph.tensors[id].id); }
-std::string Subject::KernelName(KernelId id) const { return Quote(graph.kernels[id].id); }
-std::string Subject::ArenaName(ArenaId id) const { return Quote(plan.arenas[id].id); }
+std::string CheckContext::TensorName(TensorId id) const { return Quote(graph.tensors[id].id); }
+std::string CheckContext::KernelName(KernelId id) const { return Quote(graph.kernels[id].id); }
+std::string CheckContext::ArenaName(ArenaId id) const { return Quote(plan.arenas[id].id); }
 
-std::string Subject::AddressText(Address address) const {
+std::string CheckContext::AddressText(Address address) const {
   return fmt::format("offset {} of arena {}", address.offset, ArenaName(address.arena));
 }
 
-Finding Subject::About(TensorId id, std::string message, std::string fix) const {
+Finding CheckContext::About(TensorId id, std::string message, std::string fix) const {
   Finding finding = {
       .message = std::move(message), .tensors = {graph.tensors[id].id}, .fix = std::move(fix)};
   if (const auto producers = analysis.Producers(id); !producers.empty()) {

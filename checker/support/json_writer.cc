@@ -1,11 +1,11 @@
-#include "checker/model/json_writer.h"
+#include "checker/support/json_writer.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <ostream>
 
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 

@@ -7,6 +7,6 @@
 namespace memreuse::xla {
 
 // Adds the graph's assumptions and doubts. Its tensors are there already.
-void AddDoubts(const Program& program, Graph& graph);
+void AddUnverifiedNotes(const Program& program, Graph& graph);
 
 }  // namespace memreuse::xla

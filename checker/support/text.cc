@@ -1,4 +1,4 @@
-#include "checker/model/text.h"
+#include "checker/support/text.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "checker/model/input_error.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse {
 namespace {
@@ -21,7 +21,7 @@ char32_t CodePoint(std::string_view character) {
   return code;
 }
 
-bool Steers(char32_t code) {
+bool IsControlCharacter(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);
 }
@@ -65,7 +65,7 @@ std::string Printable(std::string_view text) {
     const std::size_t length = Utf8Length(text);
     if (length == 0) {
       out += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-    } else if (const char32_t code = CodePoint(text.substr(0, length)); Steers(code)) {
+    } else if (const char32_t code = CodePoint(text.substr(0, length)); IsControlCharacter(code)) {
       out += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(code));
     } else {
       out += text.substr(0, length);
@@ -85,14 +85,14 @@ std::string Quote(std::string_view text) {
   return fmt::format("\"{}...{}\"", Printable(text.substr(0, head)), Printable(text.substr(tail)));
 }
 
-std::string Grouped(std::uint64_t number) {
+std::string FormatNumber(std::uint64_t number) {
   std::string digits = std::to_string(number);
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
   return digits;
 }
 
-std::string Counted(std::uint64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", Grouped(number), noun, number == 1 ? "" : "s");
+std::string FormatCount(std::uint64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", FormatNumber(number), noun, number == 1 ? "" : "s");
 }
 
 std::string HumanSize(Bytes size) {
