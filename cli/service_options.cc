@@ -9,8 +9,8 @@
 
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "cli/client/revision.h"
 #include "cli/files.h"
-#include "server/client/revision.h"
 #include "server/history/timestamp.h"
 
 namespace memreuse {

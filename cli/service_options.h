@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "cli/client/listing.h"
+#include "cli/client/service_client.h"
 #include "cli/command.h"
-#include "server/client/listing.h"
-#include "server/client/service_client.h"
 
 namespace memreuse {
 

@@ -13,11 +13,11 @@
 #include "checker/support/input_error.h"
 #include "checker/support/json_writer.h"
 #include "checker/support/text.h"
+#include "cli/client/series_names.h"
+#include "cli/client/upload.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/service_options.h"
-#include "server/client/series_names.h"
-#include "server/client/upload.h"
 
 namespace memreuse {
 namespace {

@@ -13,8 +13,4 @@ endfunction()
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
-memreuse_add_subdirectories(http history store api client)
-
-add_library(memreuse_server INTERFACE)
-target_link_libraries(memreuse_server INTERFACE
-  memreuse_api $<TARGET_NAME_IF_EXISTS:memreuse_client>)
+memreuse_add_subdirectories(http history store api)

@@ -1,4 +1,4 @@
-#include "server/client/service_client.h"
+#include "cli/client/service_client.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,10 +7,10 @@
 #include <sstream>
 
 #include "checker/support/input_error.h"
-#include "server/client/listing.h"
-#include "server/client/series_names.h"
-#include "server/client/table.h"
-#include "server/client/upload.h"
+#include "cli/client/listing.h"
+#include "cli/client/series_names.h"
+#include "cli/client/table.h"
+#include "cli/client/upload.h"
 #include "tests/server/client/scripted_server.h"
 #include "tests/support/files.h"
 

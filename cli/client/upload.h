@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "server/client/revision.h"
-#include "server/client/service_client.h"
+#include "cli/client/revision.h"
+#include "cli/client/service_client.h"
 
 namespace memreuse::client {
 

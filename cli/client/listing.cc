@@ -1,4 +1,4 @@
-#include "server/client/listing.h"
+#include "cli/client/listing.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -6,7 +6,7 @@
 
 #include "checker/reports/diff/wording.h"
 #include "checker/support/text.h"
-#include "server/client/table.h"
+#include "cli/client/table.h"
 
 namespace memreuse::client {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/client/server_url.h"
+#include "cli/client/server_url.h"
 
 #include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "server/client/ci_job.h"
-#include "server/client/git.h"
+#include "cli/client/ci_job.h"
+#include "cli/client/git.h"
 
 namespace memreuse::client {
 

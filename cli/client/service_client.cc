@@ -1,4 +1,4 @@
-#include "server/client/service_client.h"
+#include "cli/client/service_client.h"
 
 #include <fmt/core.h>
 #include <zstd.h>

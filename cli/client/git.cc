@@ -1,4 +1,4 @@
-#include "server/client/git.h"
+#include "cli/client/git.h"
 
 #include <fcntl.h>
 #include <spawn.h>

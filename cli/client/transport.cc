@@ -1,4 +1,4 @@
-#include "server/client/transport.h"
+#include "cli/client/transport.h"
 
 #include <algorithm>
 #include <boost/asio/connect.hpp>

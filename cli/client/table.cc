@@ -1,4 +1,4 @@
-#include "server/client/table.h"
+#include "cli/client/table.h"
 
 #include <algorithm>
 #include <ostream>

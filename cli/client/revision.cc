@@ -1,4 +1,4 @@
-#include "server/client/revision.h"
+#include "cli/client/revision.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "server/client/upload.h"
+#include "cli/client/upload.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "server/client/ci_job.h"
+#include "cli/client/ci_job.h"
 
 #include <cstdlib>
 #include <fstream>

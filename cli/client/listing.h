@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "server/client/service_client.h"
+#include "cli/client/service_client.h"
 
 namespace memreuse::client {
 

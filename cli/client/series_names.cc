@@ -1,4 +1,4 @@
-#include "server/client/series_names.h"
+#include "cli/client/series_names.h"
 
 #include <cctype>
 #include <filesystem>

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/client/server_url.h"
+#include "cli/client/server_url.h"
 
 namespace memreuse::client {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "server/client/server_url.h"
-#include "server/client/transport.h"
+#include "cli/client/server_url.h"
+#include "cli/client/transport.h"
 
 namespace memreuse::client {
 
