@@ -4,8 +4,8 @@
 #include <iostream>
 #include <memory>
 
+#include "checker/diff/diff.h"
 #include "checker/formats/native/plan_file.h"
-#include "checker/reports/diff/diff.h"
 #include "checker/reports/report_format.h"
 #include "checker/reports/text_report.h"
 #include "checker/support/input_error.h"

@@ -2,7 +2,7 @@
 #include <memory>
 #include <ostream>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "checker/support/input_error.h"
 #include "cli/command.h"
 #include "cli/files.h"

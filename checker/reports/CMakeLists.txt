@@ -1,4 +1,4 @@
-memreuse_layer(reports memreuse_planners)
+memreuse_layer(reports memreuse_diff memreuse_planners)
 memreuse_table(reports)
 
 if(MEMREUSE_BUILD_PROGRAM)

@@ -1,7 +1,7 @@
 // The text and JSON reports.
 #include <ostream>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "checker/reports/report_format.h"
 #include "checker/reports/report_json.h"
 #include "checker/reports/text_report.h"

@@ -3,7 +3,7 @@
 
 #include <ostream>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "checker/support/text.h"
 #include "server/api/access.h"
 #include "server/api/names.h"

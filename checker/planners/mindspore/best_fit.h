@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "checker/planners/mindspore/membuf_list.h"
+#include "checker/analysis/mindspore/membuf_list.h"
 #include "checker/planners/problem.h"
 
 namespace memreuse::best_fit {

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "checker/reports/ci/ci_reports.h"
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "checker/reports/diff/markdown.h"
+#include "checker/reports/text_report.h"
 #include "checker/support/text.h"
 
 namespace memreuse {

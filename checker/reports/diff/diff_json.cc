@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "checker/reports/diff/wording.h"
 #include "checker/reports/report_json.h"
 #include "checker/support/text.h"
@@ -42,6 +42,7 @@ void WriteArenaDiff(const ArenaDiff& arena, JsonWriter& json) {
   json.Field("delta_bytes", arena.delta_bytes);
   json.Field("lower_bound_delta_bytes", arena.lower_bound_delta_bytes);
   json.Field("waste_delta_bytes", arena.waste_delta_bytes());
+  if (!arena.waste_known) json.Field("waste_known", false);
   json.Field("cause_count", arena.cause_count).Key("causes").BeginArray();
   for (const Cause& cause : arena.causes) {
     json.BeginObject().Field("change", ChangeName(cause.change));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "checker/reports/diff/markdown.h"
 #include "checker/reports/diff/wording.h"
 #include "checker/support/text.h"
@@ -29,7 +29,7 @@ void WriteMarkdownArenas(const std::vector<const ArenaDiff*>& arenas, std::ostre
     out << fmt::format("| {} | {} | {} | **{}** | {} | {} |\n", MarkdownCell(arena.id),
                        size(arena.old_arena), size(arena.new_arena),
                        SizeChange(arena.delta_bytes, arena.old_arena.value_or(ArenaState{}).size),
-                       Signed(arena.lower_bound_delta_bytes), Signed(arena.waste_delta_bytes()));
+                       Signed(arena.lower_bound_delta_bytes), WasteChange(arena));
   }
   if (arenas.size() > shown) {
     out << '\n' << FormatCount(arenas.size() - shown, "more arena") << " changed.\n";

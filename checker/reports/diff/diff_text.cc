@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "checker/reports/diff/wording.h"
 #include "checker/support/text.h"
 
@@ -47,7 +47,7 @@ void WriteTextArena(const ArenaDiff& arena, bool colour, bool with_causes, std::
   out << fmt::format("  {:>14}  needed by the graph (lower bound {} to {})\n",
                      Signed(arena.lower_bound_delta_bytes), FormatNumber(before.lower_bound),
                      FormatNumber(after.lower_bound));
-  out << fmt::format("  {:>14}  wasted by the planner\n", Signed(arena.waste_delta_bytes()));
+  out << fmt::format("  {:>14}  wasted by the planner\n", WasteChange(arena));
   if (with_causes) WriteTextCauses(arena, out);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <initializer_list>
@@ -66,6 +67,13 @@ void AddTally(std::string_view subject,
 
 }  // namespace
 
+std::string_view ChangeName(Change change) {
+  constexpr std::array<std::string_view, 8> kNames = {
+      "added",         "removed",       "resized",    "longer-lived",
+      "shorter-lived", "entered-arena", "left-arena", "moved"};
+  return kNames[static_cast<int>(change)];
+}
+
 std::string Signed(std::int64_t number) {
   const auto bits = static_cast<std::uint64_t>(number);
   return number < 0 ? "-" + FormatNumber(0 - bits) : number > 0 ? "+" + FormatNumber(bits) : "0";
@@ -78,6 +86,10 @@ std::string SizeChange(std::int64_t delta_bytes, Bytes old_size) {
   const double percent = 100 * static_cast<double>(delta_bytes) / static_cast<double>(old_size);
   if (std::abs(percent) < 0.05) return text + " (under 0.1%)";
   return fmt::format("{} ({:+.1f}%)", text, percent);
+}
+
+std::string WasteChange(const ArenaDiff& arena) {
+  return arena.waste_known ? Signed(arena.waste_delta_bytes()) : "unknown";
 }
 
 std::string_view WhatChanged(const PlanDiff& diff) {

@@ -7,17 +7,23 @@
 #include <string_view>
 #include <vector>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/diff/diff.h"
 
 namespace memreuse::diff {
 
 using NameStyle = std::string (*)(std::string_view);
+
+// "added", "longer-lived", "entered-arena" and so on.
+std::string_view ChangeName(Change change);
 
 // "+1,280", "-64" or "0".
 std::string Signed(std::int64_t number);
 
 // "+1,280 bytes (+12.5%)"; without the percentage if there was nothing before.
 std::string SizeChange(std::int64_t delta_bytes, Bytes old_size);
+
+// Signed(), or "unknown".
+std::string WasteChange(const ArenaDiff& arena);
 
 // "nothing", "graph", "plan" or "both".
 std::string_view WhatChanged(const PlanDiff& diff);

@@ -4,8 +4,8 @@
 #include <map>
 #include <ostream>
 
-#include "checker/planners/mindspore/ancestors.h"
-#include "checker/planners/mindspore/tensor_table.h"
+#include "checker/analysis/mindspore/ancestors.h"
+#include "checker/analysis/mindspore/tensor_table.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/mindspore/layouts.h"
 #include "checker/support/json_writer.h"

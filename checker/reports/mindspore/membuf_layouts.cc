@@ -4,7 +4,7 @@
 #include <iterator>
 #include <ostream>
 
-#include "checker/planners/mindspore/tensor_table.h"
+#include "checker/analysis/mindspore/tensor_table.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/mindspore/layouts.h"
 #include "checker/reports/mindspore/snapshots.h"

@@ -5,7 +5,7 @@
 #include <queue>
 #include <tuple>
 
-#include "checker/planners/mindspore/tensor_table.h"
+#include "checker/analysis/mindspore/tensor_table.h"
 #include "checker/reports/mindspore/kernel_range.h"
 
 namespace memreuse::best_fit {

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <string>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "checker/reports/page/plan_columns.h"
 #include "checker/reports/report_format.h"
 #include "checker/reports/report_json.h"

@@ -3,7 +3,7 @@
 
 #include <ctime>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/diff/diff.h"
 #include "tests/checker/diff/networks.h"
 
 namespace memreuse::diff {

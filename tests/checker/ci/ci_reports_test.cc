@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "checker/reports/diff/diff.h"
+#include "checker/diff/diff.h"
 #include "checker/reports/diff/markdown.h"
 #include "checker/reports/report_format.h"
 #include "tests/checker/diff/networks.h"

@@ -1,4 +1,4 @@
-#include "checker/reports/diff/alignment.h"
+#include "checker/diff/alignment.h"
 
 #include <gtest/gtest.h>
 
@@ -68,8 +68,8 @@ TEST(Alignment, StaysNearTheBestPastItsAllowanceOfEdits) {
 
 TEST(Alignment, FindsALongestStrictRise) {
   const std::vector<std::int64_t> values = {5, 1, 2, 2, 9, 3, 0, 4};
-  EXPECT_EQ(LongestRise(values), (std::vector<std::size_t>{1, 3, 5, 7}));
-  EXPECT_TRUE(LongestRise({}).empty());
+  EXPECT_EQ(LongestIncreasingSubsequence(values), (std::vector<std::size_t>{1, 3, 5, 7}));
+  EXPECT_TRUE(LongestIncreasingSubsequence({}).empty());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 
 #include <gtest/gtest.h>
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "checker/formats/input.h"
-#include "checker/reports/diff/diff.h"
+#include "checker/reports/diff/diff_report.h"
 #include "tests/support/files.h"
 
 namespace memreuse::diff {

@@ -1,4 +1,4 @@
-#include "checker/reports/diff/outline.h"
+#include "checker/diff/labelled_graph.h"
 
 #include <algorithm>
 #include <tuple>
@@ -14,21 +14,23 @@ StepRange DeclaredSpan(const Tensor& tensor) {
   return span;
 }
 
-Outline::Outline(const Analysis& analysis) : graph_(analysis.graph()) {
+LabelledGraph::LabelledGraph(const Analysis& analysis) : graph_(analysis.graph()) {
   ListSources(analysis);
-  LinkNodes(analysis);
+  AddEdges(analysis);
   LabelNodes();
-  traits_.push_back(Context());
-  for (const Trait label : {Trait::kExact, Trait::kLoose}) traits_.push_back(Ancestry(label));
-  for (const Trait label : {Trait::kExact, Trait::kLoose}) traits_.push_back(Descent(label));
+  signatures_.push_back(Neighbours());
+  for (const Signature label : {Signature::kExact, Signature::kLoose})
+    signatures_.push_back(Ancestors(label));
+  for (const Signature label : {Signature::kExact, Signature::kLoose})
+    signatures_.push_back(Descendants(label));
 }
 
-std::string_view Outline::NameOf(NodeId node) const {
+std::string_view LabelledGraph::NameOf(NodeId node) const {
   return node < first_kernel() ? graph_.tensors[sources_[node]].id
                                : graph_.kernels[node - first_kernel()].id;
 }
 
-void Outline::ListSources(const Analysis& analysis) {
+void LabelledGraph::ListSources(const Analysis& analysis) {
   for (TensorId tensor = 0; tensor < graph_.tensors.size(); ++tensor) {
     if (analysis.Producers(tensor).empty()) sources_.push_back(tensor);
   }
@@ -43,37 +45,37 @@ void Outline::ListSources(const Analysis& analysis) {
   for (std::size_t i = 0; i < lives.size(); ++i) sources_[i] = std::get<3>(lives[i]);
 }
 
-void Outline::LinkNodes(const Analysis& analysis) {
-  std::vector<Link> makers(graph_.tensors.size());
-  for (NodeId node = 0; node < first_kernel(); ++node) makers[sources_[node]] = {node, 0};
+void LabelledGraph::AddEdges(const Analysis& analysis) {
+  std::vector<Edge> producers(graph_.tensors.size());
+  for (NodeId node = 0; node < first_kernel(); ++node) producers[sources_[node]] = {node, 0};
   for (NodeId node = first_kernel(); node < size(); ++node) {
     std::uint32_t port = 0;
     for (const TensorId output : graph_.kernels[node - first_kernel()].outputs) {
-      makers[output] = {node, port++};
+      producers[output] = {node, port++};
     }
   }
   const auto each_edge = [&](auto visit) {
     for (NodeId node = first_kernel(); node < size(); ++node) {
       std::uint32_t operand = 0;
       for (const TensorId input : graph_.kernels[node - first_kernel()].inputs) {
-        const auto link = [&](Link maker) {
-          visit(maker.node, node, static_cast<std::uint32_t>(Mix(maker.port, operand)));
+        const auto edge = [&](Edge producer) {
+          visit(producer.node, node, static_cast<std::uint32_t>(Mix(producer.port, operand)));
         };
-        link(makers[input]);
-        if (analysis.MadeWith(input) != input) link(makers[analysis.MadeWith(input)]);
+        edge(producers[input]);
+        if (analysis.MadeWith(input) != input) edge(producers[analysis.MadeWith(input)]);
         ++operand;
       }
     }
   };
-  feeders_ = FlatLists<Link>(size(), [&](auto add) {
-    each_edge([&](NodeId from, NodeId to, std::uint32_t port) { add(to, Link{from, port}); });
+  in_edges_ = FlatLists<Edge>(size(), [&](auto add) {
+    each_edge([&](NodeId from, NodeId to, std::uint32_t port) { add(to, Edge{from, port}); });
   });
-  readers_ = FlatLists<Link>(size(), [&](auto add) {
-    each_edge([&](NodeId from, NodeId to, std::uint32_t port) { add(from, Link{to, port}); });
+  out_edges_ = FlatLists<Edge>(size(), [&](auto add) {
+    each_edge([&](NodeId from, NodeId to, std::uint32_t port) { add(from, Edge{to, port}); });
   });
 }
 
-void Outline::LabelNodes() {
+void LabelledGraph::LabelNodes() {
   std::vector<Hash> exact;
   std::vector<Hash> loose;
   for (const TensorId source : sources_) {
@@ -92,42 +94,42 @@ void Outline::LabelNodes() {
     }
     exact.push_back(hash);
   }
-  traits_.push_back(std::move(exact));
-  traits_.push_back(std::move(loose));
+  signatures_.push_back(std::move(exact));
+  signatures_.push_back(std::move(loose));
 }
 
-std::vector<Hash> Outline::Ancestry(Trait label) const {
-  std::vector<Hash> hashes = traits_[static_cast<int>(label)];
+std::vector<Hash> LabelledGraph::Ancestors(Signature label) const {
+  std::vector<Hash> hashes = signatures_[static_cast<int>(label)];
   for (NodeId node = 0; node < size(); ++node) {
-    for (const Link& link : Feeders(node)) {
-      hashes[node] = Mix(hashes[node], hashes[link.node], link.port);
+    for (const Edge& edge : InEdges(node)) {
+      hashes[node] = Mix(hashes[node], hashes[edge.node], edge.port);
     }
   }
   return hashes;
 }
 
 // A sum, because the order of the readers is the scheduler's choice.
-Hash Outline::WithReaders(NodeId node, const std::vector<Hash>& hashes) const {
+Hash LabelledGraph::WithSuccessors(NodeId node, const std::vector<Hash>& hashes) const {
   Hash sum = 0;
-  for (const Link& link : Readers(node)) sum += Mix(hashes[link.node], link.port);
+  for (const Edge& edge : OutEdges(node)) sum += Mix(hashes[edge.node], edge.port);
   return Mix(hashes[node], sum);
 }
 
-std::vector<Hash> Outline::Descent(Trait label) const {
-  std::vector<Hash> hashes = traits_[static_cast<int>(label)];
-  for (NodeId node = size(); node-- > 0;) hashes[node] = WithReaders(node, hashes);
+std::vector<Hash> LabelledGraph::Descendants(Signature label) const {
+  std::vector<Hash> hashes = signatures_[static_cast<int>(label)];
+  for (NodeId node = size(); node-- > 0;) hashes[node] = WithSuccessors(node, hashes);
   return hashes;
 }
 
-std::vector<Hash> Outline::Context() const {
-  constexpr int kReach = 3;
-  std::vector<Hash> hashes = traits_[static_cast<int>(Trait::kExact)];
+std::vector<Hash> LabelledGraph::Neighbours() const {
+  constexpr int kDepth = 3;
+  std::vector<Hash> hashes = signatures_[static_cast<int>(Signature::kExact)];
   for (NodeId node = 0; node < size(); ++node) {
-    for (const Link& link : Feeders(node))
-      hashes[node] = Mix(hashes[node], Of(Trait::kExact, link.node));
+    for (const Edge& edge : InEdges(node))
+      hashes[node] = Mix(hashes[node], Of(Signature::kExact, edge.node));
   }
-  for (int round = 0; round < kReach; ++round) {
-    for (NodeId node = 0; node < size(); ++node) hashes[node] = WithReaders(node, hashes);
+  for (int round = 0; round < kDepth; ++round) {
+    for (NodeId node = 0; node < size(); ++node) hashes[node] = WithSuccessors(node, hashes);
   }
   return hashes;
 }

@@ -1,4 +1,4 @@
-#include "checker/reports/diff/causes.h"
+#include "checker/diff/causes.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "checker/analysis/byte_ranges.h"
-#include "checker/reports/diff/timeline.h"
+#include "checker/diff/timeline.h"
 
 namespace memreuse::diff {
 namespace {
@@ -18,7 +18,7 @@ using BothSides = std::array<T, 2>;
 using TensorPair = BothSides<std::optional<TensorId>>;
 
 // A cause before it is given its names, since a million may compete for the list.
-struct Suspect {
+struct Candidate {
   Change change = Change::kAdded;
   TensorPair tensor;
   std::int64_t peak_delta = 0;
@@ -30,8 +30,8 @@ struct Suspect {
 struct Scene {
   BothSides<std::optional<StepRange>> moment;
   bool peak_fell = false;
-  std::vector<Suspect> suspects;
-  std::vector<Suspect> moved;
+  std::vector<Candidate> candidates;
+  std::vector<Candidate> moved;
 };
 
 std::optional<StepRange> LifeOf(const CheckedPlan& plan, TensorId storage) {
@@ -140,22 +140,22 @@ class CauseFinder {
     return &scenes_[scene_of_[side][address->arena]];
   }
 
-  Suspect Measure(Change change, const TensorPair& pair, const Scene& scene) {
-    Suspect suspect{.change = change, .tensor = pair};
+  Candidate Measure(Change change, const TensorPair& pair, const Scene& scene) {
+    Candidate candidate{.change = change, .tensor = pair};
     for (const Side side : {kOld, kNew}) {
       if (!pair[side] || SceneOf(side, *pair[side]) != &scene) continue;
       const std::int64_t sign = side == kNew ? 1 : -1;
-      suspect.size_delta +=
+      candidate.size_delta +=
           sign * static_cast<std::int64_t>(GraphOf(side).tensors[*pair[side]].size);
       if (const std::optional<StepRange>& moment = scene.moment[side]) {
-        suspect.peak_delta += sign * BytesNeeded(*plans_[side], *pair[side], *moment);
+        candidate.peak_delta += sign * BytesNeeded(*plans_[side], *pair[side], *moment);
       }
     }
-    return suspect;
+    return candidate;
   }
 
   void Accuse(Change change, const TensorPair& pair, Scene* scene) {
-    if (scene != nullptr) scene->suspects.push_back(Measure(change, pair, *scene));
+    if (scene != nullptr) scene->candidates.push_back(Measure(change, pair, *scene));
   }
 
   void Compare(TensorId a, TensorId b) {
@@ -175,15 +175,16 @@ class CauseFinder {
     } else if (resized) {
       Accuse(Change::kResized, {a, b}, scene);
     } else if (scene != nullptr) {
-      Suspect suspect = Measure(Change::kMoved, {a, b}, *scene);
-      if (const std::int64_t gain = LifeGain(a, b, suspect.peak_delta, *scene); gain != 0) {
-        suspect.change = gain > 0 ? Change::kLongerLived : Change::kShorterLived;
+      Candidate candidate = Measure(Change::kMoved, {a, b}, *scene);
+      if (const std::int64_t gain = LifeGain(a, b, candidate.peak_delta, *scene); gain != 0) {
+        candidate.change = gain > 0 ? Change::kLongerLived : Change::kShorterLived;
         ++(gain > 0 ? diff_.tensors.longer_lived : diff_.tensors.shorter_lived);
-        scene->suspects.push_back(suspect);
+        scene->candidates.push_back(candidate);
       } else if (moved) {
-        suspect.peak_delta = 0;
-        suspect.weight = static_cast<std::int64_t>(offset(kNew, b) + GraphOf(kNew).tensors[b].size);
-        scene->moved.push_back(suspect);
+        candidate.peak_delta = 0;
+        candidate.weight =
+            static_cast<std::int64_t>(offset(kNew, b) + GraphOf(kNew).tensors[b].size);
+        scene->moved.push_back(candidate);
       }
     }
   }
@@ -219,36 +220,37 @@ class CauseFinder {
   void Rank(std::size_t index) {
     ArenaDiff& arena = diff_.arenas[index];
     Scene& scene = scenes_[index];
-    std::vector<Suspect>& suspects = scene.suspects;
+    std::vector<Candidate>& candidates = scene.candidates;
     const bool shrank = arena.delta_bytes == 0 ? scene.peak_fell : arena.delta_bytes < 0;
     const std::int64_t direction = shrank ? -1 : 1;
     const std::int64_t waste = direction * arena.waste_delta_bytes();
-    for (Suspect& suspect : suspects) {
-      suspect.weight =
-          std::max(direction * suspect.peak_delta, std::min(direction * suspect.size_delta, waste));
+    for (Candidate& candidate : candidates) {
+      candidate.weight = std::max(direction * candidate.peak_delta,
+                                  std::min(direction * candidate.size_delta, waste));
     }
-    if (arena.old_arena && arena.delta_bytes > 0 && (waste > 0 || suspects.empty())) {
-      for (Suspect& suspect : scene.moved) {
-        const std::int64_t past = suspect.weight - static_cast<std::int64_t>(arena.old_arena->size);
-        suspect.weight = std::min(past, waste);
-        if (past > 0) suspects.push_back(suspect);
+    if (arena.old_arena && arena.delta_bytes > 0 && (waste > 0 || candidates.empty())) {
+      for (Candidate& candidate : scene.moved) {
+        const std::int64_t past =
+            candidate.weight - static_cast<std::int64_t>(arena.old_arena->size);
+        candidate.weight = std::min(past, waste);
+        if (past > 0) candidates.push_back(candidate);
       }
     }
-    const auto rank = [](const Suspect& s) {
+    const auto rank = [](const Candidate& s) {
       return std::tuple(-s.weight, -std::abs(s.size_delta), s.change, s.tensor[kNew],
                         s.tensor[kOld]);
     };
-    const std::size_t listed = std::min(suspects.size(), kMaxDiffEntries);
-    std::partial_sort(suspects.begin(), suspects.begin() + listed, suspects.end(),
-                      [&](const Suspect& a, const Suspect& b) { return rank(a) < rank(b); });
-    arena.cause_count = suspects.size();
-    for (std::size_t i = 0; i < listed; ++i) arena.causes.push_back(Name(suspects[i]));
+    const std::size_t listed = std::min(candidates.size(), kMaxDiffEntries);
+    std::partial_sort(candidates.begin(), candidates.begin() + listed, candidates.end(),
+                      [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
+    arena.cause_count = candidates.size();
+    for (std::size_t i = 0; i < listed; ++i) arena.causes.push_back(Name(candidates[i]));
   }
 
-  Cause Name(const Suspect& suspect) const {
-    Cause cause{.change = suspect.change, .peak_delta_bytes = suspect.peak_delta};
+  Cause Name(const Candidate& candidate) const {
+    Cause cause{.change = candidate.change, .peak_delta_bytes = candidate.peak_delta};
     for (const Side side : {kOld, kNew}) {
-      const std::optional<TensorId>& tensor = suspect.tensor[side];
+      const std::optional<TensorId>& tensor = candidate.tensor[side];
       if (!tensor) continue;
       (side == kOld ? cause.old_tensor : cause.new_tensor) = StateOf(side, *tensor);
       for (const KernelId producer : plans_[side]->analysis().Producers(*tensor)) {

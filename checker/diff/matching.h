@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "checker/analysis/analysis.h"
-#include "checker/reports/diff/pairing.h"
+#include "checker/diff/pairing.h"
 
 namespace memreuse::diff {
 

@@ -1,4 +1,4 @@
-#include "checker/planners/mindspore/tensor_table.h"
+#include "checker/analysis/mindspore/tensor_table.h"
 
 #include "checker/planners/hints.h"
 

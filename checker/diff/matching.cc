@@ -1,12 +1,12 @@
-#include "checker/reports/diff/matching.h"
+#include "checker/diff/matching.h"
 
 #include <algorithm>
 #include <iterator>
 #include <string_view>
 #include <unordered_map>
 
-#include "checker/reports/diff/node_matcher.h"
-#include "checker/reports/diff/outline.h"
+#include "checker/diff/labelled_graph.h"
+#include "checker/diff/node_matcher.h"
 
 namespace memreuse::diff {
 namespace {
@@ -47,10 +47,10 @@ void PairLeftoversByName(const Graph& old_graph, const Graph& new_graph, Pairing
   }
 }
 
-Matching MatchTrusting(Clue clue, const Outline& olds, const Outline& news) {
+Matching MatchFromSeed(Seed seed, const LabelledGraph& olds, const LabelledGraph& news) {
   const Graph& old_graph = olds.graph();
   const Graph& new_graph = news.graph();
-  const Pairing nodes = MatchNodes(olds, news, clue);
+  const Pairing nodes = MatchNodes(olds, news, seed);
   Matching matching{.kernels = Pairing(old_graph.kernels.size(), new_graph.kernels.size()),
                     .tensors = Pairing(old_graph.tensors.size(), new_graph.tensors.size())};
   for (NodeId node = 0; node < olds.size(); ++node) {
@@ -67,7 +67,7 @@ Matching MatchTrusting(Clue clue, const Outline& olds, const Outline& news) {
                 matching.tensors);
     }
   }
-  if (clue == Clue::kNames) PairLeftoversByName(old_graph, new_graph, matching.tensors);
+  if (seed == Seed::kNames) PairLeftoversByName(old_graph, new_graph, matching.tensors);
   matching.kernels_in_order = matching.kernels.InOrder();
   return matching;
 }
@@ -132,14 +132,14 @@ std::uint64_t LeastCost(const Graph& old_graph, const Graph& new_graph) {
 }  // namespace
 
 Matching MatchGraphs(const Analysis& old_analysis, const Analysis& new_analysis) {
-  const Outline olds(old_analysis);
-  const Outline news(new_analysis);
+  const LabelledGraph olds(old_analysis);
+  const LabelledGraph news(new_analysis);
   const std::uint64_t least = LeastCost(olds.graph(), news.graph());
-  Matching best = MatchTrusting(Clue::kNames, olds, news);
+  Matching best = MatchFromSeed(Seed::kNames, olds, news);
   std::uint64_t best_cost = CostOf(best, olds.graph(), news.graph());
-  for (const Clue clue : {Clue::kStems, Clue::kStructure, Clue::kOrder}) {
+  for (const Seed seed : {Seed::kStems, Seed::kStructure, Seed::kOrder}) {
     if (best_cost <= least) break;
-    Matching matching = MatchTrusting(clue, olds, news);
+    Matching matching = MatchFromSeed(seed, olds, news);
     const std::uint64_t cost = CostOf(matching, olds.graph(), news.graph());
     if (cost < best_cost) {
       best = std::move(matching);

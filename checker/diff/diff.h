@@ -4,15 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <iosfwd>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "checker/model/report.h"
 #include "checker/rules/check.h"
-#include "checker/support/json_writer.h"
 
 namespace memreuse {
 
@@ -29,9 +26,6 @@ enum class Change : std::uint8_t {
   kLeftArena,
   kMoved,  // The same tensor, now reaching past the arena's old size.
 };
-
-// "added", "longer-lived", "entered-arena" and so on.
-std::string_view ChangeName(Change change);
 
 // A tensor in one of the two plans.
 struct TensorState {
@@ -67,6 +61,7 @@ struct ArenaDiff {
   std::optional<ArenaState> new_arena;
   std::int64_t delta_bytes = 0;
   std::int64_t lower_bound_delta_bytes = 0;  // What the graph needs.
+  bool waste_known = true;  // In both plans. If not, waste_delta_bytes() may be all the graph's.
   std::uint64_t cause_count = 0;
   std::vector<Cause> causes;  // The most responsible first.
 
@@ -123,14 +118,5 @@ struct PlanDiff {
 
 // Takes O(n log n) time in the size of the two graphs.
 PlanDiff DiffPlans(const CheckedPlan& old_plan, const CheckedPlan& new_plan);
-
-// One JSON object.
-void WriteDiffJson(const PlanDiff& diff, JsonWriter& json);
-// The same on one line, with no line end.
-std::string DiffJson(const PlanDiff& diff);
-
-// Whole lines, with the first few entries of each list. One line if nothing changed.
-void WriteDiffText(const PlanDiff& diff, bool colour, std::ostream& out);
-void WriteDiffMarkdown(const PlanDiff& diff, std::ostream& out);
 
 }  // namespace memreuse

@@ -1,4 +1,4 @@
-#include "checker/reports/diff/alignment.h"
+#include "checker/diff/alignment.h"
 
 #include <algorithm>
 #include <optional>
@@ -106,7 +106,7 @@ std::vector<IndexPair> Align(std::span<const Label> olds, std::span<const Label>
   return pairs;
 }
 
-std::vector<std::size_t> LongestRise(std::span<const std::int64_t> values) {
+std::vector<std::size_t> LongestIncreasingSubsequence(std::span<const std::int64_t> values) {
   std::vector<std::size_t> ends;  // Of the lowest-ending subsequence of each length.
   std::vector<std::size_t> previous(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {

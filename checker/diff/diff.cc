@@ -1,13 +1,13 @@
-#include "checker/reports/diff/diff.h"
+#include "checker/diff/diff.h"
 
 #include <algorithm>
 #include <array>
 #include <functional>
 #include <unordered_map>
 
-#include "checker/reports/diff/causes.h"
-#include "checker/reports/diff/matching.h"
-#include "checker/reports/diff/outline.h"
+#include "checker/diff/causes.h"
+#include "checker/diff/labelled_graph.h"
+#include "checker/diff/matching.h"
 
 namespace memreuse {
 namespace diff {
@@ -23,6 +23,7 @@ std::vector<ArenaDiff> PairArenas(const Report& old_report, const Report& new_re
       if (is_first) arenas.push_back({.id = arena.id});
       ArenaDiff& pair = arenas[entry->second];
       pair.*state = ArenaState{arena.size, arena.lower_bound, arena.peak_live};
+      pair.waste_known &= arena.waste_known;
       pair.delta_bytes += sign * static_cast<std::int64_t>(arena.size);
       pair.lower_bound_delta_bytes += sign * static_cast<std::int64_t>(arena.lower_bound);
     }
@@ -187,13 +188,6 @@ void CompareFindings(const CheckedPlan& old_plan, const CheckedPlan& new_plan,
 
 }  // namespace
 }  // namespace diff
-
-std::string_view ChangeName(Change change) {
-  constexpr std::array<std::string_view, 8> kNames = {
-      "added",         "removed",       "resized",    "longer-lived",
-      "shorter-lived", "entered-arena", "left-arena", "moved"};
-  return kNames[static_cast<int>(change)];
-}
 
 PlanDiff DiffPlans(const CheckedPlan& old_plan, const CheckedPlan& new_plan) {
   const Graph& old_graph = old_plan.document().graph;

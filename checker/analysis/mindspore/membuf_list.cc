@@ -1,4 +1,4 @@
-#include "checker/planners/mindspore/membuf_list.h"
+#include "checker/analysis/mindspore/membuf_list.h"
 
 #include <algorithm>
 

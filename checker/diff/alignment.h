@@ -23,6 +23,6 @@ using IndexPair = std::pair<std::size_t, std::size_t>;
 std::vector<IndexPair> Align(std::span<const Label> olds, std::span<const Label> news);
 
 // The indices of a longest strictly rising subsequence.
-std::vector<std::size_t> LongestRise(std::span<const std::int64_t> values);
+std::vector<std::size_t> LongestIncreasingSubsequence(std::span<const std::int64_t> values);
 
 }  // namespace memreuse::diff

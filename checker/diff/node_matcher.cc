@@ -1,4 +1,4 @@
-#include "checker/reports/diff/node_matcher.h"
+#include "checker/diff/node_matcher.h"
 
 #include <algorithm>
 #include <functional>
@@ -25,32 +25,32 @@ std::string_view Stem(std::string_view name) {
 
 class NodeMatcher {
  public:
-  NodeMatcher(const Outline& old_outline, const Outline& new_outline)
-      : old_(old_outline), new_(new_outline), pairs_(old_.size(), new_.size()) {}
+  NodeMatcher(const LabelledGraph& old_graph, const LabelledGraph& new_graph)
+      : old_(old_graph), new_(new_graph), pairs_(old_.size(), new_.size()) {}
 
-  Pairing Run(Clue clue) && {
-    if (clue == Clue::kNames || clue == Clue::kStems) PairByName(Stem);
-    if (clue == Clue::kNames) PairByName([](std::string_view name) { return name; });
-    if (clue == Clue::kOrder) AlignGaps(Trait::kLoose);
+  Pairing Run(Seed seed) && {
+    if (seed == Seed::kNames || seed == Seed::kStems) PairByName(Stem);
+    if (seed == Seed::kNames) PairByName([](std::string_view name) { return name; });
+    if (seed == Seed::kOrder) AlignGaps(Signature::kLoose);
 
-    PairBy(Trait::kAncestry, Groups::kSingle);
-    PairBy(Trait::kDescent, Groups::kSingle);
-    Spread({Trait::kContext, Trait::kExact}, Groups::kBalanced);
-    for (const Trait trait : {Trait::kContext, Trait::kExact}) {
-      if (PairBy(trait, Groups::kSingle)) {
-        Spread({Trait::kContext, Trait::kExact}, Groups::kBalanced);
+    PairBy(Signature::kAncestors, Groups::kSingle);
+    PairBy(Signature::kDescendants, Groups::kSingle);
+    Spread({Signature::kNeighbours, Signature::kExact}, Groups::kBalanced);
+    for (const Signature signature : {Signature::kNeighbours, Signature::kExact}) {
+      if (PairBy(signature, Groups::kSingle)) {
+        Spread({Signature::kNeighbours, Signature::kExact}, Groups::kBalanced);
       }
     }
     if (HasKernels()) {
-      PairBy(Trait::kLooseAncestry, Groups::kSingle, Nodes::kKernels);
-      PairBy(Trait::kLooseDescent, Groups::kSingle, Nodes::kKernels);
-      Spread({Trait::kExact, Trait::kLoose}, Groups::kBalanced);
+      PairBy(Signature::kLooseAncestors, Groups::kSingle, Nodes::kKernels);
+      PairBy(Signature::kLooseDescendants, Groups::kSingle, Nodes::kKernels);
+      Spread({Signature::kExact, Signature::kLoose}, Groups::kBalanced);
     }
     // Bare lifetimes are all loosely alike, so where names are trusted, another name and another
     // size make another tensor.
-    AlignGaps(HasKernels() || clue != Clue::kNames ? Trait::kLoose : Trait::kExact);
-    Spread({Trait::kExact, Trait::kLoose}, Groups::kAny);
-    if (HasKernels()) PairBy(Trait::kExact, Groups::kAny, Nodes::kSources);
+    AlignGaps(HasKernels() || seed != Seed::kNames ? Signature::kLoose : Signature::kExact);
+    Spread({Signature::kExact, Signature::kLoose}, Groups::kAny);
+    if (HasKernels()) PairBy(Signature::kExact, Groups::kAny, Nodes::kSources);
     return std::move(pairs_);
   }
 
@@ -59,7 +59,7 @@ class NodeMatcher {
 
   bool HasKernels() const { return !old_.graph().kernels.empty() || !new_.graph().kernels.empty(); }
   bool Done() const { return pairs_.added_count() == 0 || pairs_.removed_count() == 0; }
-  bool IsFree(const Outline& side, NodeId node) const {
+  bool IsFree(const LabelledGraph& side, NodeId node) const {
     return &side == &old_ ? !pairs_.HasOld(node) : !pairs_.HasNew(node);
   }
 
@@ -95,7 +95,7 @@ class NodeMatcher {
   template <typename Key>
   bool PairByKey(Key key, Groups groups, Nodes nodes) {
     if (Done()) return false;
-    const auto list = [&](const Outline& side) {
+    const auto list = [&](const LabelledGraph& side) {
       KeyedNodes keyed;
       const NodeId end = nodes == Nodes::kSources ? side.first_kernel() : side.size();
       for (NodeId node = nodes == Nodes::kKernels ? side.first_kernel() : 0; node < end; ++node) {
@@ -106,23 +106,26 @@ class NodeMatcher {
     return PairGroups(list(old_), list(new_), groups);
   }
 
-  bool PairBy(Trait trait, Groups groups, Nodes nodes = Nodes::kAll) {
-    const auto key = [trait](const Outline& side, NodeId node) { return side.Of(trait, node); };
+  bool PairBy(Signature signature, Groups groups, Nodes nodes = Nodes::kAll) {
+    const auto key = [signature](const LabelledGraph& side, NodeId node) {
+      return side.Of(signature, node);
+    };
     return PairByKey(key, groups, nodes);
   }
 
   void PairByName(std::string_view (*part)(std::string_view)) {
-    const auto key = [part](const Outline& side, NodeId node) {
-      return Mix(HashText(part(side.NameOf(node))), side.Of(Trait::kLoose, node));
+    const auto key = [part](const LabelledGraph& side, NodeId node) {
+      return Mix(HashText(part(side.NameOf(node))), side.Of(Signature::kLoose, node));
     };
     PairByKey(key, Groups::kSingle, Nodes::kAll);
   }
 
-  KeyedNodes FreeNeighbours(const Outline& side, std::span<const Link> links, Trait trait) const {
+  KeyedNodes FreeNeighbours(const LabelledGraph& side, std::span<const Edge> edges,
+                            Signature signature) const {
     KeyedNodes keyed;
-    for (const Link& link : links) {
-      if (IsFree(side, link.node)) {
-        keyed.emplace_back(Mix(side.Of(trait, link.node), link.port), link.node);
+    for (const Edge& edge : edges) {
+      if (IsFree(side, edge.node)) {
+        keyed.emplace_back(Mix(side.Of(signature, edge.node), edge.port), edge.node);
       }
     }
     return keyed;
@@ -130,12 +133,12 @@ class NodeMatcher {
 
   // Always goes on from the earliest node. Among identical layers one front then decides which is
   // the new one, where fronts from both ends would disagree between a forward and a backward pass.
-  void Spread(std::initializer_list<Trait> traits, Groups groups) {
+  void Spread(std::initializer_list<Signature> signatures, Groups groups) {
     if (Done()) return;
-    const auto is_free = [this](const Link& link) { return IsFree(old_, link.node); };
+    const auto is_free = [this](const Edge& edge) { return IsFree(old_, edge.node); };
     for (NodeId node = 0; node < old_.size(); ++node) {
-      if (pairs_.HasOld(node) && (std::ranges::any_of(old_.Feeders(node), is_free) ||
-                                  std::ranges::any_of(old_.Readers(node), is_free))) {
+      if (pairs_.HasOld(node) && (std::ranges::any_of(old_.InEdges(node), is_free) ||
+                                  std::ranges::any_of(old_.OutEdges(node), is_free))) {
         frontier_.push(node);
       }
     }
@@ -144,11 +147,11 @@ class NodeMatcher {
       const NodeId a = frontier_.top();
       const NodeId b = pairs_.NewOf(a);
       frontier_.pop();
-      for (const Trait trait : traits) {
-        PairGroups(FreeNeighbours(old_, old_.Feeders(a), trait),
-                   FreeNeighbours(new_, new_.Feeders(b), trait), groups);
-        PairGroups(FreeNeighbours(old_, old_.Readers(a), trait),
-                   FreeNeighbours(new_, new_.Readers(b), trait), groups);
+      for (const Signature signature : signatures) {
+        PairGroups(FreeNeighbours(old_, old_.InEdges(a), signature),
+                   FreeNeighbours(new_, new_.InEdges(b), signature), groups);
+        PairGroups(FreeNeighbours(old_, old_.OutEdges(a), signature),
+                   FreeNeighbours(new_, new_.OutEdges(b), signature), groups);
       }
     }
     spreading_ = false;
@@ -156,7 +159,7 @@ class NodeMatcher {
 
   // Lines up what is left between each two pairs that kept their order: kernels, or where there are
   // none, tensors by their lives.
-  void AlignGaps(Trait loose) {
+  void AlignGaps(Signature loose) {
     if (Done()) return;
     IndexPair from;
     if (HasKernels()) from = {old_.first_kernel(), new_.first_kernel()};
@@ -168,13 +171,13 @@ class NodeMatcher {
     }
   }
 
-  void AlignGap(IndexPair from, IndexPair to, Trait loose) {
-    const auto list = [&](const Outline& side, std::size_t first, std::size_t end) {
+  void AlignGap(IndexPair from, IndexPair to, Signature loose) {
+    const auto list = [&](const LabelledGraph& side, std::size_t first, std::size_t end) {
       std::pair<std::vector<NodeId>, std::vector<Label>> free;
       for (auto node = static_cast<NodeId>(first); node < end; ++node) {
         if (!IsFree(side, node)) continue;
         free.first.push_back(node);
-        free.second.push_back({side.Of(Trait::kExact, node), side.Of(loose, node)});
+        free.second.push_back({side.Of(Signature::kExact, node), side.Of(loose, node)});
       }
       return free;
     };
@@ -183,8 +186,8 @@ class NodeMatcher {
     for (const auto& [a, b] : Align(old_labels, new_labels)) Pair(olds[a], news[b]);
   }
 
-  const Outline& old_;
-  const Outline& new_;
+  const LabelledGraph& old_;
+  const LabelledGraph& new_;
   Pairing pairs_;
   bool spreading_ = false;
   std::priority_queue<NodeId, std::vector<NodeId>, std::greater<>> frontier_;
@@ -192,8 +195,8 @@ class NodeMatcher {
 
 }  // namespace
 
-Pairing MatchNodes(const Outline& old_outline, const Outline& new_outline, Clue clue) {
-  return NodeMatcher(old_outline, new_outline).Run(clue);
+Pairing MatchNodes(const LabelledGraph& old_graph, const LabelledGraph& new_graph, Seed seed) {
+  return NodeMatcher(old_graph, new_graph).Run(seed);
 }
 
 }  // namespace memreuse::diff

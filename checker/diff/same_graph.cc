@@ -1,7 +1,7 @@
 #include <functional>
 
-#include "checker/reports/diff/matching.h"
-#include "checker/reports/diff/outline.h"
+#include "checker/diff/labelled_graph.h"
+#include "checker/diff/matching.h"
 
 namespace memreuse::diff {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "checker/analysis/analysis.h"
-#include "checker/reports/diff/alignment.h"
+#include "checker/diff/alignment.h"
 #include "checker/support/flat_lists.h"
 
 namespace memreuse::diff {
@@ -33,50 +33,53 @@ inline Hash HashText(std::string_view text) { return std::hash<std::string_view>
 // First the sources, which are the tensors that no kernel makes; then the kernels, in order.
 using NodeId = std::uint32_t;
 
-struct Link {
-  NodeId node = 0;
+struct Edge {
+  NodeId node = 0;         // At the other end.
   std::uint32_t port = 0;  // Stands for which output feeds which operand.
 };
 
-// Ways to describe a node. The exact ones see operators and sizes, the loose ones only operators.
-enum class Trait : std::uint8_t {
+// Hashes by which a node can be recognised in another graph. The exact ones cover operators and
+// sizes, the loose ones only operators.
+enum class Signature : std::uint8_t {
   kExact,
   kLoose,
-  kContext,  // With the nodes that feed it, and the next few that it feeds.
-  kAncestry,
-  kLooseAncestry,
-  kDescent,
-  kLooseDescent,
+  kNeighbours,  // With the nodes that feed it, and the next few that it feeds.
+  kAncestors,   // With all that feeds it, directly or not.
+  kLooseAncestors,
+  kDescendants,  // With all that it feeds.
+  kLooseDescendants,
 };
 
-class Outline {
+class LabelledGraph {
  public:
   // `analysis` must outlive this. Takes linear time, apart from sorting the sources.
-  explicit Outline(const Analysis& analysis);
+  explicit LabelledGraph(const Analysis& analysis);
 
   const Graph& graph() const { return graph_; }
   NodeId size() const { return first_kernel() + static_cast<NodeId>(graph_.kernels.size()); }
   NodeId first_kernel() const { return static_cast<NodeId>(sources_.size()); }
   TensorId SourceAt(NodeId node) const { return sources_[node]; }
   std::string_view NameOf(NodeId node) const;
-  Hash Of(Trait trait, NodeId node) const { return traits_[static_cast<int>(trait)][node]; }
-  std::span<const Link> Feeders(NodeId node) const { return feeders_[node]; }
-  std::span<const Link> Readers(NodeId node) const { return readers_[node]; }
+  Hash Of(Signature signature, NodeId node) const {
+    return signatures_[static_cast<int>(signature)][node];
+  }
+  std::span<const Edge> InEdges(NodeId node) const { return in_edges_[node]; }
+  std::span<const Edge> OutEdges(NodeId node) const { return out_edges_[node]; }
 
  private:
   void ListSources(const Analysis& analysis);
-  void LinkNodes(const Analysis& analysis);
+  void AddEdges(const Analysis& analysis);
   void LabelNodes();
-  std::vector<Hash> Ancestry(Trait label) const;
-  std::vector<Hash> Descent(Trait label) const;
-  std::vector<Hash> Context() const;
-  Hash WithReaders(NodeId node, const std::vector<Hash>& hashes) const;
+  std::vector<Hash> Ancestors(Signature label) const;
+  std::vector<Hash> Descendants(Signature label) const;
+  std::vector<Hash> Neighbours() const;
+  Hash WithSuccessors(NodeId node, const std::vector<Hash>& hashes) const;
 
   const Graph& graph_;
   std::vector<TensorId> sources_;  // By declared life, else as listed.
-  FlatLists<Link> feeders_;
-  FlatLists<Link> readers_;
-  std::vector<std::vector<Hash>> traits_;
+  FlatLists<Edge> in_edges_;
+  FlatLists<Edge> out_edges_;
+  std::vector<std::vector<Hash>> signatures_;
 };
 
 // From the first declared step to the last; empty if there are none.

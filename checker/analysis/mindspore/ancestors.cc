@@ -1,4 +1,4 @@
-#include "checker/planners/mindspore/ancestors.h"
+#include "checker/analysis/mindspore/ancestors.h"
 
 #include <algorithm>
 

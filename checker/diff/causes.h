@@ -1,8 +1,8 @@
 // Ranks the tensors behind each arena's change.
 #pragma once
 
-#include "checker/reports/diff/diff.h"
-#include "checker/reports/diff/matching.h"
+#include "checker/diff/diff.h"
+#include "checker/diff/matching.h"
 
 namespace memreuse::diff {
 

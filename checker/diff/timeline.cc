@@ -1,9 +1,9 @@
-#include "checker/reports/diff/timeline.h"
+#include "checker/diff/timeline.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "checker/reports/diff/outline.h"
+#include "checker/diff/labelled_graph.h"
 
 namespace memreuse::diff {
 
@@ -49,7 +49,7 @@ void Timeline::TickAtBirths(const Graph& old_graph, const Graph& new_graph,
   std::vector<Step> new_births;
   new_births.reserve(births.size());
   for (const auto& birth : births) new_births.push_back(-birth.second);
-  for (const std::size_t index : LongestRise(new_births)) {
+  for (const std::size_t index : LongestIncreasingSubsequence(new_births)) {
     ticks_[kOld].push_back(births[index].first);
     ticks_[kNew].push_back(new_births[index]);
   }

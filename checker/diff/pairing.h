@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "checker/reports/diff/alignment.h"
+#include "checker/diff/alignment.h"
 
 namespace memreuse::diff {
 
@@ -43,7 +43,8 @@ class Pairing {
       news.push_back(NewOf(old_id));
     }
     std::vector<IndexPair> pairs;
-    for (const std::size_t index : LongestRise(news)) pairs.emplace_back(olds[index], news[index]);
+    for (const std::size_t index : LongestIncreasingSubsequence(news))
+      pairs.emplace_back(olds[index], news[index]);
     return pairs;
   }
 

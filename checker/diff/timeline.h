@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "checker/reports/diff/matching.h"
+#include "checker/diff/matching.h"
 
 namespace memreuse::diff {
 

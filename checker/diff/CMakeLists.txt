@@ -1,0 +1,1 @@
+memreuse_layer(diff memreuse_rules)
