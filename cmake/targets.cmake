@@ -70,12 +70,19 @@ function(memreuse_table suffix)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/tables/${suffix}.inc CONTENT "${lines}")
 endfunction()
 
-# memreuse_test(NAME [dependency...]): the GoogleTest program NAME_test, made of the sources in the
-# current folder. CTest runs it as one test, since a process for each case is slow under sanitizers.
+# memreuse_test(NAME [dependency...] [SOURCES pattern...]): the GoogleTest program NAME_test, made
+# of the sources in the current folder, or of those that match a pattern at any depth. CTest runs it
+# as one test, since a process for each case is slow under sanitizers.
 function(memreuse_test name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" SOURCES)
+  if(arg_SOURCES)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  endif()
   add_executable(${name}_test ${sources})
-  target_link_libraries(${name}_test PRIVATE memreuse_test_support GTest::gtest_main ${ARGN})
+  target_link_libraries(${name}_test PRIVATE memreuse_test_support GTest::gtest_main
+                        ${arg_UNPARSED_ARGUMENTS})
   # Optimising the tests themselves would take longer than running them.
   target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O0>)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)

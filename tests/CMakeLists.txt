@@ -3,7 +3,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(fmt REQUIRED)
 
 # Each folder with a CMakeLists.txt is a suite. Those of the library mirror its tree.
-memreuse_add_subdirectories(support simulator checker/*)
+memreuse_add_subdirectories(support samples simulator checker)
 if(MEMREUSE_BUILD_PROGRAM)
   memreuse_add_subdirectories(server server/* cli cli/* schema end_to_end end_to_end/* browser)
 endif()

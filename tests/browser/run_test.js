@@ -222,7 +222,7 @@ describe("a run", () => {
 
       await page.goto(`${service.url}/#/check`);
       await see(page, "Drop a memory plan here");
-      const dump = sourcePath("tests/checker/xla/dumps/three_files");
+      const dump = sourcePath("tests/checker/formats/xla/dumps/three_files");
       await page
         .locator("[type=file]")
         .setInputFiles(readdirSync(dump).map((name) => join(dump, name)));

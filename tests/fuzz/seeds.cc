@@ -4,7 +4,7 @@
 #include <set>
 
 #include "checker/formats/input.h"
-#include "tests/checker/flatbuffer/samples/flat_samples.h"
+#include "tests/samples/flat_samples.h"
 
 namespace memreuse {
 
@@ -30,7 +30,7 @@ std::vector<std::string> FuzzSeeds() {
   for (const auto& path : SeedPathsIn("examples")) {
     if (path.extension() == ".json") seeds.push_back(ReadFile(path));
   }
-  for (const auto& dump : SeedPathsIn("tests/checker/xla/dumps")) {
+  for (const auto& dump : SeedPathsIn("tests/checker/formats/xla/dumps")) {
     seeds.emplace_back();
     for (const auto& path : SeedPathsIn(dump)) seeds.back() += ReadFile(path);
   }

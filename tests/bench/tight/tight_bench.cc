@@ -15,7 +15,7 @@
 #include "checker/formats/input.h"
 #include "checker/planners/planner.h"
 #include "checker/support/text.h"
-#include "tests/checker/tight/instances.h"
+#include "tests/checker/planners/tight/instances.h"
 #include "tests/support/files.h"
 
 namespace memreuse::tight {

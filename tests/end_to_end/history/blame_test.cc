@@ -5,8 +5,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "tests/cli/client/repository.h"
 #include "tests/end_to_end/history/job.h"
-#include "tests/server/client/repository.h"
 #include "tests/server/harness/service.h"
 
 namespace memreuse {

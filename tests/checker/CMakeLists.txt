@@ -1,0 +1,11 @@
+# A few large programs, since most of a test's build goes on reading headers. These folders have
+# programs of their own; the rest make up checker_test.
+memreuse_add_subdirectories(formats planners public simulation)
+
+set(folders support analysis rules diff reports operations)
+list(TRANSFORM folders APPEND /*.cc OUTPUT_VARIABLE patterns)
+memreuse_test(checker memreuse_reports nlohmann_json::nlohmann_json SOURCES ${patterns})
+if(NOT MEMREUSE_BUILD_PROGRAM)
+  # The page is built only with the program.
+  set_source_files_properties(reports/page_test.cc PROPERTIES HEADER_FILE_ONLY ON)
+endif()

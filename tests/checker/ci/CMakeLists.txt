@@ -1,1 +1,0 @@
-memreuse_test(ci_reports memreuse_reports nlohmann_json::nlohmann_json)

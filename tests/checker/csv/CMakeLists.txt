@@ -1,1 +1,0 @@
-memreuse_test(csv memreuse_rules nlohmann_json::nlohmann_json)

@@ -1,1 +1,0 @@
-memreuse_test(diff memreuse_reports)

@@ -1,1 +1,0 @@
-memreuse_test(ethos_u memreuse_flat_samples memreuse_rules)

@@ -1,1 +1,0 @@
-memreuse_test(fix memreuse_planners memreuse_simulator)

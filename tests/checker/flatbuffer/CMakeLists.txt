@@ -1,2 +1,0 @@
-add_subdirectory(samples)
-memreuse_test(flatbuffer memreuse_flat_samples memreuse_reports)

@@ -1,1 +1,0 @@
-memreuse_layer(flat_samples memreuse_formats)

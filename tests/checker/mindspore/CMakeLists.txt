@@ -1,1 +1,0 @@
-memreuse_test(mindspore_input memreuse_rules)

@@ -1,1 +1,0 @@
-memreuse_test(tflite_micro memreuse_formats)

@@ -1,1 +1,0 @@
-memreuse_test(tight memreuse_planners memreuse_simulator)

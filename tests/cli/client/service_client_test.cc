@@ -1,0 +1,229 @@
+#include "cli/client/service_client.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <zstd.h>
+
+#include <sstream>
+
+#include "checker/support/input_error.h"
+#include "cli/client/listing.h"
+#include "cli/client/series_names.h"
+#include "cli/client/table.h"
+#include "cli/client/upload.h"
+#include "tests/cli/client/scripted_server.h"
+#include "tests/support/files.h"
+
+namespace memreuse::client {
+namespace {
+
+using std::chrono::milliseconds;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class ServiceClientTest : public testing::Test {
+ protected:
+  ServiceClient ClientOf(const ScriptedServer& server,
+                         const std::string& start = "http://127.0.0.1",
+                         const std::string& path = "") {
+    link_.url = ParseServerUrl(start + ":" + server.port() + path);
+    return {link_, token_, retries_,
+            [this](const std::string&, milliseconds delay) { pauses_.push_back(delay.count()); }};
+  }
+
+  static std::string FailureOf(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const ServiceError& error) {
+      return error.what();
+    }
+    return "no failure";
+  }
+  static std::string FailureOfGet(const ServiceClient& client) {
+    return FailureOf([&] { client.Get("/x", {}); });
+  }
+
+  Link link_;
+  std::string token_;
+  std::uint64_t retries_ = 3;
+  std::vector<std::int64_t> pauses_;
+};
+
+TEST_F(ServiceClientTest, PostsCompressedUnderAPrefixWithTheToken) {
+  ScriptedServer server({Says(201, "stored")});
+  token_ = " secret\n";
+  const std::string plan(100'000, 'p');
+  EXPECT_EQ(ClientOf(server, "http://127.0.0.1", "/tools/memreuse/")
+                .Post("/runs", {{"branch", "a&b +c/é"}, {"budget", "x=1"}}, Pack(plan)),
+            "stored");
+  const std::string request = server.Requests().at(0);
+  EXPECT_THAT(request, StartsWith("POST /tools/memreuse/api/v1/runs?branch=a%26b%20%2Bc%2F%C3%A9&"
+                                  "budget=x%3D1 HTTP/1.1\r\nHost: 127.0.0.1:" +
+                                  server.port()));
+  EXPECT_THAT(request, HasSubstr("\r\nAuthorization: Bearer secret\r\n"));
+  EXPECT_THAT(request, HasSubstr("\r\nContent-Encoding: zstd\r\n"));
+  const std::string body = request.substr(request.find("\r\n\r\n") + 4);
+  std::string unpacked(plan.size(), '\0');
+  ZSTD_decompress(unpacked.data(), unpacked.size(), body.data(), body.size());
+  EXPECT_EQ(unpacked, plan);
+  EXPECT_LT(body.size(), 100U);
+  EXPECT_FALSE(Pack("{}").zstd);
+}
+
+TEST_F(ServiceClientTest, BacksOffThroughPassingFaults) {
+  ScriptedServer server(
+      {Says(502), {""}, {"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\ncut"}, Says(200, "whole")});
+  EXPECT_EQ(ClientOf(server).Post("/x", {}, Pack("plan")), "whole");
+  ASSERT_EQ(pauses_.size(), 3U);
+  for (std::size_t i = 0; i < pauses_.size(); ++i) {
+    EXPECT_GE(pauses_[i], 500 << i);
+    EXPECT_LE(pauses_[i], 1000 << i);
+  }
+  EXPECT_EQ(server.Requests().front(), server.Requests().back());
+}
+
+TEST_F(ServiceClientTest, WaitsAsLongAsRetryAfterAsksWithinReason) {
+  const ScriptedServer server({Says(429, "", "Retry-After: 7\r\n"),
+                               Says(503, "", "Retry-After: Sun, 06 Nov 1994 08:49:37 GMT\r\n"),
+                               Says(503, "", "Retry-After: 3600\r\n")});
+  EXPECT_THAT(FailureOfGet(ClientOf(server)), HasSubstr("HTTP 503"));
+  EXPECT_EQ(pauses_, (std::vector<std::int64_t>{7000, 0}));
+}
+
+TEST_F(ServiceClientTest, GivesUpOnAServiceThatIsDown) {
+  const ScriptedServer server(std::vector<Scripted>{});
+  EXPECT_THAT(FailureOfGet(ClientOf(server)), HasSubstr(server.port() + ": cannot connect"));
+  EXPECT_EQ(pauses_.size(), retries_);
+}
+
+TEST_F(ServiceClientTest, GivesUpOnSilence) {
+  const ScriptedServer server({Scripted{.hangs = true}});
+  link_.patience = milliseconds(50);
+  retries_ = 0;
+  EXPECT_THAT(FailureOfGet(ClientOf(server)), HasSubstr("timed out"));
+}
+
+TEST_F(ServiceClientTest, ExplainsARefusalAndDoesNotRepeatIt) {
+  const ScriptedServer server({Says(401, R"({"detail":"Who\u001b?"})"), Says(404, "<html>"),
+                               Says(308, "", "Location: /moved/api/v1/x\r\n")});
+  const ServiceClient client = ClientOf(server);
+  EXPECT_THAT(FailureOfGet(client), HasSubstr("HTTP 401: Who\\u001b? (MEMREUSE_TOKEN is not set)"));
+  EXPECT_THAT(FailureOfGet(client), testing::EndsWith("HTTP 404"));
+  EXPECT_THAT(FailureOfGet(client), HasSubstr("redirects to \"/moved\""));
+  EXPECT_TRUE(pauses_.empty());
+}
+
+TEST_F(ServiceClientTest, HearsARefusalThatComesDuringTheUpload) {
+  const ScriptedServer server(
+      {{.bytes = Says(413, R"({"detail":"Too large."})").bytes, .early = true}});
+  retries_ = 0;
+  const PackedBody body{.bytes = std::string(32 << 20, 'x')};
+  EXPECT_THAT(FailureOf([&] { ClientOf(server).Post("/x", {}, body); }),
+              HasSubstr("HTTP 413: Too large."));
+}
+
+TEST_F(ServiceClientTest, ReadsInterimChunkedAndLargeAnswers) {
+  const std::string large(9 << 20, 'x');
+  const ScriptedServer server({{"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n"
+                                "Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\n\r\n"},
+                               Says(200, large)});
+  EXPECT_EQ(ClientOf(server).Get("/x", {}), "abc");
+  EXPECT_TRUE(ClientOf(server).Get("/x", {}) == large);
+}
+
+TEST_F(ServiceClientTest, SendsNothingUnlessTheCertificateIsTrustedAndNamesTheHost) {
+  struct Case {
+    std::string certified;
+    std::string host;
+    bool trusted;
+    std::string failure;
+  };
+  const std::vector<Case> cases = {{"IP:127.0.0.1", "127.0.0.1", true, "no failure"},
+                                   {"DNS:localhost", "localhost", true, "no failure"},
+                                   {"IP:127.0.0.1", "127.0.0.1", false, "self-signed"},
+                                   {"DNS:other.test", "localhost", true, "hostname mismatch"},
+                                   {"DNS:localhost", "127.0.0.1", true, "IP address mismatch"}};
+  const ScratchFolder folder;
+  for (const Case& test : cases) {
+    ScriptedServer server({Says(200)}, test.certified);
+    link_.ca_file = test.trusted ? folder.Write("ca.pem", server.certificate()) : "";
+    const PackedBody body{.bytes = std::string(200'000, 'x')};
+    EXPECT_THAT(FailureOf([&] { ClientOf(server, "https://" + test.host).Post("/x", {}, body); }),
+                HasSubstr(test.failure));
+    EXPECT_EQ(server.Requests().at(0).ends_with(body.bytes), test.failure == "no failure");
+    EXPECT_EQ(server.Requests().at(0).empty(), test.failure != "no failure");
+  }
+  EXPECT_TRUE(pauses_.empty());
+}
+
+TEST_F(ServiceClientTest, RefusesATokenThatWouldBreakTheHeader) {
+  const ScriptedServer server(std::vector<Scripted>{});
+  token_ = "secret\r\nX-Other: 1";
+  EXPECT_THROW(ClientOf(server), InputError);
+}
+
+TEST_F(ServiceClientTest, KnowsAnotherSitesAnswerFromTheServices) {
+  const ScriptedServer server(
+      {Says(200, "<html>Sign in"), Says(200, R"({"id":1})"), Says(200, "[]")});
+  const ServiceClient client = ClientOf(server);
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_THAT(FailureOf([&] { Upload(client, "p", {}, {}, {}); }), HasSubstr("not a memreuse"));
+  }
+  EXPECT_THAT(FailureOf([&] { List(client, {.project = "p"}); }), HasSubstr("not a memreuse"));
+}
+
+TEST_F(ServiceClientTest, FollowsCursorsUpToTheLimit) {
+  ScriptedServer server(
+      {Says(200, R"({"runs":[1,2],"next":"a"})"), Says(200, R"({"runs":[3],"next":"b"})")});
+  EXPECT_EQ(List(ClientOf(server), {.project = "a/b", .limit = 3, .format = "json"}).text,
+            "{\"runs\":[1,2,3],\"next\":\"b\"}\n");
+  EXPECT_THAT(server.Requests().at(1),
+              StartsWith("GET /api/v1/projects/a%2Fb/runs?limit=1&cursor=a "));
+}
+
+TEST(ServerAddress, IsReadOrRefusedWithoutRepeatingAPassword) {
+  EXPECT_EQ(ParseServerUrl("HTTPS://ci.test/a%20b/api/v1/").ToString(), "https://ci.test/a%20b");
+  EXPECT_EQ(ParseServerUrl("https://ci.test").port, "443");
+  EXPECT_TRUE(ParseServerUrl("http://[::1]:81").IsLoopback());
+  EXPECT_FALSE(ParseServerUrl("http://127.ci.test").IsLoopback());
+  for (const char* text :
+       {"", "ci.test:80", "ftp://ci.test", "http://", "http://ci.test:99999", "http://ci.test/?a",
+        "http://ci.test/a\r\nb", "http://me:secret@ci.test"}) {
+    try {
+      ParseServerUrl(text);
+      ADD_FAILURE() << text;
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), testing::Not(HasSubstr("secret")));
+    }
+  }
+}
+
+TEST(SeriesOfSeveralInputs, AreDistinctAndFreeOfDumpNumbers) {
+  const std::string here = std::filesystem::current_path().string();
+  EXPECT_EQ(SeriesNames({{"a.json", "encoder"},
+                         {"./m4/net.tflite", "main"},
+                         {here + "/m7/net.tflite", "main"},
+                         {"b.csv", ""},
+                         {"dump/module_0003.jit_f.txt", "jit_f"},
+                         {"dump/module_0007.jit_f.txt", "jit_f"}},
+                        "arm"),
+            (std::vector<std::string>{"arm/encoder", "arm/m4/net.tflite", "arm/m7/net.tflite",
+                                      "arm/b.csv", "arm/jit_f", "arm/jit_f#2"}));
+}
+
+TEST(Tables, KeepUsersTextAsText) {
+  const Table table{{{"name"}, {"n", true}}, {{"=é\n", "-10"}, {"a,\"b\"", "5"}}};
+  std::ostringstream out;
+  WriteTable(table, out);
+  WriteCsv(table, out);
+  EXPECT_EQ(out.str(), R"(name        n
+=é\u000a  -10
+a,"b"       5
+name,n
+'=é\u000a,-10
+"a,""b""",5
+)");
+}
+
+}  // namespace
+}  // namespace memreuse::client

@@ -1,2 +1,0 @@
-memreuse_test(check_command)
-add_dependencies(check_command_test memreuse)

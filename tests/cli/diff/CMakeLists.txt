@@ -1,2 +1,0 @@
-memreuse_test(diff_command)
-add_dependencies(diff_command_test memreuse)

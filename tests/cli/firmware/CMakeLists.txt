@@ -1,3 +1,0 @@
-memreuse_test(firmware_command memreuse_flat_samples)
-add_dependencies(firmware_command_test memreuse)
-target_compile_definitions(firmware_command_test PRIVATE MEMREUSE_COMPILER="${CMAKE_CXX_COMPILER}")

@@ -1,2 +1,0 @@
-memreuse_test(fix_command)
-add_dependencies(fix_command_test memreuse)

@@ -1,2 +1,0 @@
-memreuse_test(importers_command)
-add_dependencies(importers_command_test memreuse)

@@ -1,2 +1,0 @@
-memreuse_test(plan_command)
-add_dependencies(plan_command_test memreuse)
