@@ -70,21 +70,34 @@ function(memreuse_table suffix)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/tables/${suffix}.inc CONTENT "${lines}")
 endfunction()
 
-# memreuse_test(NAME [dependency...] [SOURCES pattern...]): the GoogleTest program NAME_test, made
-# of the sources in the current folder, or of those that match a pattern at any depth. CTest runs it
-# as one test, since a process for each case is slow under sanitizers.
+# memreuse_test(NAME [dependency...] [SOURCES pattern...] [MAY_SKIP label=filter...]): the GoogleTest
+# program NAME_test, made of the sources in the current folder, or of those that match a pattern at
+# any depth. CTest runs it as one test, since a process for each case is slow under sanitizers.
+#
+# A test in which any case is skipped shows as Skipped. So the cases that need something optional,
+# such as the corpus, are named in MAY_SKIP, and each filter there runs as the test NAME_label.
 function(memreuse_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" SOURCES)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;MAY_SKIP")
   if(arg_SOURCES)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_SOURCES})
   else()
     file(GLOB sources CONFIGURE_DEPENDS *.cc)
   endif()
   add_executable(${name}_test ${sources})
-  target_link_libraries(${name}_test PRIVATE memreuse_test_support GTest::gtest_main
+  target_link_libraries(${name}_test PRIVATE memreuse_test_main memreuse_test_support
                         ${arg_UNPARSED_ARGUMENTS})
   # Optimising the tests themselves would take longer than running them.
   target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O0>)
-  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+
+  set(tests ${name})
+  set(excluded "")
+  foreach(group IN LISTS arg_MAY_SKIP)
+    string(REGEX MATCH "^([^=]+)=(.+)$" group ${group})
+    add_test(NAME ${name}_${CMAKE_MATCH_1}
+             COMMAND ${name}_test --gtest_brief=1 --gtest_filter=${CMAKE_MATCH_2})
+    list(APPEND tests ${name}_${CMAKE_MATCH_1})
+    string(APPEND excluded :${CMAKE_MATCH_2})
+  endforeach()
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 --gtest_filter=-${excluded})
+  set_tests_properties(${tests} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
 endfunction()

@@ -2,6 +2,9 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(fmt REQUIRED)
 
+add_library(memreuse_test_main STATIC main.cc)
+target_link_libraries(memreuse_test_main PUBLIC memreuse_options GTest::gmock)
+
 # Each folder with a CMakeLists.txt is a suite. Those of the library mirror its tree.
 memreuse_add_subdirectories(support samples simulator checker)
 if(MEMREUSE_BUILD_PROGRAM)

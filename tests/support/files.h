@@ -13,7 +13,8 @@ std::filesystem::path SourcePath(const std::string& relative);
 // A file of the corpus that MEMREUSE_CORPUS names, such as "data/xla". None if it is not set.
 std::optional<std::filesystem::path> CorpusPath(const std::string& relative);
 
-// Declares `name` as CorpusPath(relative), or skips the test and says why.
+// Declares `name` as CorpusPath(relative), or skips the test and says why. End the suite's name in
+// "Corpus", so that CTest runs it apart and only it shows as Skipped.
 #define MEMREUSE_CORPUS_OR_SKIP(name, relative)                            \
   if (!CorpusPath(relative)) GTEST_SKIP() << "MEMREUSE_CORPUS is not set"; \
   const std::filesystem::path name = *CorpusPath(relative)

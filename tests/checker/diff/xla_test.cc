@@ -105,7 +105,7 @@ std::string Renumbered(const std::string& dump) {
   return out;
 }
 
-TEST(XlaDiff, ADeeperTransformerOnlyAdds) {
+TEST(XlaDiffCorpus, ADeeperTransformerOnlyAdds) {
   MEMREUSE_CORPUS_OR_SKIP(corpus, "data/xla/cpu-0.10.2");
   const PlanDiff diff =
       BetweenDumps(WholeDump(corpus / "transformer2"), WholeDump(corpus / "transformer24"));
@@ -114,7 +114,7 @@ TEST(XlaDiff, ADeeperTransformerOnlyAdds) {
   EXPECT_LE(diff.tensors.resized, 1U);  // The tuple of results.
 }
 
-TEST(XlaDiff, RenumberingARealDumpChangesNothing) {
+TEST(XlaDiffCorpus, RenumberingARealDumpChangesNothing) {
   MEMREUSE_CORPUS_OR_SKIP(corpus, "data/xla");
   for (const char* sample : {"cpu-0.4.31/convnet", "cpu-0.6.2/scan_rnn", "cpu-0.10.2/cond_in_while",
                              "cpu-0.10.2/transformer2", "gpu-0.10.2/transformer2"}) {

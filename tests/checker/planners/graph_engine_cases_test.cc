@@ -106,7 +106,7 @@ NamedGraph NodeGraphOf(const Json& nodes) {
   return named;
 }
 
-TEST(BlockCases, GiveUpstreamsCeilingsOffsetsAndTotalsOnItsOwnGraphs) {
+TEST(BlockCorpus, GiveUpstreamsCeilingsOffsetsAndTotalsOnItsOwnGraphs) {
   MEMREUSE_CORPUS_OR_SKIP(path, "cases/planners/ge_block.json");
   const Json cases = Json::parse(Slurp(path))["cases"];
   ASSERT_FALSE(cases.empty());
@@ -247,7 +247,7 @@ void ExpectSamePlan(const Document& planned, const Json& expected) {
   }
 }
 
-TEST(BlockCases, GiveTheSamePlansAsDocumentsUnlessUpstreamsIsUnsafe) {
+TEST(BlockCorpus, GiveTheSamePlansAsDocumentsUnlessUpstreamsIsUnsafe) {
   MEMREUSE_CORPUS_OR_SKIP(path, "cases/planners/ge_block.json");
   const Json cases = Json::parse(Slurp(path))["cases"];
   std::size_t compared = 0;
@@ -354,7 +354,7 @@ void ExpectUpstreamsRingRaces(Document planned, const Json& item) {
                     item["unsafe_pair"][1].get<std::string>() + ":0"));
 }
 
-TEST(BufferPoolCases, GiveUpstreamsOffsetsEventsAndErrors) {
+TEST(BufferPoolCorpus, GiveUpstreamsOffsetsEventsAndErrors) {
   MEMREUSE_CORPUS_OR_SKIP(path, "cases/planners/ge_buffer_pool.json");
   const Json cases = Json::parse(Slurp(path))["cases"];
   ASSERT_FALSE(cases.empty());

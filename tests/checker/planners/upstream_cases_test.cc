@@ -30,7 +30,7 @@ Document GraphOfTrace(const nlohmann::json& trace) {
   return sketch.document;
 }
 
-TEST(OnertCases, GiveUpstreamsOffsetsUnlessThoseOverlap) {
+TEST(OnertCorpus, GiveUpstreamsOffsetsUnlessThoseOverlap) {
   MEMREUSE_CORPUS_OR_SKIP(path, "cases/planners/onert.json");
   const nlohmann::json cases = nlohmann::json::parse(Slurp(path))["cases"];
   ASSERT_FALSE(cases.empty());
@@ -94,7 +94,7 @@ Offsets UpstreamOffsets(const nlohmann::json& expected) {
   return offsets;
 }
 
-TEST(MindsporeCases, GiveUpstreamsPlanAndReportsUnlessThatPlanIsUnsafe) {
+TEST(MindsporeCorpus, GiveUpstreamsPlanAndReportsUnlessThatPlanIsUnsafe) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "cases/mindspore");
   const std::map<std::string, Ids> unsafe = {{"streams_no_groups", {"T0", "T2"}},
                                              {"streams_producer_only", {"T0", "T2"}},

@@ -60,7 +60,7 @@ TEST(TensorIr, AFileCutAnywhereIsRefused) {
   }
 }
 
-TEST(TensorIr, ReadsWhatMindSporeWrote) {
+TEST(TensorIrCorpus, ReadsWhatMindSporeWrote) {
   MEMREUSE_CORPUS_OR_SKIP(cases, "cases/mindspore");
   for (const auto& entry : std::filesystem::directory_iterator(cases)) {
     if (!entry.is_directory()) continue;

@@ -25,7 +25,7 @@ std::string TightlyPlanned(const std::string& file, const std::string& target) {
   return result.document ? result.document->runtime_model->Write() : "";
 }
 
-TEST(MeasuredModels, TheHeadIsExactAndTheArenaIsEnough) {
+TEST(MeasuredModelsCorpus, TheHeadIsExactAndTheArenaIsEnough) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "data/tflm");
   for (const nlohmann::json& entry : nlohmann::json::parse(Slurp(folder / "measured.json"))) {
     const std::string file = Slurp(folder / entry.at("sample").get<std::string>());
@@ -44,7 +44,7 @@ TEST(MeasuredModels, TheHeadIsExactAndTheArenaIsEnough) {
   }
 }
 
-TEST(MeasuredModels, TightPlacesTheInputsAndNeverEnlargesAHead) {
+TEST(MeasuredModelsCorpus, TightPlacesTheInputsAndNeverEnlargesAHead) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "data/tflm");
   for (const nlohmann::json& entry : nlohmann::json::parse(Slurp(folder / "measured.json"))) {
     SCOPED_TRACE(entry.at("sample").get<std::string>());
@@ -62,12 +62,12 @@ TEST(MeasuredModels, TightPlacesTheInputsAndNeverEnlargesAHead) {
   }
 }
 
-TEST(MeasuredModels, VisualWakeWordsLosesAQuarter) {
+TEST(MeasuredModelsCorpus, VisualWakeWordsLosesAQuarter) {
   MEMREUSE_CORPUS_OR_SKIP(path, "data/tflm/vww_96_int8.tflite");
   EXPECT_EQ(RuntimeOf(TightlyPlanned(Slurp(path), ""), "tflm").head_bytes, 55'296U);
 }
 
-TEST(MisreadModels, EachGetsItsExpectedResult) {
+TEST(MisreadModelsCorpus, EachGetsItsExpectedResult) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "cases/misread");
   for (const nlohmann::json& entry : nlohmann::json::parse(Slurp(folder / "expected.json"))) {
     const std::string name = entry.at("sample");

@@ -286,7 +286,7 @@ TEST(Tight, HandlesTheLargestNumbersAndNoTensorsAtAll) {
   EXPECT_TRUE(PlanTightly(Document()).proven_optimal);
 }
 
-TEST(Tight, FitsMobileBertInItsLowerBound) {
+TEST(TightCorpus, FitsMobileBertInItsLowerBound) {
   MEMREUSE_CORPUS_OR_SKIP(path, "data/lifetimes/iree/iree_mobilebert.csv");
   const Document document = ReadInput(Slurp(path), {.inclusive_ends = true});
   EXPECT_EQ(Check(document).arenas[0].size, 2'408'448);
@@ -295,7 +295,7 @@ TEST(Tight, FitsMobileBertInItsLowerBound) {
   EXPECT_TRUE(result.proven_optimal);
 }
 
-TEST(Tight, SolvesMiniMallocsInstancesAlsoInDisguise) {
+TEST(TightCorpus, SolvesMiniMallocsInstancesAlsoInDisguise) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "data/lifetimes/minimalloc");
   Random random(3);
   for (const std::string name : {"A", "C", "E", "G", "H", "K"}) {

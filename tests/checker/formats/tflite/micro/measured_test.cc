@@ -34,7 +34,7 @@ void ExpectAsMeasured(const Model& model, Target target, const nlohmann::json& m
   EXPECT_LE(footprint.margin_bytes, 512);
 }
 
-TEST(MeasuredFootprint, IsExactOnEveryTarget) {
+TEST(MeasuredFootprintCorpus, IsExactOnEveryTarget) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "data/tflm");
   for (const nlohmann::json& entry : nlohmann::json::parse(Slurp(folder / "measured.json"))) {
     const std::string name = entry.at("sample");
@@ -51,7 +51,7 @@ TEST(MeasuredFootprint, IsExactOnEveryTarget) {
   }
 }
 
-TEST(MeasuredFootprint, PlaceholderShapesAreUnverified) {
+TEST(MeasuredFootprintCorpus, PlaceholderShapesAreUnverified) {
   MEMREUSE_CORPUS_OR_SKIP(folder, "cases/misread/tflite");
   for (const char* name : {"gather_overlap.tflite", "dynamic_dims.tflite"}) {
     const std::string bytes = Slurp(folder / name);
