@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "checker/analysis/syncs.h"
 #include "checker/analysis/validate.h"
 
 namespace memreuse {
@@ -29,9 +30,7 @@ Analysis::Analysis(const Document& document)
   std::vector<Edge> edges;
   if (!IsOneQueue(graph_)) {
     for (const DataEdge& data : DataEdges()) edges.push_back(data.edge);
-    for (const auto* syncs : {&graph_.syncs, &document.plan.syncs}) {
-      for (const Sync& sync : *syncs) edges.push_back({sync.from, sync.to});
-    }
+    for (const Edge edge : SyncEdges(graph_, document.plan)) edges.push_back(edge);
   }
   order_.emplace(graph_, flow_, edges);
 

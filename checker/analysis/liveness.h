@@ -1,11 +1,5 @@
 // When each storage's bytes are needed, on any path through the regions. It follows from the graph
-// alone, whatever the plan.
-//
-// Two storages may share bytes unless
-//   - a written live range of one starts inside a live range of the other, or a declared live range
-//   meets any
-//     (an `overlap`, in-place permissions aside), or
-//   - a write of one is unordered with an access to the other (a `race`).
+// alone, whatever the plan. interference.h says what that means for sharing bytes.
 #pragma once
 
 #include <cstdint>

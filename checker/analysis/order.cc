@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "checker/support/radix_sort.h"
 
@@ -19,7 +21,7 @@ Order::Order(const Graph& graph, const ControlFlow& flow, std::span<const Edge> 
     : flow_(&flow), chain_of_(graph.kernels.size(), 0) {
   const bool by_stream = graph.ordered_by.streams;
   if (by_stream) ChainByStream(graph);
-  LinkPredecessors(by_stream, edges);
+  ListPredecessors(by_stream, edges);
   for (KernelId kernel = 0; kernel < chain_of_.size() && sequential_; ++kernel) {
     const std::span<const KernelId> before = predecessors_[kernel];
     sequential_ =
@@ -43,10 +45,7 @@ Order::Order(const Graph& graph, const ControlFlow& flow, std::span<const Edge> 
     }
     if (wide_) ChainByPath();
   }
-  if (wide_) {
-    clocks_ = std::vector<KernelId>();
-    visited_.resize(chain_of_.size());
-  }
+  if (wide_) clocks_ = std::vector<KernelId>();
 }
 
 void Order::ChainByStream(const Graph& graph) {
@@ -72,7 +71,7 @@ void Order::ChainByPath() {
   chain_count_ = static_cast<std::uint32_t>(tails.size());
 }
 
-void Order::LinkPredecessors(bool by_stream, std::span<const Edge> edges) {
+void Order::ListPredecessors(bool by_stream, std::span<const Edge> edges) {
   predecessors_ = FlatLists<KernelId>(chain_of_.size(), [&](auto add) {
     std::vector<KernelId> tail_ends(chain_count_, 0);
     for (KernelId kernel = 0; by_stream && kernel < chain_of_.size(); ++kernel) {
@@ -81,20 +80,23 @@ void Order::LinkPredecessors(bool by_stream, std::span<const Edge> edges) {
       tail_end = kernel + 1;
     }
     for (const Edge edge : edges) {
+      assert(edge.from < edge.to && edge.to < chain_of_.size());
       if (by_stream && chain_of_[edge.from] == chain_of_[edge.to]) continue;
       if (flow_->BlockOf(edge.from) == flow_->BlockOf(edge.to)) add(edge.to, edge.from);
     }
   });
 }
 
-// A clock says nothing of its kernel's own chain, so it is shared until another chain brings news.
+// A clock says nothing of its kernel's own chain, so a kernel shares its predecessor's row unless
+// an edge from another chain adds to it. With `choose_chains`, each kernel extends a chain whose
+// last kernel is known to be done. Returns false if it runs out of chains or of memory.
 bool Order::BuildClocks(bool choose_chains, std::size_t allowance_bytes) {
   const std::size_t width = chain_count_;
-  const std::size_t most_entries = allowance_bytes / sizeof(KernelId);
-  if (width > most_entries) return false;
+  const std::size_t max_entries = allowance_bytes / sizeof(KernelId);
+  if (width > max_entries) return false;
   clock_of_.assign(chain_of_.size(), 0);
   clocks_.assign(width, 0);
-  clocks_.reserve(std::min(most_entries, (chain_of_.size() + 1) * width));
+  clocks_.reserve(std::min(max_entries, (chain_of_.size() + 1) * width));
   std::vector<KernelId> tail_ends(width, 0);
   for (KernelId kernel = 0; kernel < chain_of_.size(); ++kernel) {
     std::uint32_t chain = choose_chains ? kNoChain : chain_of_[kernel];
@@ -109,7 +111,7 @@ bool Order::BuildClocks(bool choose_chains, std::size_t allowance_bytes) {
       if (chain_of_[before] == chain || clocks_[row * width + chain_of_[before]] > before) continue;
       const std::size_t known = row;
       if (!own_row) {
-        if (clocks_.size() + width > most_entries) return false;
+        if (clocks_.size() + width > max_entries) return false;
         row = clocks_.size() / width;
         clocks_.resize(clocks_.size() + width);
         own_row = true;
@@ -135,25 +137,36 @@ bool Order::PlainlyBefore(KernelId a, KernelId b) const {
   return chain_of_[a] == chain_of_[b] || flow_->BlockOf(a) != flow_->BlockOf(b);
 }
 
-bool Order::Before(KernelId a, KernelId b) const {
+bool Order::Before(KernelId a, KernelId b, std::uint64_t* work) const {
   if (a >= b) return false;
   if (PlainlyBefore(a, b)) return true;
-  if (wide_) return Search(a, b);
+  if (wide_) return Search(a, b, work);
   return clocks_[std::size_t{clock_of_[b]} * chain_count_ + chain_of_[a]] > a;
 }
 
-bool Order::Search(KernelId a, KernelId b) const {
-  const std::uint64_t mark = ++search_work_;
+bool Order::SurelyBefore(KernelId a, KernelId b) const {
+  if (!wide_ || a >= b || PlainlyBefore(a, b)) return Before(a, b);
+  constexpr std::size_t kMaxPredecessors = 8;
+  const std::span<const KernelId> direct = predecessors_[b];
+  return std::ranges::any_of(
+      direct.first(std::min(direct.size(), kMaxPredecessors)),
+      [&](KernelId before) { return a <= before && chain_of_[a] == chain_of_[before]; });
+}
+
+// Walks back from `b` until it meets `a`'s chain at or after `a`.
+bool Order::Search(KernelId a, KernelId b, std::uint64_t* work) const {
+  if (work != nullptr) ++*work;
+  // A set, since most searches end after a few of very many kernels.
+  std::unordered_set<KernelId> visited;
   std::vector<KernelId> pending = {b};
   while (!pending.empty()) {
     const KernelId kernel = pending.back();
     pending.pop_back();
     for (const KernelId before : predecessors_[kernel]) {
-      ++search_work_;
-      if (before < a || visited_[before] == mark) continue;
+      if (work != nullptr) ++*work;
+      if (before < a) continue;
       if (chain_of_[before] == chain_of_[a]) return true;
-      visited_[before] = mark;
-      pending.push_back(before);
+      if (visited.insert(before).second) pending.push_back(before);
     }
   }
   return false;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Edge {
   KernelId to = 0;
 };
 
-// Not for use from two threads at once if wide().
+// May be used from many threads.
 class Order {
  public:
   static constexpr std::size_t kClockAllowanceBytes = std::size_t{320} << 20;
@@ -32,9 +33,25 @@ class Order {
         std::size_t clock_allowance_bytes = kClockAllowanceBytes);
 
   // Whether `a` is listed before `b`, and no execution runs them together or the other way round.
-  bool Before(KernelId a, KernelId b) const;
+  // Adds to `*work` the edges that it had to search, which is none unless wide().
+  bool Before(KernelId a, KernelId b, std::uint64_t* work = nullptr) const;
+  // Before() in constant time. If wide(), it may miss an ordering, but it invents none.
+  bool SurelyBefore(KernelId a, KernelId b) const;
   // Before() for each question.
   std::vector<bool> AreOrdered(std::span<const Edge> questions) const;
+  // The items for whose edge Before() is false, in their order.
+  template <typename Item, typename EdgeOf = std::identity>
+  std::vector<Item> Unordered(const std::vector<Item>& items, EdgeOf edge_of = {}) const {
+    std::vector<Edge> questions;
+    questions.reserve(items.size());
+    for (const Item& item : items) questions.push_back(std::invoke(edge_of, item));
+    const std::vector<bool> ordered = AreOrdered(questions);
+    std::vector<Item> unordered;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (!ordered[i]) unordered.push_back(items[i]);
+    }
+    return unordered;
+  }
 
   // Whether the listed order is the only one.
   bool sequential() const { return sequential_; }
@@ -44,18 +61,16 @@ class Order {
   std::uint32_t chain_count() const { return chain_count_; }
   // The kernels of its own block that it waits for directly.
   std::span<const KernelId> Predecessors(KernelId kernel) const { return predecessors_[kernel]; }
-  // Kernels visited by searches so far, for callers that bound their work.
-  std::uint64_t search_work() const { return search_work_; }
 
  private:
   void ChainByStream(const Graph& graph);
   void ChainByPath();
-  void LinkPredecessors(bool by_stream, std::span<const Edge> edges);
+  void ListPredecessors(bool by_stream, std::span<const Edge> edges);
   bool BuildClocks(bool choose_chains, std::size_t allowance_bytes);
   void AnswerByPass(std::span<const Edge> questions, std::span<const std::uint32_t> chosen,
                     std::vector<bool>& answers) const;
   bool PlainlyBefore(KernelId a, KernelId b) const;
-  bool Search(KernelId a, KernelId b) const;
+  bool Search(KernelId a, KernelId b, std::uint64_t* work) const;
 
   const ControlFlow* flow_;
   FlatLists<KernelId> predecessors_;
@@ -65,8 +80,6 @@ class Order {
   bool wide_ = false;
   std::vector<std::uint32_t> clock_of_;  // Which row of `clocks_` a kernel has.
   std::vector<KernelId> clocks_;         // Per chain, one more than the last kernel known done.
-  mutable std::vector<std::uint64_t> visited_;
-  mutable std::uint64_t search_work_ = 0;
 };
 
 }  // namespace memreuse

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "checker/analysis/events.h"
+#include "checker/analysis/interference.h"
 #include "checker/model/limits.h"
 #include "checker/planners/groups.h"
 #include "checker/planners/needed_syncs.h"
@@ -66,14 +68,15 @@ Problem::Problem(Document document, const ProblemOptions& options)
 
 void Problem::CompleteSyncs() {
   std::vector<Sync>& syncs = document_.plan.syncs;
-  const std::vector<Sync> added = NeededSyncs(*analysis_, syncs, groups_);
+  const std::vector<Sync> added = NeededSyncs(*analysis_, document_.plan, groups_);
+  const std::size_t first_new = syncs.size();
   if (!added.empty()) {
     notes_.push_back(fmt::format("Added {} that any plan for this graph needs.",
                                  FormatCount(added.size(), "sync")));
     syncs.insert(syncs.end(), added.begin(), added.end());
     analysis_ = std::make_unique<Analysis>(document_);
   }
-  if (const std::size_t count = RenumberUnsafeEvents(*analysis_, syncs); count > 0) {
+  if (const std::size_t count = NumberEvents(*analysis_, document_.plan, first_new); count > 0) {
     notes_.push_back(fmt::format("Renumbered the events of {}, whose ids were reused too early.",
                                  FormatCount(count, "sync")));
   }
@@ -151,18 +154,6 @@ std::optional<Position> Problem::Find(TensorId tensor) const {
   return positions_[analysis_->aliases().WindowOf(tensor).root];
 }
 
-bool Problem::Before(KernelId a, KernelId b) const {
-  if (a >= b) return false;
-  const Order& order = analysis_->order();
-  if (a < analysis_->flow().BlockStart(b) || order.ChainOf(a) == order.ChainOf(b)) return true;
-  if (!order.wide()) return order.Before(a, b);
-  constexpr std::size_t kLookedAt = 8;
-  const std::span<const KernelId> direct = order.Predecessors(b);
-  return std::ranges::any_of(direct.first(std::min(direct.size(), kLookedAt)), [&](KernelId p) {
-    return a <= p && order.ChainOf(a) == order.ChainOf(p);
-  });
-}
-
 bool Problem::Precedes(const Life& a, const Life& b) const {
   if (a.empty() || b.empty() || a.settled <= b.steps.first) return true;
   // Without a use of its own, `b` could not pass the order on to whatever follows it.
@@ -175,27 +166,14 @@ bool Problem::Precedes(const Life& a, const Life& b) const {
   return true;
 }
 
-bool Problem::Races(TensorId a, TensorId b) const {
+bool Problem::StoragesMayRace(TensorId a, TensorId b) const {
   if (accesses_[a].size() * accesses_[b].size() > kMaxAccessPairs) return true;
-  for (const Access& x : accesses_[a]) {
-    for (const Access& y : accesses_[b]) {
-      if (x.kernel == y.kernel || (x.kind == AccessKind::kRead && y.kind == AccessKind::kRead)) {
-        continue;
-      }
-      if (!Before(std::min(x.kernel, y.kernel), std::max(x.kernel, y.kernel))) return true;
+  for (const Access& of_a : accesses_[a]) {
+    for (const Access& of_b : accesses_[b]) {
+      if (MayRace(of_a, of_b, analysis_->order())) return true;
     }
   }
   return false;
-}
-
-bool Problem::Conflict(const Member& a, const Member& b) const {
-  if (Precedes(a.life, b.life) || Precedes(b.life, a.life)) return false;
-  for (const LiveRange& x : analysis_->LiveRangesOf(a.storage)) {
-    for (const LiveRange& y : analysis_->LiveRangesOf(b.storage)) {
-      if (x.steps.first < y.steps.end && y.steps.first < x.steps.end) return true;
-    }
-  }
-  return Races(a.storage, b.storage);
 }
 
 std::vector<InPlaceOption> Problem::InPlaceOptions() const {
@@ -205,7 +183,7 @@ std::vector<InPlaceOption> Problem::InPlaceOptions() const {
     const std::optional<Position>& input = positions_[option.storage];
     return !option.proven || !output || !input ||
            groups_[output->group].arena != groups_[input->group].arena ||
-           Races(option.output, option.storage);
+           StoragesMayRace(option.output, option.storage);
   });
   return options;
 }

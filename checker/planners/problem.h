@@ -108,17 +108,11 @@ class Problem {
 
   // Whether the listed order is the only one, so that the live ranges alone say what may share.
   bool sequential() const { return analysis_->order().sequential(); }
-  // Order::Before() in constant time. In a wide() graph it may miss an order, but invents none.
-  bool Before(KernelId a, KernelId b) const;
   // Whether `a` is over before `b` begins in every execution, so that they may share. Transitive
   // among lives that are not empty; true whenever a.settled <= b.steps.first.
   bool Precedes(const Life& a, const Life& b) const;
-  // Whether a write of one storage may run together with an access to the other. A kernel does not
-  // race with itself.
-  bool Races(TensorId a, TensorId b) const;
-  // Whether the two must not share a byte: their live ranges meet in time, or they race. It sees
-  // holes in lives, but neither the windows of views nor in-place permissions.
-  bool Conflict(const Member& a, const Member& b) const;
+  // The accesses to a storage, by kernel. None are kept in a sequential graph, which has no races.
+  std::span<const Access> AccessesOf(TensorId storage) const { return accesses_[storage]; }
   // The proven in-place options between planned storages of one arena that cause no race.
   std::vector<InPlaceOption> InPlaceOptions() const;
 
@@ -127,6 +121,8 @@ class Problem {
   Document Apply(std::span<const Bytes> offsets, std::span<const Bytes> least_sizes = {}) const;
 
  private:
+  bool Before(KernelId a, KernelId b) const { return analysis_->order().SurelyBefore(a, b); }
+  bool StoragesMayRace(TensorId a, TensorId b) const;
   void CompleteSyncs();
   void FindHorizons();
   void DescribeLives();

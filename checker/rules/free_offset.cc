@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "checker/analysis/byte_ranges.h"
+#include "checker/analysis/interference.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -97,9 +98,7 @@ void FreeOffsets::AddLiveTogether(TensorId storage, ArenaId arena, std::vector<B
   work_ += all.size() * own.size();
   if (Exhausted()) return;
   for (const LiveRange& other : all) {
-    const auto meets = [&](const LiveRange& mine) {
-      return mine.steps.first < other.steps.end && other.steps.first < mine.steps.end;
-    };
+    const auto meets = [&](const LiveRange& mine) { return LiveTogether(mine, other); };
     if (other.storage == storage || std::ranges::none_of(own, meets)) continue;
     const Extent extent = context_.ExtentOf(other.storage, other.bytes);
     if (extent.space == arena) taken.push_back(extent.bytes);
@@ -117,17 +116,12 @@ void FreeOffsets::AddUnordered(TensorId storage, ArenaId arena, std::vector<Byte
     if (access.storage == storage) own.push_back(access);
   }
   for (const Access& other : all) {
-    const std::uint64_t searched = order.search_work();
-    const auto races = [&](const Access& mine) {
-      if (mine.kind == AccessKind::kRead && other.kind == AccessKind::kRead) return false;
-      return mine.kernel != other.kernel && !order.Before(std::min(mine.kernel, other.kernel),
-                                                          std::max(mine.kernel, other.kernel));
-    };
+    const auto races = [&](const Access& mine) { return Races(mine, other, order, &work_); };
     if (other.storage != storage && std::ranges::any_of(own, races)) {
       const Extent extent = context_.ExtentOf(other.storage, other.bytes);
       if (extent.space == arena) taken.push_back(extent.bytes);
     }
-    work_ += 1 + own.size() + order.search_work() - searched;
+    work_ += 1 + own.size();
     if (Exhausted()) return;
   }
 }

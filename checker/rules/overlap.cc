@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "checker/analysis/in_place.h"
+#include "checker/analysis/interference.h"
 #include "checker/analysis/max_tree.h"
 #include "checker/rules/clash_text.h"
 #include "checker/rules/families.h"
@@ -65,8 +66,8 @@ class OverlapSweep {
     std::uint32_t space = 0;
     std::uint32_t live_range = 0;
     // The claims of its space that start below its end.
-    std::uint32_t first_rival = 0;
-    std::uint32_t end_rival = 0;
+    std::uint32_t first_candidate = 0;
+    std::uint32_t end_candidate = 0;
   };
   struct Moment {
     Step half_step = 0;
@@ -86,13 +87,13 @@ class OverlapSweep {
     for (auto first = claims_.begin(); first != claims_.end();) {
       const auto end =
           std::ranges::upper_bound(first, claims_.end(), first->space, {}, &Claim::space);
-      FindRivals(first - claims_.begin(), end - claims_.begin());
+      FindCandidates(first - claims_.begin(), end - claims_.begin());
       first = end;
     }
   }
 
   // For the claims [first, end), which are one space's.
-  void FindRivals(std::uint32_t first, std::uint32_t end) {
+  void FindCandidates(std::uint32_t first, std::uint32_t end) {
     // Plans reuse offsets, so there are far fewer of those to search than there are claims.
     std::vector<Bytes> offsets;
     std::vector<std::uint32_t> first_at;
@@ -107,15 +108,15 @@ class OverlapSweep {
       for (std::size_t count = offsets.size(); count > 1; count -= count / 2) {
         below += offsets[below + count / 2] < claim.bytes.end ? count / 2 : 0;
       }
-      claim.first_rival = first;
-      claim.end_rival = first_at[below + 1];
+      claim.first_candidate = first;
+      claim.end_candidate = first_at[below + 1];
     }
   }
 
   void Open(std::uint32_t index) {
     const Claim& claim = claims_[index];
     if (live_ranges_[claim.live_range].written || any_declared_) {
-      in_force_.ForEachAbove(claim.first_rival, claim.end_rival, claim.bytes.begin,
+      in_force_.ForEachAbove(claim.first_candidate, claim.end_candidate, claim.bytes.begin,
                              [&](std::size_t other) { Judge(claim, claims_[other]); });
     }
     in_force_.Set(index, claim.bytes.end);
@@ -130,7 +131,7 @@ class OverlapSweep {
   void Judge(const Claim& opening, const Claim& held) {
     const LiveRange* writer = &live_ranges_[opening.live_range];
     const LiveRange* victim = &live_ranges_[held.live_range];
-    if (writer->storage == victim->storage || (!writer->written && !victim->declared)) return;
+    if (writer->storage == victim->storage || !Clobbers(*writer, *victim)) return;
     Permission permission = PermissionOf(opening, held);
     if (permission == Permission::kNone && victim->steps.first == writer->steps.first) {
       permission = PermissionOf(held, opening);

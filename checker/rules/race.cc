@@ -1,14 +1,16 @@
 // A race is a write that nothing orders with an access to another storage on the same bytes.
 //
-// A write need only be held against the tenants that it displaces: if each of those came after all
-// before it, order is transitive. That settles the verdict. Only where it fails is the history
+// A write need only be held against the occupants that it displaces: if each of those came after
+// all before it, order is transitive. That settles the verdict. Only where it fails is the history
 // below searched, so that each racing pair is named.
 #include <algorithm>
+#include <cassert>
 #include <unordered_map>
 
+#include "checker/analysis/interference.h"
+#include "checker/rules/address_history.h"
 #include "checker/rules/clash_text.h"
 #include "checker/rules/families.h"
-#include "checker/rules/tenancy.h"
 
 namespace memreuse {
 namespace {
@@ -22,25 +24,24 @@ class RaceSearch {
         overlaps_(overlaps),
         free_offsets_(free_offsets),
         findings_(findings),
-        tenancy_(context),
-        suspect_(tenancy_.tenants().size()) {}
+        history_(context),
+        suspect_(history_.occupants().size()) {}
 
   void Run() {
     AskAboutDisplaced();
-    const std::vector<Tenant>& tenants = tenancy_.tenants();
+    const std::vector<Occupant>& occupants = history_.occupants();
     auto known = known_races_.begin();
-    const std::uint64_t searched = order_.search_work();
-    for (TenantId id = 0; id < tenants.size(); ++id) {
-      if (tenants[id].write == nullptr) continue;
-      for (; known != known_races_.end() && known->tenant == id; ++known)
-        Report(*tenants[id].write, *known->use);
+    for (OccupantId id = 0; id < occupants.size(); ++id) {
+      if (occupants[id].write == nullptr) continue;
+      for (; known != known_races_.end() && known->occupant == id; ++known)
+        Report(*occupants[id].write, *known->use);
       if (!suspect_[id] &&
-          std::ranges::none_of(tenancy_.Displaced(id), [this](const Holding& below) {
-            return HidesSomething(below.tenant);
+          std::ranges::none_of(history_.Displaced(id), [this](const OccupiedRange& below) {
+            return HidesSomething(below.occupant);
           })) {
         continue;
       }
-      const bool spent = work_ + order_.search_work() - searched > kMaxClashWork ||
+      const bool spent = work_ > kMaxClashWork ||
                          pairs_.size() >= std::max(kMaxClashPairs, context_.options.max_findings);
       if (spent && findings_.HasErrors()) {
         findings_.MarkAtLeast(Rule::kRace);
@@ -51,33 +52,33 @@ class RaceSearch {
   }
 
  private:
-  struct TenantUse {
-    TenantId tenant = 0;
+  struct OccupantUse {
+    OccupantId occupant = 0;
     const Access* use = nullptr;
   };
 
-  // Asks, in batches, whether each displaced tenant was done with before the write.
+  // Asks, in batches, whether each displaced occupant was done with before the write.
   void AskAboutDisplaced() {
     constexpr std::size_t kBatch = 1 << 22;
     std::vector<Edge> questions;
-    std::vector<TenantUse> askers;
+    std::vector<OccupantUse> askers;
     const auto ask = [&] {
       const std::vector<bool> ordered = order_.AreOrdered(questions);
       for (std::size_t i = 0; i < ordered.size(); ++i) {
         if (ordered[i]) continue;
-        suspect_[askers[i].tenant] = true;
+        suspect_[askers[i].occupant] = true;
         if (questions[i].from < questions[i].to && known_races_.size() < kMaxClashWork)
           known_races_.push_back(askers[i]);
       }
       questions.clear();
       askers.clear();
     };
-    const std::vector<Tenant>& tenants = tenancy_.tenants();
-    for (TenantId id = 0; id < tenants.size(); ++id) {
-      if (tenants[id].write == nullptr) continue;
-      const KernelId write = tenants[id].write->kernel;
-      for (const Holding& below : tenancy_.Displaced(id)) {
-        tenancy_.ForEachLastUse(below, [&](const Access& use) {
+    const std::vector<Occupant>& occupants = history_.occupants();
+    for (OccupantId id = 0; id < occupants.size(); ++id) {
+      if (occupants[id].write == nullptr) continue;
+      const KernelId write = occupants[id].write->kernel;
+      for (const OccupiedRange& below : history_.Displaced(id)) {
+        history_.ForEachLastUse(below, [&](const Access& use) {
           if (use.kernel == write || (!order_.wide() && order_.Before(use.kernel, write))) return;
           questions.push_back({use.kernel, write});
           askers.push_back({id, &use});
@@ -88,38 +89,39 @@ class RaceSearch {
     ask();
   }
 
-  // Whether a write that comes after this tenant may still not come after those below it.
-  bool HidesSomething(TenantId id) const {
-    if (tenancy_.tenants()[id].write == nullptr) return !tenancy_.Displaced(id).empty();
+  // Whether a write that comes after this occupant may still not come after those below it.
+  bool HidesSomething(OccupantId id) const {
+    if (history_.occupants()[id].write == nullptr) return !history_.Displaced(id).empty();
     return unfinished_.contains(id);
   }
 
-  void SearchBelow(TenantId id) {
-    const Access& write = *tenancy_.tenants()[id].write;
-    std::vector<Holding> unfinished;
-    std::vector<Holding> pending(tenancy_.Displaced(id).rbegin(), tenancy_.Displaced(id).rend());
-    const auto for_each_within = [this](std::span<const Holding> holdings, ByteRange bytes,
+  void SearchBelow(OccupantId id) {
+    const Access& write = *history_.occupants()[id].write;
+    std::vector<OccupiedRange> unfinished;
+    std::vector<OccupiedRange> pending(history_.Displaced(id).rbegin(),
+                                       history_.Displaced(id).rend());
+    const auto for_each_within = [this](std::span<const OccupiedRange> ranges, ByteRange bytes,
                                         auto visit) {
-      work_ += holdings.size();
-      for (const Holding& holding : holdings) {
-        const ByteRange common = Intersect(holding.bytes, bytes);
-        if (!common.empty()) visit(Holding{holding.tenant, common});
+      work_ += ranges.size();
+      for (const OccupiedRange& occupied : ranges) {
+        const ByteRange common = Intersect(occupied.bytes, bytes);
+        if (!common.empty()) visit(OccupiedRange{occupied.occupant, common});
       }
     };
-    const auto hold_against = [&](const Holding& holding) {
-      if (!IsFinishedBefore(holding, write)) unfinished.push_back(holding);
+    const auto hold_against = [&](const OccupiedRange& occupied) {
+      if (!IsFinishedBefore(occupied, write)) unfinished.push_back(occupied);
     };
     while (!pending.empty()) {
-      const Holding holding = pending.back();
+      const OccupiedRange occupied = pending.back();
       pending.pop_back();
-      hold_against(holding);
-      const Access* earlier = tenancy_.tenants()[holding.tenant].write;
-      if (earlier == nullptr ||
-          !(earlier->kernel == write.kernel || order_.Before(earlier->kernel, write.kernel))) {
-        for_each_within(tenancy_.Displaced(holding.tenant), holding.bytes,
-                        [&](const Holding& below) { pending.push_back(below); });
-      } else if (const auto left = unfinished_.find(holding.tenant); left != unfinished_.end()) {
-        for_each_within(left->second, holding.bytes, hold_against);
+      hold_against(occupied);
+      const Access* earlier = history_.occupants()[occupied.occupant].write;
+      assert(earlier == nullptr || earlier->kernel <= write.kernel);
+      if (earlier == nullptr || Races(*earlier, write, order_, &work_)) {
+        for_each_within(history_.Displaced(occupied.occupant), occupied.bytes,
+                        [&](const OccupiedRange& below) { pending.push_back(below); });
+      } else if (const auto left = unfinished_.find(occupied.occupant); left != unfinished_.end()) {
+        for_each_within(left->second, occupied.bytes, hold_against);
       }
     }
     constexpr std::uint64_t kKeepingCost = 4;
@@ -128,13 +130,15 @@ class RaceSearch {
   }
 
   // Reports each use that races with the write.
-  bool IsFinishedBefore(const Holding& holding, const Access& write) {
+  bool IsFinishedBefore(const OccupiedRange& occupied, const Access& write) {
     bool finished = true;
-    tenancy_.ForEachLastUse(holding, [&](const Access& use) {
+    history_.ForEachLastUse(occupied, [&](const Access& use) {
       ++work_;
-      if (use.kernel == write.kernel || order_.Before(use.kernel, write.kernel)) return;
+      const bool later = use.kernel > write.kernel;
+      if (later) finished = false;
+      if ((later && IsSettled(write, use)) || !Races(use, write, order_, &work_)) return;
       finished = false;
-      if (!IsSettled(write, use) && !order_.Before(write.kernel, use.kernel)) Report(write, use);
+      Report(write, use);
     });
     return finished;
   }
@@ -145,12 +149,10 @@ class RaceSearch {
         overlaps_.pairs.Contains(write.storage, use.storage)) {
       return true;
     }
-    return !overlaps_.complete &&
-           std::ranges::any_of(context_.analysis.LiveRangesOf(use.storage),
-                               [&](const LiveRange& live_range) {
-                                 return live_range.steps.first <= write.kernel &&
-                                        write.kernel < live_range.steps.end;
-                               });
+    return !overlaps_.complete && std::ranges::any_of(context_.analysis.LiveRangesOf(use.storage),
+                                                      [&](const LiveRange& live_range) {
+                                                        return IsLiveAt(live_range, write.kernel);
+                                                      });
   }
 
   void Report(const Access& write, const Access& use) {
@@ -164,11 +166,11 @@ class RaceSearch {
   const Overlaps& overlaps_;
   FreeOffsets& free_offsets_;
   Findings& findings_;
-  const Tenancy tenancy_;
-  std::vector<bool> suspect_;  // It displaces a tenant that may not be done with.
-  std::vector<TenantUse> known_races_;
-  // For a tenant, all below it that may not be done with when it is written.
-  std::unordered_map<TenantId, std::vector<Holding>> unfinished_;
+  const AddressHistory history_;
+  std::vector<bool> suspect_;  // It displaces an occupant that may not be done with.
+  std::vector<OccupantUse> known_races_;
+  // For an occupant, all below it that may not be done with when it is written.
+  std::unordered_map<OccupantId, std::vector<OccupiedRange>> unfinished_;
   PairSet pairs_;
   std::uint64_t work_ = 0;
 };

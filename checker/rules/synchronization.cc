@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "checker/analysis/interference.h"
+#include "checker/analysis/syncs.h"
 #include "checker/rules/address_map.h"
 #include "checker/rules/clash_text.h"
 #include "checker/rules/families.h"
@@ -13,22 +15,9 @@ namespace {
 
 void CheckDataEdges(const CheckContext& context, Findings& findings) {
   const Graph& graph = context.graph;
-  if (graph.ordered_by.data) return;
-  std::vector<Edge> syncs;
-  for (const auto* list : {&graph.syncs, &context.plan.syncs}) {
-    for (const Sync& sync : *list) syncs.push_back({sync.from, sync.to});
-  }
-  const std::vector<DataEdge> edges = context.analysis.DataEdges();
-  std::vector<Edge> questions;
-  questions.reserve(edges.size());
-  for (const DataEdge& data : edges) questions.push_back(data.edge);
-  const std::vector<bool> backed =
-      Order(graph, context.analysis.flow(), syncs).AreOrdered(questions);
-
   std::vector<bool> reported(graph.tensors.size());
-  for (std::size_t i = 0; i < edges.size(); ++i) {
-    const DataEdge& data = edges[i];
-    if (backed[i] || reported[data.tensor]) continue;
+  for (const DataEdge& data : UnsynchronizedDataEdges(context.analysis, context.plan)) {
+    if (reported[data.tensor]) continue;
     reported[data.tensor] = true;
     findings.Add(Rule::kUnsynchronized, [&] {
       const Witness witness = WitnessOf(context, data.edge.from, data.edge.to);
@@ -49,6 +38,7 @@ void CheckDataEdges(const CheckContext& context, Findings& findings) {
 struct UpdatePair {
   const Access* update = nullptr;
   const Access* other = nullptr;
+  Edge required;
   bool exhaustive = true;  // Every pair of its group is listed.
 };
 
@@ -57,8 +47,9 @@ struct UpdatePair {
 void PairUpdates(std::span<const Access* const> group, std::vector<UpdatePair>& pairs) {
   constexpr std::size_t kLargestExhaustive = 32;
   const auto add = [&](const Access* update, const Access* other) {
-    if (update->kernel == other->kernel || Intersect(update->bytes, other->bytes).empty()) return;
-    pairs.push_back({update, other, group.size() <= kLargestExhaustive});
+    const std::optional<Edge> required = RequiredOrder(*update, *other);
+    if (!required || Intersect(update->bytes, other->bytes).empty()) return;
+    pairs.push_back({update, other, *required, group.size() <= kLargestExhaustive});
   };
   if (group.size() <= kLargestExhaustive) {
     for (const Access* update : group) {
@@ -130,18 +121,10 @@ Finding ExplainUnorderedUpdate(const CheckContext& context, const Access& update
 
 void CheckUpdates(const CheckContext& context, Findings& findings) {
   if (context.analysis.order().sequential()) return;
-  const std::vector<UpdatePair> pairs = FindUpdatePairs(context.analysis);
-  std::vector<Edge> questions;
-  questions.reserve(pairs.size());
-  for (const UpdatePair& pair : pairs) {
-    const auto [from, to] = std::minmax(pair.update->kernel, pair.other->kernel);
-    questions.push_back({from, to});
-  }
-  const std::vector<bool> ordered = context.analysis.order().AreOrdered(questions);
   PairSet reported;
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const UpdatePair& pair = pairs[i];
-    if (ordered[i] || !reported.Insert(pair.update->via, pair.other->via)) continue;
+  for (const UpdatePair& pair : context.analysis.order().Unordered(
+           FindUpdatePairs(context.analysis), &UpdatePair::required)) {
+    if (!reported.Insert(pair.update->via, pair.other->via)) continue;
     if (!pair.exhaustive) findings.MarkAtLeast(Rule::kUnsynchronized);
     findings.Add(Rule::kUnsynchronized,
                  [&] { return ExplainUnorderedUpdate(context, *pair.update, *pair.other); });

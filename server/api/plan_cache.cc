@@ -44,8 +44,6 @@ std::shared_ptr<const CheckedPlan> PlanCache::Get(store::ResultId result) {
   if (auto plan = Find(result)) return plan;
   StoredDocument stored = LoadStoredDocument(store_, result);
   auto plan = std::make_shared<const CheckedPlan>(std::move(stored.document), stored.options);
-  // A wide order cannot be asked from two threads at once.
-  if (plan->analysis().order().wide()) return plan;
   const std::lock_guard guard(mutex_);
   entries_.push_back({result, plan, std::chrono::steady_clock::now() + kCacheTime});
   wake_.notify_one();

@@ -4,13 +4,14 @@
 #include <map>
 #include <set>
 
+#include "checker/analysis/events.h"
+#include "checker/analysis/syncs.h"
 #include "checker/model/limits.h"
 #include "checker/planners/graph_engine/block_plan.h"
 #include "checker/planners/graph_engine/fills.h"
 #include "checker/planners/graph_engine/ring.h"
 #include "checker/planners/graph_engine/translation.h"
 #include "checker/planners/hints.h"
-#include "checker/planners/needed_syncs.h"
 #include "checker/planners/planner.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
@@ -113,24 +114,20 @@ void ImposeOrder(Document& document, Pools& pools, RingOrder ring,
   const std::vector<KernelId> order = SinkFills(document.graph.kernels.size(), ring);
   std::vector<Sync>& syncs = document.plan.syncs;
   const std::size_t kept = syncs.size();
+  std::set<std::uint64_t> taken;
+  for (const Sync& sync : AllSyncs(document.graph, document.plan)) {
+    if (sync.event) taken.insert(*sync.event);
+  }
   syncs.insert(syncs.end(), ring.syncs.begin(), ring.syncs.end());
   const std::vector<KernelId> renumbered = Relist(document, order);
   for (auto& [key, pool] : pools) {
     for (Fill& fill : pool.fills) fill.kernel = renumbered[fill.kernel];
   }
   for (Edge& edge : ring.assumed) edge = {renumbered[edge.from], renumbered[edge.to]};
-  const std::vector<bool> ordered = Analysis(document).order().AreOrdered(ring.assumed);
-  for (std::size_t i = 0; i < ordered.size(); ++i) {
-    if (!ordered[i]) syncs.push_back({ring.assumed[i].from, ring.assumed[i].to, ring.next_event++});
-  }
+  for (const Edge edge : Analysis(document).order().Unordered(ring.assumed))
+    syncs.push_back({edge.from, edge.to, ring.next_event++});
 
-  std::set<std::uint64_t> taken;
-  for (const std::span<const Sync> others :
-       {std::span(document.graph.syncs), std::span(syncs).first(kept)}) {
-    for (const Sync& sync : others) {
-      if (sync.event) taken.insert(*sync.event);
-    }
-  }
+  // The ring's ids are upstream's. They stay, unless they are taken or turn out to be unsafe.
   std::vector<std::uint64_t> events;
   for (std::uint64_t event = 0; events.size() < ring.next_event; ++event) {
     if (!taken.contains(event)) events.push_back(event);
@@ -138,7 +135,7 @@ void ImposeOrder(Document& document, Pools& pools, RingOrder ring,
   for (Sync& sync : std::span(syncs).subspan(kept)) {
     if (sync.event) sync.event = events[*sync.event];
   }
-  RenumberUnsafeEvents(Analysis(document), syncs);
+  NumberEvents(Analysis(document), document.plan, syncs.size());
   std::set<std::uint64_t> used;
   for (const Sync& sync : std::span(syncs).subspan(kept)) {
     if (sync.event) used.insert(*sync.event);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "checker/analysis/syncs.h"
 #include "checker/planners/hints.h"
 
 namespace memreuse::ge {
@@ -58,10 +59,8 @@ class Translator {
       for (const std::size_t unit : starting[id]) StartIfUnwritten(units_[unit]);
       for (const std::size_t unit : ending[id]) KeepUntilNow(units_[unit]);
     }
-    for (const auto* syncs : {&source_.syncs, &problem_.document().plan.syncs}) {
-      for (const Sync& sync : *syncs)
-        graph_.nodes[NodeAt(sync.to)].after.push_back(NodeAt(sync.from));
-    }
+    for (const Edge edge : SyncEdges(source_, problem_.document().plan))
+      graph_.nodes[NodeAt(edge.to)].after.push_back(NodeAt(edge.from));
     return Finish();
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checker/analysis/in_place.h"
+#include "checker/analysis/interference.h"
 
 namespace memreuse::tight {
 namespace {
@@ -11,12 +12,6 @@ namespace {
 Between Meeting(ByteRange a, ByteRange b) {
   return {static_cast<Height>(b.begin) - static_cast<Height>(a.end),
           static_cast<Height>(b.end) - static_cast<Height>(a.begin)};
-}
-
-// Whether one live range begins within another, in a way that harms it.
-bool Lands(const LiveRange& opening, const LiveRange& held) {
-  const Step step = opening.steps.first;
-  return held.steps.first <= step && step < held.steps.end && (opening.written || held.declared);
 }
 
 }  // namespace
@@ -45,13 +40,6 @@ Height LowestOutside(std::vector<Between>& ranges, Grid grid) {
   return offset;
 }
 
-Separations::Separations(const Problem& problem) : problem_(problem) {
-  if (problem.sequential()) return;
-  accesses_ = FlatLists<Access>(problem.graph().tensors.size(), [&](auto add) {
-    for (const Access& access : problem.analysis().liveness().accesses) add(access.storage, access);
-  });
-}
-
 void Separations::AddOverlaps(TensorId a, TensorId b, Height shift, std::vector<Between>& out,
                               Effort& effort) const {
   const Analysis& analysis = problem_.analysis();
@@ -63,7 +51,7 @@ void Separations::AddOverlaps(TensorId a, TensorId b, Height shift, std::vector<
   for (const LiveRange& of_a : analysis.LiveRangesOf(a)) {
     effort.Spend(10 * ranges_of_b.size());
     for (const LiveRange& of_b : ranges_of_b) {
-      if (!Lands(of_a, of_b) && !Lands(of_b, of_a)) continue;
+      if (!Interfere(of_a, of_b)) continue;
       Between clash = Meeting(of_a.bytes, of_b.bytes);
       const auto spare = [&](Height distance) {
         if (!clash.Holds(distance)) return;
@@ -81,21 +69,20 @@ void Separations::AddRaces(TensorId a, TensorId b, Height shift, std::vector<Bet
                            Effort& effort) const {
   if (problem_.sequential()) return;
   const auto add = [&](const Access& of_a, const Access& of_b) {
-    const auto [early, late] = std::minmax(of_a.kernel, of_b.kernel);
-    if (early == late || problem_.Before(early, late)) return;
+    if (!MayRace(of_a, of_b, problem_.analysis().order())) return;
     const Between clash = Meeting(of_a.bytes, of_b.bytes);
     const Between shifted = {clash.low + shift, clash.high + shift};
     if (out.empty() || out.back() != shifted) out.push_back(shifted);
   };
-  for (const Access& write : accesses_[a]) {
+  for (const Access& write : problem_.AccessesOf(a)) {
     if (write.kind == AccessKind::kRead) continue;
-    effort.Spend(10 * accesses_[b].size());
-    for (const Access& other : accesses_[b]) add(write, other);
+    effort.Spend(10 * problem_.AccessesOf(b).size());
+    for (const Access& other : problem_.AccessesOf(b)) add(write, other);
   }
-  for (const Access& write : accesses_[b]) {
+  for (const Access& write : problem_.AccessesOf(b)) {
     if (write.kind == AccessKind::kRead) continue;
-    effort.Spend(10 * accesses_[a].size());
-    for (const Access& other : accesses_[a]) add(other, write);
+    effort.Spend(10 * problem_.AccessesOf(a).size());
+    for (const Access& other : problem_.AccessesOf(a)) add(other, write);
   }
 }
 

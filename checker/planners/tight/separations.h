@@ -1,6 +1,6 @@
-// The checker's rules on sharing, turned round: not whether two placed storages clash, but at which
-// distances they would. It is exact, with the windows of views, holes in lives and proven in-place
-// permissions, except that in a wide() graph it may see a race where there is none.
+// The predicates of analysis/interference.h, turned round: not whether two placed storages clash,
+// but at which distances they would. It is exact, with the windows of views, holes in lives and
+// proven in-place permissions, except that in a wide() graph it may see a race where there is none.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,6 @@
 #include "checker/planners/problem.h"
 #include "checker/planners/tight/boxes.h"
 #include "checker/planners/tight/effort.h"
-#include "checker/support/flat_lists.h"
 
 namespace memreuse::tight {
 
@@ -40,7 +39,7 @@ inline bool Apart(const Life& a, const Life& b) {
 // May be used from many threads.
 class Separations {
  public:
-  explicit Separations(const Problem& problem);
+  explicit Separations(const Problem& problem) : problem_(problem) {}
 
   // The values that `offset(a) - offset(b)` must not have, united. Without `races`, only those that
   // no sync could make safe.
@@ -55,7 +54,6 @@ class Separations {
                 Effort& effort) const;
 
   const Problem& problem_;
-  FlatLists<Access> accesses_;  // By storage; none in a sequential graph.
 };
 
 }  // namespace memreuse::tight

@@ -4,6 +4,7 @@
 #include <string>
 #include <tuple>
 
+#include "checker/analysis/syncs.h"
 #include "checker/support/flat_lists.h"
 
 namespace memreuse::page {
@@ -199,10 +200,7 @@ void AddKernels(const Graph& graph, Columns& columns) {
 // What orders one stream against another: syncs, and data edges where they count.
 void AddWaits(const CheckedPlan& plan, Columns& columns) {
   const Document& document = plan.document();
-  std::vector<Edge> waits;
-  for (const auto* syncs : {&document.graph.syncs, &document.plan.syncs}) {
-    for (const Sync& sync : *syncs) waits.push_back({sync.from, sync.to});
-  }
+  std::vector<Edge> waits = SyncEdges(document.graph, document.plan);
   if (document.graph.ordered_by.data && plan.report().Count(Rule::kRace) > 0) {
     const std::vector<Kernel>& kernels = document.graph.kernels;
     for (const DataEdge& data : plan.analysis().DataEdges()) {

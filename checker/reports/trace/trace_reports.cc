@@ -8,6 +8,7 @@
 #include <ostream>
 #include <tuple>
 
+#include "checker/analysis/syncs.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/mindspore/shown_plan.h"
 #include "checker/reports/report_format.h"
@@ -98,15 +99,13 @@ class TraceWriter {
 
   void WriteSyncs() {
     std::uint64_t flow = 0;
-    for (const auto* syncs : {&graph_.syncs, &plan_.document().plan.syncs}) {
-      for (const Sync& sync : *syncs) {
-        if (sync.from < kernels_.first || sync.to >= kernels_.end) continue;
-        const std::string name = sync.event ? fmt::format("event {}", *sync.event) : "sync";
-        ++flow;
-        for (const auto& [phase, kernel] : {std::pair("s", sync.from), std::pair("f", sync.to)}) {
-          Begin(phase, name, kKernelProcess, threads_[graph_.kernels[kernel].stream], kernel);
-          json_.Field("cat", "sync").Field("id", flow).Field("bp", "e").EndObject();
-        }
+    for (const Sync& sync : AllSyncs(graph_, plan_.document().plan)) {
+      if (sync.from < kernels_.first || sync.to >= kernels_.end) continue;
+      const std::string name = sync.event ? fmt::format("event {}", *sync.event) : "sync";
+      ++flow;
+      for (const auto& [phase, kernel] : {std::pair("s", sync.from), std::pair("f", sync.to)}) {
+        Begin(phase, name, kKernelProcess, threads_[graph_.kernels[kernel].stream], kernel);
+        json_.Field("cat", "sync").Field("id", flow).Field("bp", "e").EndObject();
       }
     }
   }

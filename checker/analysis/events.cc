@@ -1,0 +1,172 @@
+#include "checker/analysis/events.h"
+
+#include <algorithm>
+#include <cassert>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "checker/analysis/life_tracer.h"
+#include "checker/analysis/syncs.h"
+
+namespace memreuse {
+namespace {
+
+// Appends the reuses that one signal may suffer: a certain one, or else one for each wait, still to
+// be checked against the order. `waits` are that signal's; `signallers` are all the kernels that
+// signal its event, rising.
+void AddPossibleReuses(std::span<const EventWait> waits, const std::vector<KernelId>& signallers,
+                       LifeTracer& tracer, std::vector<EventReuse>& reuses) {
+  const KernelId own = waits.front().signaller;
+  const auto next_other = [&](Step from) {
+    auto next =
+        std::ranges::lower_bound(signallers, from, {}, [](KernelId id) { return Step{id}; });
+    if (next != signallers.end() && *next == own) ++next;
+    return next == signallers.end() ? std::nullopt : std::optional(*next);
+  };
+  std::vector<LifeEvent> events = {{LifeEvent::Point::kKernel, own, kDefine}};
+  for (const EventWait& wait : waits)
+    events.push_back({LifeEvent::Point::kKernel, wait.waiter, kUse});
+  for (const LifeSpan& span : tracer.Trace(events)) {
+    const std::optional<KernelId> next = next_other(span.steps.first);
+    if (!next || *next >= span.steps.end - (span.dies ? 1 : 0)) continue;
+    const auto harmed = std::ranges::upper_bound(waits, *next, {}, &EventWait::waiter);
+    return reuses.push_back({harmed == waits.end() ? waits.back() : *harmed, *next, true});
+  }
+  for (std::size_t i = 0; i < waits.size(); ++i) {
+    const std::optional<KernelId> next = next_other(waits[i].waiter);
+    if (!events[i + 1].maybe_defined || !next || *next == waits[i].waiter) continue;
+    reuses.push_back({waits[i], *next});
+  }
+}
+
+// Hands out ids one sync at a time. It shares an id only where the waits and signals plainly take
+// turns, which is stricter than FindEventReuses() around loops and branches.
+class EventAllocator {
+ public:
+  explicit EventAllocator(const Analysis& analysis)
+      : order_(analysis.order()), flow_(analysis.flow()) {}
+
+  void Assign(const Sync& sync, std::uint64_t event) {
+    events_[event][sync.from].push_back(sync.to);
+    if (CrossesRegions(sync)) exclusive_.insert(event);
+  }
+
+  // Whether the sync fits between the previous and the next signal of the event.
+  bool Admits(const Sync& sync, std::uint64_t event) const {
+    const auto found = events_.find(event);
+    if (found == events_.end()) return true;
+    const Waiters& waiters = found->second;
+    if (waiters.size() == 1 && waiters.contains(sync.from)) return true;
+    if (CrossesRegions(sync) || exclusive_.contains(event)) return false;
+    const auto next = waiters.upper_bound(sync.from);
+    if (next != waiters.end() && !IsOver(sync.to, next->first)) return false;
+    const auto own = waiters.lower_bound(sync.from);
+    return own == waiters.begin() ||
+           std::ranges::all_of(std::prev(own)->second,
+                               [&](KernelId waiter) { return IsOver(waiter, sync.from); });
+  }
+
+  std::uint64_t LowestFor(const Sync& sync) {
+    constexpr std::uint64_t kMaxTried = 1024;
+    for (std::uint64_t event = 0; event < kMaxTried; ++event) {
+      if (Admits(sync, event)) return event;
+    }
+    while (events_.contains(unused_)) ++unused_;
+    return unused_;
+  }
+
+ private:
+  using Waiters = std::map<KernelId, std::vector<KernelId>>;  // By the kernel that signals.
+
+  bool IsOver(KernelId waiter, KernelId signaller) const {
+    return waiter == signaller || order_.Before(waiter, signaller);
+  }
+
+  // Its signal may have to last through further trips of a loop, so it shares its event with none.
+  bool CrossesRegions(const Sync& sync) const {
+    return flow_.BodyOf(sync.from) != flow_.BodyOf(sync.to);
+  }
+
+  const Order& order_;
+  const ControlFlow& flow_;
+  std::map<std::uint64_t, Waiters> events_;
+  std::set<std::uint64_t> exclusive_;
+  std::uint64_t unused_ = 0;
+};
+
+}  // namespace
+
+std::vector<EventReuse> FindEventReuses(const Analysis& analysis, std::span<const Sync> syncs) {
+  std::vector<EventWait> waits;
+  for (const Sync& sync : syncs) {
+    if (sync.event) waits.push_back({*sync.event, sync.from, sync.to});
+  }
+  std::sort(waits.begin(), waits.end());
+  LifeTracer tracer(analysis.graph(), analysis.flow(), analysis.liveness().run);
+  std::vector<EventReuse> reuses;
+  std::vector<KernelId> signallers;
+  for (auto first = waits.begin(); first != waits.end();) {
+    const auto end =
+        std::ranges::upper_bound(first, waits.end(), first->event, {}, &EventWait::event);
+    signallers.clear();
+    for (auto wait = first; wait != end; ++wait) signallers.push_back(wait->signaller);
+    signallers.erase(std::unique(signallers.begin(), signallers.end()), signallers.end());
+    while (first != end) {
+      const auto next =
+          std::ranges::upper_bound(first, end, first->signaller, {}, &EventWait::signaller);
+      if (signallers.size() > 1) AddPossibleReuses({first, next}, signallers, tracer, reuses);
+      first = next;
+    }
+  }
+  // A certain reuse stays whatever the order: no kernel is before itself.
+  return analysis.order().Unordered(reuses, [](const EventReuse& reuse) {
+    return Edge{reuse.certain ? reuse.next : reuse.wait.waiter, reuse.next};
+  });
+}
+
+std::size_t NumberEvents(const Analysis& analysis, Plan& plan, std::size_t first_new) {
+  assert(first_new <= plan.syncs.size());
+  const std::vector<Sync> all = AllSyncs(analysis.graph(), plan);
+  const auto old = std::span(all).first(analysis.graph().syncs.size() + first_new);
+  const bool number_new = !old.empty() && std::ranges::all_of(old, [](const Sync& sync) {
+    return sync.event.has_value();
+  });
+  std::set<std::uint64_t> unsafe;
+  for (const EventReuse& reuse : FindEventReuses(analysis, all)) unsafe.insert(reuse.wait.event);
+
+  // First the ids that stay: the graph's, and those that are safe as they are.
+  EventAllocator allocator(analysis);
+  for (const Sync& sync : analysis.graph().syncs) {
+    if (sync.event) allocator.Assign(sync, *sync.event);
+  }
+  std::vector<Sync*> undecided;
+  for (Sync& sync : plan.syncs) {
+    if (sync.event && !unsafe.contains(*sync.event)) {
+      allocator.Assign(sync, *sync.event);
+    } else if (sync.event || number_new) {
+      undecided.push_back(&sync);
+    }
+  }
+  // Of the syncs with an unsafe id, the earliest that fit keep it.
+  std::ranges::stable_sort(undecided, {}, &Sync::from);
+  std::vector<Sync*> refused;
+  for (Sync* sync : undecided) {
+    if (sync->event && allocator.Admits(*sync, *sync->event)) {
+      allocator.Assign(*sync, *sync->event);
+    } else {
+      refused.push_back(sync);
+    }
+  }
+  std::size_t replaced = 0;
+  for (Sync* sync : refused) {
+    if (sync->event) ++replaced;
+    const std::uint64_t event = allocator.LowestFor(*sync);
+    sync->event = event;
+    allocator.Assign(*sync, event);
+  }
+  return replaced;
+}
+
+}  // namespace memreuse
