@@ -2,7 +2,7 @@
 #include <memory>
 #include <ostream>
 
-#include "checker/rules/reference.h"
+#include "checker/rules/rule_table.h"
 #include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/files.h"
@@ -106,7 +106,7 @@ void WriteManual(std::ostream& out) {
     out << ".SH COMMANDS\n";
   }
   out << ".SH RULES\n";
-  for (const RuleReference& reference : RuleReferences()) {
+  for (const RuleDefinition& reference : Rules()) {
     out << ".TP\n\\fB" << Roff(RuleName(reference.rule)) << "\\fR (" << SeverityName(reference.rule)
         << ")\n"
         << Roff(reference.summary) << '\n';

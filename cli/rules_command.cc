@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "checker/reports/text_report.h"
-#include "checker/rules/reference.h"
+#include "checker/rules/rule_table.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "cli/command.h"
@@ -32,7 +32,7 @@ std::string Wrapped(std::string_view text) {
 }
 
 // What checking the example really says.
-std::string FindingsOfExample(const RuleReference& reference, bool colour) {
+std::string FindingsOfExample(const RuleDefinition& reference, bool colour) {
   CheckOptions options;
   if (!reference.budget.empty()) options.budgets = {ParseBudget(reference.budget)};
   std::ostringstream text;
@@ -43,7 +43,7 @@ std::string FindingsOfExample(const RuleReference& reference, bool colour) {
   return std::move(text).str();
 }
 
-void Explain(const RuleReference& reference, bool markdown) {
+void Explain(const RuleDefinition& reference, bool markdown) {
   const std::string with =
       reference.budget.empty() ? "" : fmt::format(", with --budget {}", reference.budget);
   constexpr std::string_view kText = "{} ({}): {}\n\n{}\n\nExample{}:\n\n{}\n\n{}\n";
@@ -58,24 +58,24 @@ void Explain(const RuleReference& reference, bool markdown) {
 int ShowRules(const RulesSettings& settings) {
   const bool markdown = settings.format == "markdown";
   std::vector<std::string_view> names;
-  for (const RuleReference& reference : RuleReferences()) names.push_back(RuleName(reference.rule));
+  for (const RuleDefinition& reference : Rules()) names.push_back(RuleName(reference.rule));
   if (!settings.rule.empty()) {
     const auto name = std::ranges::find(names, settings.rule);
     if (name == names.end()) {
       throw InputError("", fmt::format("there is no rule {}; the nearest is \"{}\"",
                                        Quote(settings.rule), Nearest(settings.rule, names)));
     }
-    Explain(RuleReferences()[name - names.begin()], markdown);
+    Explain(Rules()[name - names.begin()], markdown);
     return kExitPass;
   }
   if (markdown) {
     std::cout << "# Rules\n\nErrors fail a plan; warnings do so only under `--strict`. This page "
                  "is the output of\n"
                  "`memreuse rules --format markdown`.\n\n";
-    for (const RuleReference& reference : RuleReferences()) Explain(reference, markdown);
+    for (const RuleDefinition& reference : Rules()) Explain(reference, markdown);
     return kExitPass;
   }
-  for (const RuleReference& reference : RuleReferences()) {
+  for (const RuleDefinition& reference : Rules()) {
     std::cout << fmt::format("{:<20} {:<8} {}\n", RuleName(reference.rule),
                              SeverityName(reference.rule), reference.summary);
   }

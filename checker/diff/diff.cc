@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "checker/diff/causes.h"
 #include "checker/diff/labelled_graph.h"
@@ -106,70 +108,46 @@ bool ReservationsDiffer(const CheckedPlan& old_plan, const CheckedPlan& new_plan
   return false;
 }
 
-// The numbers of just those names that findings use.
-template <typename Thing>
-std::unordered_map<std::string_view, Hash> NumbersOfNamed(const Report& report,
-                                                          std::vector<std::string> Finding::*names,
-                                                          const std::vector<Thing>& things,
-                                                          Numbering number) {
-  std::unordered_map<std::string_view, Hash> numbers;
-  for (const Finding& finding : report.findings) {
-    for (const std::string& name : finding.*names) numbers.emplace(name, HashText(name));
-  }
-  for (std::uint32_t id = 0; id < things.size() && !numbers.empty(); ++id) {
-    const auto found = numbers.find(things[id].id);
-    if (found != numbers.end()) found->second = number(id);
-  }
-  return numbers;
-}
-
 // A finding is the same if its rule and its tensors are, whichever of them is now written first.
 // One with no tensors is known by its kernels and its arena.
 std::vector<Hash> FindingKeys(const CheckedPlan& plan, const Matching& matching, bool is_old) {
-  const Report& report = plan.report();
-  const Graph& graph = plan.document().graph;
-  const auto tensors =
-      NumbersOfNamed(report, &Finding::tensors, graph.tensors, {matching.tensors, is_old});
-  const auto kernels =
-      NumbersOfNamed(report, &Finding::kernels, graph.kernels, {matching.kernels, is_old});
+  const Numbering tensor{matching.tensors, is_old};
+  const Numbering kernel{matching.kernels, is_old};
   std::vector<Hash> keys;
-  for (const Finding& finding : report.findings) {
+  for (const Finding& finding : plan.report().findings) {
     const bool about_arena = finding.rule == Rule::kOverBudget ||
                              finding.rule == Rule::kOverCapacity || finding.tensors.empty();
     Hash sum = about_arena ? HashText(finding.arena.value_or("")) : 0;
     if (!about_arena) {
-      for (const std::string& name : finding.tensors) sum += Mix(tensors.at(name));
+      for (const TensorId id : finding.tensor_ids) sum += Mix(tensor(id));
     } else if (!finding.arena) {
-      for (const std::string& name : finding.kernels) sum += Mix(kernels.at(name));
+      for (const KernelId id : finding.kernel_ids) sum += Mix(kernel(id));
     }
-    keys.push_back(Mix(finding.rule, sum));
+    keys.push_back(Mix(HashText(finding.rule.name), sum));
   }
   return keys;
 }
 
-// For each rule, whether the report lists every finding.
-std::array<bool, kRuleCount> FullyListed(const Report& report) {
-  std::array<std::uint64_t, kRuleCount> listed{};
-  for (const Finding& finding : report.findings) ++listed[static_cast<int>(finding.rule)];
-  std::array<bool, kRuleCount> full{};
-  full.fill(true);
+// The rules of which the report does not list every finding.
+std::set<Rule> PartlyListed(const Report& report) {
+  std::set<Rule> rules;
   for (const RuleCount& entry : report.counts) {
-    const auto rule = static_cast<int>(entry.rule);
-    full[rule] = !entry.at_least && listed[rule] >= entry.count;
+    const auto listed = std::ranges::count(report.findings, entry.rule, &Finding::rule);
+    if (entry.at_least || std::cmp_less(listed, entry.count)) rules.insert(entry.rule);
   }
-  return full;
+  return rules;
 }
 
 // Those of `report` that `other` surely lacks.
 std::vector<Finding> FindingsOnlyIn(const Report& report, const std::vector<Hash>& keys,
                                     const Report& other, const std::vector<Hash>& other_keys) {
-  const std::array<bool, kRuleCount> full = FullyListed(other);
+  const std::set<Rule> partly_listed = PartlyListed(other);
   std::unordered_map<Hash, std::int64_t> unclaimed;
   for (const Hash key : other_keys) ++unclaimed[key];
   std::vector<Finding> findings;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const Finding& finding = report.findings[i];
-    if (--unclaimed[keys[i]] < 0 && full[static_cast<int>(finding.rule)]) {
+    if (--unclaimed[keys[i]] < 0 && !partly_listed.contains(finding.rule)) {
       findings.push_back(finding);
     }
   }
@@ -182,8 +160,8 @@ void CompareFindings(const CheckedPlan& old_plan, const CheckedPlan& new_plan,
   const std::vector<Hash> news = FindingKeys(new_plan, matching, false);
   diff.new_findings = FindingsOnlyIn(new_plan.report(), news, old_plan.report(), olds);
   diff.fixed_findings = FindingsOnlyIn(old_plan.report(), olds, new_plan.report(), news);
-  diff.findings_complete = std::ranges::all_of(FullyListed(old_plan.report()), std::identity()) &&
-                           std::ranges::all_of(FullyListed(new_plan.report()), std::identity());
+  diff.findings_complete =
+      PartlyListed(old_plan.report()).empty() && PartlyListed(new_plan.report()).empty();
 }
 
 }  // namespace

@@ -10,26 +10,31 @@
 #include <vector>
 
 #include "checker/model/document.h"
+#include "checker/model/message.h"
 
 namespace memreuse {
 
 // Kernel `running` may not have finished when kernel `starting`, listed later, starts.
 struct Witness {
+  Sync kernels;  // The sync that would order the two.
   std::string running;
   StreamId running_stream = 0;
   std::string starting;
   StreamId starting_stream = 0;
 };
 
+// A rule gives ids, and their names are filled in once, for reports that outlive the document.
 struct Finding {
-  Rule rule = Rule::kOverlap;
-  std::string message;
-  std::vector<std::string> tensors;  // In a clash: the storage written, then the one harmed.
-  std::vector<std::string> kernels;  // In a clash: the writer, then the kernel harmed.
+  Rule rule;
+  Message message;
+  std::vector<TensorId> tensor_ids;  // In a clash: the storage written, then the one harmed.
+  std::vector<KernelId> kernel_ids;  // In a clash: the writer, then the kernel harmed.
+  std::vector<std::string> tensors;
+  std::vector<std::string> kernels;
   std::optional<std::string> arena;
   std::optional<ByteRange> bytes;
-  std::string fix;
-  std::vector<std::string> notes;    // Where each party lies, and when it lives.
+  Message fix;
+  std::vector<Message> notes;    // Where each party lies, and when it lives.
   std::optional<std::string> via;    // The alias through which the harmed storage is needed.
   std::optional<StepRange> steps;    // From the write to the use that it harms.
   std::optional<int> trip;           // In a loop: the first trip, from 1, that reads wrong bytes.

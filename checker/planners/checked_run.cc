@@ -54,12 +54,13 @@ PlanResult BlameGraph(const Planner& planner, const Document& document, const Fi
   if (apart.document) faults = SafetyFindings(Check(*apart.document));
   if (faults.empty()) {
     throw std::logic_error(fmt::format("planner {} made an unsafe plan, which is a bug: {}: {}",
-                                       planner.name, RuleName(symptom.rule), symptom.message));
+                                       planner.name, RuleName(symptom.rule),
+                                       symptom.message.text()));
   }
   PlanResult result{.status = PlanStatus::kGraphFault};
   for (const Finding& fault : std::span(faults).first(std::min(faults.size(), kMaxBlamed))) {
     if (!result.reason.empty()) result.reason += '\n';
-    result.reason += fmt::format("{}: {}", RuleName(fault.rule), fault.message);
+    result.reason += fmt::format("{}: {}", RuleName(fault.rule), fault.message.text());
     for (const std::string& tensor : fault.tensors) {
       if (std::ranges::count(result.tensors, tensor) == 0) result.tensors.push_back(tensor);
     }
@@ -98,7 +99,8 @@ PlanResult PlanAndCheck(const Planner& planner, const Document& document,
   if (const std::vector<Finding> unsafe = SafetyFindings(result.report); !unsafe.empty()) {
     if (!offline) return BlameGraph(planner, document, unsafe.front());
     return {.status = PlanStatus::kGraphFault,
-            .reason = fmt::format("{}: {}", RuleName(unsafe.front().rule), unsafe.front().message),
+            .reason =
+                fmt::format("{}: {}", RuleName(unsafe.front().rule), unsafe.front().message.text()),
             .tensors = unsafe.front().tensors};
   }
   if (result.status == PlanStatus::kPlanned) JudgeSize(planner, result);

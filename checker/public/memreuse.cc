@@ -31,8 +31,8 @@ v1::Result ResultOf(const CheckedPlan& plan, const v1::Options& options) {
     const ByteRange bytes = finding.bytes.value_or(ByteRange());
     result.findings.push_back({.rule = std::string(RuleName(finding.rule)),
                                .is_error = IsError(finding.rule),
-                               .message = finding.message,
-                               .fix = finding.fix,
+                               .message = finding.message.text(),
+                               .fix = finding.fix.text(),
                                .tensors = finding.tensors,
                                .kernels = finding.kernels,
                                .arena = finding.arena.value_or(""),

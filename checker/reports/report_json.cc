@@ -74,11 +74,13 @@ void WriteCounts(const Report& report, JsonWriter& json) {
 
 void WriteFinding(const Finding& finding, JsonWriter& json) {
   json.BeginObject().Field("rule", RuleName(finding.rule));
-  json.Field("severity", SeverityName(finding.rule)).Field("message", finding.message);
+  json.Field("severity", SeverityName(finding.rule)).Field("message", finding.message.text());
   json.Field("tensors", finding.tensors).Field("kernels", finding.kernels);
   json.FieldIfSet("arena", finding.arena);
   if (finding.bytes) WritePair("bytes", finding.bytes->begin, finding.bytes->end, json);
-  json.Field("fix", finding.fix).Field("notes", finding.notes).FieldIfSet("via", finding.via);
+  json.Field("fix", finding.fix.text()).Key("notes").BeginArray();
+  for (const Message& note : finding.notes) json.Value(note.text());
+  json.EndArray().FieldIfSet("via", finding.via);
   if (finding.steps) WritePair("steps", finding.steps->first, finding.steps->end, json);
   json.FieldIfSet("trip", finding.trip);
   if (const std::optional<Witness>& witness = finding.witness) {

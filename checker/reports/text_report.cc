@@ -164,10 +164,10 @@ std::string Headline(const Report& report) {
 void WriteFindingText(const Finding& finding, bool colour, std::ostream& out) {
   out << Painted(fmt::format("{}[{}]", SeverityName(finding.rule), RuleName(finding.rule)),
                  IsError(finding.rule) ? kAnsiRed : kAnsiYellow, colour)
-      << ": " << Painted(finding.message, kAnsiBold, colour) << '\n';
-  for (const std::string& note : finding.notes)
-    out << Painted("  note: ", kAnsiCyan, colour) << note << '\n';
-  out << Painted("  fix:  ", kAnsiGreen, colour) << finding.fix << '\n';
+      << ": " << Painted(finding.message.text(), kAnsiBold, colour) << '\n';
+  for (const Message& note : finding.notes)
+    out << Painted("  note: ", kAnsiCyan, colour) << note.text() << '\n';
+  out << Painted("  fix:  ", kAnsiGreen, colour) << finding.fix.text() << '\n';
 }
 
 void WriteReportText(const Report& report, const std::string& source, bool colour,

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "checker/rules/families.h"
+#include "checker/rules/findings.h"
 #include "checker/rules/summary.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
@@ -33,7 +33,7 @@ void AdviseAgainstMoves(const Graph& graph, Report& report) {
   report.fixed_addresses = Printable(graph.fixed_addresses);
   for (Finding& finding : report.findings) {
     if (!IsError(finding.rule)) continue;
-    finding.fix = report.fixed_addresses;
+    finding.fix = Message::FromSource(graph.fixed_addresses);
     finding.free_offset.reset();
   }
 }
@@ -41,26 +41,21 @@ void AdviseAgainstMoves(const Graph& graph, Report& report) {
 Report RunRules(const CheckContext& context) {
   RequireCheckable(context.plan, context.options);
   Findings findings(context.options.max_findings);
-  FreeOffsets free_offsets(context);
-  CheckUnverified(context, findings);
-  const Overlaps overlaps = CheckOverlaps(context, free_offsets, findings);
-  CheckRaces(context, overlaps, free_offsets, findings);
-  CheckSynchronization(context, findings);
-  CheckEvents(context, findings);
-  CheckReads(context, findings);
-  CheckAliases(context, findings);
-  CheckPlacements(context, findings);
-  CheckSizes(context, findings);
-  if (!findings.HasErrors() && context.graph.fixed_addresses.empty()) CheckWaste(context, findings);
+  for (const Stage stage : {Stage::kSource, Stage::kPlan, Stage::kIfSafe}) {
+    if (stage == Stage::kIfSafe && (findings.HasErrors() || !context.graph.fixed_addresses.empty())) break;
+    for (const RuleDefinition& rule : Rules()) {
+      if (rule.stage == stage && rule.check != nullptr) rule.check(context, findings);
+    }
+  }
 
   Report report = {.name = context.graph.name};
-  findings.MoveInto(report);
+  findings.MoveInto(context.graph, report);
   if (!context.graph.fixed_addresses.empty()) AdviseAgainstMoves(context.graph, report);
   report.passed =
       report.ErrorCount() == 0 && !(context.options.strict && report.WarningCount() > 0);
   SummarizeArenas(context, report);
   SummarizeTotals(context, report);
-  ListAssumptions(context, overlaps.in_place_pairs, report);
+  ListAssumptions(context, report);
   return report;
 }
 

@@ -1,7 +1,5 @@
 #include "checker/rules/check_context.h"
 
-#include <fmt/core.h>
-
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -45,19 +43,19 @@ std::optional<Bytes> CheckContext::BudgetOf(ArenaId arena) const {
   return own ? own : general;
 }
 
-std::string CheckContext::TensorName(TensorId id) const { return Quote(graph.tensors[id].id); }
-std::string CheckContext::KernelName(KernelId id) const { return Quote(graph.kernels[id].id); }
-std::string CheckContext::ArenaName(ArenaId id) const { return Quote(plan.arenas[id].id); }
+Message CheckContext::TensorName(TensorId id) const { return Message::Name(graph.tensors[id].id); }
+Message CheckContext::KernelName(KernelId id) const { return Message::Name(graph.kernels[id].id); }
+Message CheckContext::ArenaName(ArenaId id) const { return Message::Name(plan.arenas[id].id); }
 
-std::string CheckContext::AddressText(Address address) const {
-  return fmt::format("offset {} of arena {}", address.offset, ArenaName(address.arena));
+Message CheckContext::AddressText(Address address) const {
+  return Say("offset {} of arena {}", address.offset, ArenaName(address.arena));
 }
 
-Finding CheckContext::About(TensorId id, std::string message, std::string fix) const {
+Finding CheckContext::About(TensorId id, Message message, Message fix) const {
   Finding finding = {
-      .message = std::move(message), .tensors = {graph.tensors[id].id}, .fix = std::move(fix)};
+      .message = std::move(message), .tensor_ids = {id}, .fix = std::move(fix)};
   if (const auto producers = analysis.Producers(id); !producers.empty()) {
-    finding.kernels = {graph.kernels[producers.front()].id};
+    finding.kernel_ids = {producers.front()};
   }
   if (const std::optional<Address> address = layout.AddressOf(id)) {
     finding.arena = plan.arenas[address->arena].id;
@@ -66,7 +64,7 @@ Finding CheckContext::About(TensorId id, std::string message, std::string fix) c
   return finding;
 }
 
-std::string RangeText(ByteRange bytes) { return fmt::format("[{}, {})", bytes.begin, bytes.end); }
-std::string RangeText(StepRange steps) { return fmt::format("[{}, {})", steps.first, steps.end); }
+Message RangeText(ByteRange bytes) { return Say("[{}, {})", bytes.begin, bytes.end); }
+Message RangeText(StepRange steps) { return Say("[{}, {})", steps.first, steps.end); }
 
 }  // namespace memreuse

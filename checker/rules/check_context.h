@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "checker/analysis/analysis.h"
@@ -37,17 +36,17 @@ struct CheckContext {
   std::optional<Bytes> BudgetOf(ArenaId arena) const;
 
   // Quoted ids.
-  std::string TensorName(TensorId id) const;
-  std::string KernelName(KernelId id) const;
-  std::string ArenaName(ArenaId id) const;
+  Message TensorName(TensorId id) const;
+  Message KernelName(KernelId id) const;
+  Message ArenaName(ArenaId id) const;
   // `offset 64 of arena "main"`
-  std::string AddressText(Address address) const;
+  Message AddressText(Address address) const;
   // A finding that names the tensor and its producer, and its arena and bytes if it has any.
-  Finding About(TensorId id, std::string message, std::string fix) const;
+  Finding About(TensorId id, Message message, Message fix) const;
 };
 
 // "[0, 64)"
-std::string RangeText(ByteRange bytes);
-std::string RangeText(StepRange steps);
+Message RangeText(ByteRange bytes);
+Message RangeText(StepRange steps);
 
 }  // namespace memreuse

@@ -1,36 +1,30 @@
 // Event ids that are signalled again too early.
-#include <fmt/core.h>
+#include "checker/analysis/events.h"
 
 #include <algorithm>
 
-#include "checker/analysis/events.h"
 #include "checker/analysis/syncs.h"
-#include "checker/rules/clash_text.h"
-#include "checker/rules/families.h"
+#include "checker/rules/clash_findings.h"
+#include "checker/rules/findings.h"
 
 namespace memreuse {
 namespace {
 
 Finding ExplainReuse(const CheckContext& context, const EventReuse& reuse) {
   const EventWait& wait = reuse.wait;
-  const std::vector<Kernel>& kernels = context.graph.kernels;
   Finding finding = {
-      .message =
-          fmt::format("kernel {} signals event {} again while kernel {} may still be waiting "
-                      "for the signal from {}",
-                      context.KernelName(reuse.next), wait.event, context.KernelName(wait.waiter),
-                      context.KernelName(wait.signaller)),
-      .kernels = {kernels[reuse.next].id, kernels[wait.waiter].id, kernels[wait.signaller].id},
-      .fix =
-          fmt::format("give the signal from {} another event id", context.KernelName(reuse.next)),
+      .message = Say("kernel {} signals event {} again while kernel {} may still be waiting "
+                     "for the signal from {}",
+                     context.KernelName(reuse.next), wait.event, context.KernelName(wait.waiter),
+                     context.KernelName(wait.signaller)),
+      .kernel_ids = {reuse.next, wait.waiter, wait.signaller},
+      .fix = Say("give the signal from {} another event id", context.KernelName(reuse.next)),
       .steps = StepRange{wait.signaller, Step{std::max(wait.waiter, reuse.next)} + 1}};
   if (reuse.certain) return finding;
   finding.witness = WitnessOf(context, wait.waiter, reuse.next);
   finding.fix += ", or " + SyncAdvice(*finding.witness);
   return finding;
 }
-
-}  // namespace
 
 void CheckEvents(const CheckContext& context, Findings& findings) {
   const std::vector<EventReuse> reuses =
@@ -44,6 +38,24 @@ void CheckEvents(const CheckContext& context, Findings& findings) {
     reported = &wait;
     findings.Add(Rule::kEventReused, [&] { return ExplainReuse(context, reuse); });
   }
+}
+
+}  // namespace
+
+RuleDefinition EventReusedRule() {
+  return {
+      .rule = Rule::kEventReused,
+      .summary = "an event id is signalled again before its wait is over",
+      .explanation =
+          "A hardware event carries one signal at a time. Another kernel may signal the same id "
+          "only if it is, or is ordered after, each kernel that waits for the earlier signal.",
+      .example = R"({"graph": {
+  "tensors": [],
+  "kernels": [{"id": "fetch1", "stream": 1}, {"id": "use1"},
+              {"id": "fetch2", "stream": 1}, {"id": "use2"}]},
+ "plan": {"placements": [], "syncs": [{"from": "fetch1", "to": "use1", "event": 0},
+                                      {"from": "fetch2", "to": "use2", "event": 0}]}})",
+      .check = CheckEvents};
 }
 
 }  // namespace memreuse

@@ -6,29 +6,34 @@
 namespace memreuse {
 
 bool Findings::HasErrors() const {
-  for (std::size_t i = 0; i < kRuleCount; ++i) {
-    if (IsError(static_cast<Rule>(i)) && tallies_[i].count > 0) return true;
+  for (std::size_t i = 0; i < tallies_.size(); ++i) {
+    if (IsError(Rules()[i].rule) && tallies_[i].count > 0) return true;
   }
   return false;
 }
 
-void Findings::MoveInto(Report& report) {
-  std::array<std::size_t, kRuleCount> quotas = {};
+void Findings::MoveInto(const Graph& graph, Report& report) {
+  std::vector<std::size_t> quotas(tallies_.size());
   std::size_t left = max_shown_;
-  for (std::size_t i = 0; i < kRuleCount; ++i) {
-    if (IsError(static_cast<Rule>(i)))
+  for (std::size_t i = 0; i < tallies_.size(); ++i) {
+    if (IsError(Rules()[i].rule))
       quotas[i] = std::min({tallies_[i].shown.size(), left, std::size_t{1}});
     left -= quotas[i];
   }
-  for (std::size_t i = 0; i < kRuleCount; ++i) {
+  for (std::size_t i = 0; i < tallies_.size(); ++i) {
     Tally& tally = tallies_[i];
     if (tally.count == 0) continue;
-    report.counts.push_back({static_cast<Rule>(i), tally.count, tally.at_least});
+    report.counts.push_back({Rules()[i].rule, tally.count, tally.at_least});
     const std::size_t more = std::min(tally.shown.size() - quotas[i], left);
     left -= more;
     std::move(tally.shown.begin(), tally.shown.begin() + quotas[i] + more,
               std::back_inserter(report.findings));
   }
+  for (Finding& finding : report.findings) {
+    for (const TensorId id : finding.tensor_ids) finding.tensors.push_back(graph.tensors[id].id);
+    for (const KernelId id : finding.kernel_ids) finding.kernels.push_back(graph.kernels[id].id);
+  }
+  report.assumptions = std::move(assumptions_);
 }
 
 }  // namespace memreuse

@@ -1,11 +1,13 @@
 // Collects findings. Every one is counted, but only those that may be shown are worked out.
 #pragma once
 
-#include <array>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "checker/model/report.h"
+#include "checker/rules/check_context.h"
+#include "checker/rules/rule_table.h"
 
 namespace memreuse {
 
@@ -16,20 +18,23 @@ class Findings {
   // `explain()` returns the Finding.
   template <typename Explain>
   void Add(Rule rule, Explain explain) {
-    Tally& tally = tallies_[static_cast<std::size_t>(rule)];
+    Tally& tally = tallies_[RuleIndex(rule)];
     if (tally.count++ >= max_shown_) return;
     tally.shown.push_back(explain());
     tally.shown.back().rule = rule;
   }
 
   // The search for this rule's findings was not complete.
-  void MarkAtLeast(Rule rule) { tallies_[static_cast<std::size_t>(rule)].at_least = true; }
+  void MarkAtLeast(Rule rule) { tallies_[RuleIndex(rule)].at_least = true; }
 
-  std::uint64_t Count(Rule rule) const { return tallies_[static_cast<std::size_t>(rule)].count; }
+  // What a pass rests on, as a sentence.
+  void Assume(std::string assumption) { assumptions_.push_back(std::move(assumption)); }
+
+  std::uint64_t Count(Rule rule) const { return tallies_[RuleIndex(rule)].count; }
   bool HasErrors() const;
 
   // Fills in the counts and the findings. If not all fit, each broken error rule still gets one.
-  void MoveInto(Report& report);
+  void MoveInto(const Graph& graph, Report& report);
 
  private:
   struct Tally {
@@ -39,7 +44,8 @@ class Findings {
   };
 
   std::size_t max_shown_;
-  std::array<Tally, kRuleCount> tallies_;
+  std::vector<Tally> tallies_{Rules().size()};  // As Rules().
+  std::vector<std::string> assumptions_;
 };
 
 }  // namespace memreuse

@@ -1,7 +1,5 @@
 #include "checker/rules/free_offset.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -25,28 +23,28 @@ Bytes CommonMultiple(Bytes a, Bytes b) {
 
 FreeOffsets::Move FreeOffsets::For(TensorId storage) {
   if (mobilities_.empty()) FindMobilities();
-  const std::string name = context_.TensorName(storage);
+  const Message name = context_.TensorName(storage);
   const std::optional<Address> address = context_.layout.AddressOf(storage);
   if (!address || mobilities_[storage].tied) {
     return {.advice =
-                fmt::format("move {}, with the tensors that are tied to it, to other bytes", name)};
+                Say("move {}, with the tensors that are tied to it, to other bytes", name)};
   }
   const std::optional<Bytes> offset = Lowest(storage, *address);
   if (!offset) {
     return {.advice =
-                fmt::format("no free bytes for {} fit the arena's limit; `memreuse fix` moves "
+                Say("no free bytes for {} fit the arena's limit; `memreuse fix` moves "
                             "other tensors too",
                             name)};
   }
-  const std::string move = fmt::format("move {} to offset {}", name, *offset);
+  const Message move = Say("move {} to offset {}", name, *offset);
   const Bytes end = *offset + context_.layout.ReservedSize(storage);
   if (end <= context_.layout.ArenaSize(address->arena))
     return {offset, true, move + ", which is free"};
   if (context_.plan.arenas[address->arena].size) {
-    return {std::nullopt, true, fmt::format("{}, and raise the arena's size to {}", move, end)};
+    return {std::nullopt, true, Say("{}, and raise the arena's size to {}", move, end)};
   }
   return {offset, true,
-          fmt::format("{}, which grows the arena to {}", move, FormatCount(end, "byte"))};
+          Say("{}, which grows the arena to {}", move, FormatCount(end, "byte"))};
 }
 
 std::optional<Bytes> FreeOffsets::Lowest(TensorId storage, Address address) {

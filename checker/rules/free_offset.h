@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "checker/rules/check_context.h"
@@ -17,7 +16,7 @@ class FreeOffsets {
   struct Move {
     std::optional<Bytes> offset;  // Set if moving there is the whole repair.
     bool possible = false;        // So is it, or it is once the arena's declared size is raised.
-    std::string advice;           // `move "c" to offset 128, which is free`
+    Message advice;           // `move "c" to offset 128, which is free`
   };
 
   // The lowest such offset within the arena's capacity and budget, unless the storage is tied to

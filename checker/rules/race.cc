@@ -9,8 +9,8 @@
 
 #include "checker/analysis/interference.h"
 #include "checker/rules/address_history.h"
-#include "checker/rules/clash_text.h"
-#include "checker/rules/families.h"
+#include "checker/rules/clash_findings.h"
+#include "checker/rules/sharing.h"
 
 namespace memreuse {
 namespace {
@@ -181,6 +181,18 @@ void CheckRaces(const CheckContext& context, const Overlaps& overlaps, FreeOffse
                 Findings& findings) {
   if (context.analysis.order().sequential()) return;
   RaceSearch(context, overlaps, free_offsets, findings).Run();
+}
+
+RuleDefinition RaceRule() {
+return {.rule = Rule::kRace,
+.summary = "the same bytes are reused by kernels that nothing orders",
+.explanation = "The plan is safe in the listed order, but the streams, syncs and data edges allow another order in which a write lands on bytes that are still in use. Such a plan fails only now and then. The finding names the two kernels, the sync that would order them, and a free offset.",
+.example = R"({"graph": {
+  "tensors": [{"id": "a", "size": 64}, {"id": "b", "size": 64}],
+  "kernels": [{"id": "load", "outputs": ["a"]},
+              {"id": "send", "stream": 1, "inputs": ["a"]},
+              {"id": "fill", "outputs": ["b"]}]},
+ "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "b", "offset": 0}]}})"};
 }
 
 }  // namespace memreuse

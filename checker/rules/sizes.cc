@@ -1,26 +1,24 @@
 // Whether everything fits: workspaces in slots, tensors in arenas, arenas in memories and budgets.
-#include <fmt/core.h>
-
-#include "checker/rules/families.h"
+#include "checker/rules/findings.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
-std::string SlotName(const WorkspaceSlot& slot) {
-  const std::string name = fmt::format("workspace slot {}", slot.index);
-  return slot.stream ? fmt::format("{} of stream {}", name, *slot.stream) : name;
+Message SlotName(const WorkspaceSlot& slot) {
+  const Message name = Say("workspace slot {}", slot.index);
+  return slot.stream ? Say("{} of stream {}", name, *slot.stream) : name;
 }
 
-Finding PastTheEnd(const CheckContext& context, const std::string& what, ArenaId arena,
+Finding PastTheEnd(const CheckContext& context, const Message& what, ArenaId arena,
                    ByteRange bytes) {
   const Bytes size = context.layout.ArenaSize(arena);
-  return {.message = fmt::format("{} lies at {}, {} past the end of arena {}, whose size is {}",
+  return {.message = Say("{} lies at {}, {} past the end of arena {}, whose size is {}",
                                  what, RangeText(bytes), FormatCount(bytes.end - size, "byte"),
                                  context.ArenaName(arena), FormatNumber(size)),
           .arena = context.plan.arenas[arena].id,
           .bytes = bytes,
-          .fix = fmt::format("raise the arena's size to {}, or place it lower",
+          .fix = Say("raise the arena's size to {}, or place it lower",
                              FormatNumber(context.layout.HighestEnd(arena)))};
 }
 
@@ -41,7 +39,7 @@ void CheckSlots(const CheckContext& context, Findings& findings) {
       findings.Add(Rule::kWorkspaceTooSmall, [&] {
         return context.About(
             *largest[i],
-            fmt::format("{} has {}, but kernel {} needs {} there for {}", SlotName(slot),
+            Say("{} has {}, but kernel {} needs {} there for {}", SlotName(slot),
                         FormatCount(slot.size, "byte"),
                         context.KernelName(context.analysis.Producers(*largest[i]).front()),
                         FormatNumber(needed), context.TensorName(*largest[i])),
@@ -69,13 +67,13 @@ void CheckBounds(const CheckContext& context, Findings& findings) {
       continue;
     if (!context.graph.tensors[id].IsStorage() || context.graph.tensors[id].uncounted) continue;
     findings.Add(Rule::kOutOfBounds, [&] {
-      const std::string name = context.TensorName(id);
+      const Message name = context.TensorName(id);
       Finding finding = PastTheEnd(
           context, reserved > context.graph.tensors[id].size ? "the reservation for " + name : name,
           address->arena, {address->offset, address->offset + reserved});
       Finding about = context.About(id, "", "");
-      finding.tensors = std::move(about.tensors);
-      finding.kernels = std::move(about.kernels);
+      finding.tensor_ids = std::move(about.tensor_ids);
+      finding.kernel_ids = std::move(about.kernel_ids);
       return finding;
     });
   }
@@ -88,16 +86,16 @@ void CheckLimit(const CheckContext& context, ArenaId arena, Rule rule, std::opti
   findings.Add(rule, [&] {
     const Bytes bound = context.usage[arena].lower_bound;
     return Finding{
-        .message = fmt::format(
+        .message = Say(
             "arena {} takes {}, which is {} more than its {} of {}", context.ArenaName(arena),
             FormatCount(size, "byte"), FormatNumber(size - *limit),
             rule == Rule::kOverBudget ? "budget" : "capacity", FormatNumber(*limit)),
         .arena = context.plan.arenas[arena].id,
         .bytes = ByteRange{*limit, size},
-        .fix = bound <= *limit ? fmt::format("the lower bound is {}, so a tighter plan may fit; "
+        .fix = bound <= *limit ? Say("the lower bound is {}, so a tighter plan may fit; "
                                              "try `memreuse plan --capacity {}`",
                                              FormatCount(bound, "byte"), *limit)
-                               : fmt::format("no plan of these tensors can fit, as the lower bound "
+                               : Say("no plan of these tensors can fit, as the lower bound "
                                              "is {}; shrink those at the "
                                              "peak, or move some to another arena",
                                              FormatCount(bound, "byte"))};
@@ -113,17 +111,15 @@ void CheckRuntimeLimit(const CheckContext& context, std::string_view name,
   findings.Add(Rule::kUnverified, [&] {
     return Finding{
         .message =
-            fmt::format("the tensors of arena {} meet its {} of {}, but with kernel scratch "
+            Say("the tensors of arena {} meet its {} of {}, but with kernel scratch "
                         "and its own records, {} needs {}",
                         context.ArenaName(0), name, FormatNumber(*limit),
                         Printable(runtime->target), FormatCount(runtime->arena_bytes, "byte")),
         .arena = context.plan.arenas[0].id,
         .bytes = ByteRange{*limit, runtime->arena_bytes},
-        .fix = fmt::format("give --target, so that the {} holds for the whole arena", name)};
+        .fix = Say("give --target, so that the {} holds for the whole arena", name)};
   });
 }
-
-}  // namespace
 
 void CheckSizes(const CheckContext& context, Findings& findings) {
   CheckBounds(context, findings);
@@ -134,6 +130,50 @@ void CheckSizes(const CheckContext& context, Findings& findings) {
   }
   CheckRuntimeLimit(context, "capacity", context.plan.arenas[0].capacity, findings);
   CheckRuntimeLimit(context, "budget", context.BudgetOf(0), findings);
+}
+
+}  // namespace
+
+RuleDefinition WorkspaceTooSmallRule() {
+return {.rule = Rule::kWorkspaceTooSmall,
+.summary = "a workspace slot is smaller than its largest user",
+.explanation = "Each kernel's i-th workspace starts at slot i, unless it is placed itself. The slot has to hold the largest of them. The report's slot maxima give the sizes needed.",
+.example = R"({"graph": {
+  "tensors": [{"id": "small", "size": 64}, {"id": "large", "size": 256}],
+  "kernels": [{"id": "conv1", "workspaces": ["small"]}, {"id": "conv2", "workspaces": ["large"]}]},
+ "plan": {"placements": [], "workspace_slots": [{"index": 0, "offset": 0, "size": 64}]}})",
+.check = CheckSizes};
+}
+
+RuleDefinition OutOfBoundsRule() {
+return {.rule = Rule::kOutOfBounds,
+.summary = "something ends past its arena's size",
+.explanation = "A tensor, a reservation or a workspace slot ends beyond the \"size\" that the plan allocates for its arena.",
+.example = R"({"graph": {
+  "tensors": [{"id": "a", "size": 64}],
+  "kernels": [{"id": "make", "outputs": ["a"]}]},
+ "plan": {"arenas": [{"id": "main", "size": 64}], "placements": [{"tensor": "a", "offset": 16}]}})"};
+}
+
+RuleDefinition OverCapacityRule() {
+return {.rule = Rule::kOverCapacity,
+.summary = "an arena is larger than its memory",
+.explanation = "The arena's size, declared or taken from its highest end, exceeds its \"capacity\". The finding says whether the lower bound leaves room for a plan that fits.",
+.example = R"({"graph": {
+  "tensors": [{"id": "a", "size": 64}],
+  "kernels": [{"id": "make", "outputs": ["a"]}]},
+ "plan": {"arenas": [{"id": "sram", "capacity": 48}], "placements": [{"tensor": "a", "offset": 0}]}})"};
+}
+
+RuleDefinition OverBudgetRule() {
+return {.rule = Rule::kOverBudget,
+.summary = "an arena is larger than its budget",
+.explanation = "The arena's size exceeds a --budget. A budget without an arena's name applies to each arena that has none of its own.",
+.example = R"({"graph": {
+  "tensors": [{"id": "a", "size": 2048}],
+  "kernels": [{"id": "make", "outputs": ["a"]}], "outputs": ["a"]},
+ "plan": {"placements": [{"tensor": "a", "offset": 0}]}})",
+.budget = "1KiB"};
 }
 
 }  // namespace memreuse

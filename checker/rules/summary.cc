@@ -218,7 +218,7 @@ void SummarizeTotals(const CheckContext& context, Report& report) {
   }
 }
 
-void ListAssumptions(const CheckContext& context, std::uint64_t in_place_pairs, Report& report) {
+void ListAssumptions(const CheckContext& context, Report& report) {
   const Graph& graph = context.graph;
   const auto add = [&](std::uint64_t count, std::string_view noun, std::string_view before,
                        std::string_view after) {
@@ -231,8 +231,6 @@ void ListAssumptions(const CheckContext& context, std::uint64_t in_place_pairs, 
     };
     return std::ranges::count_if(group, outside) > 1;
   };
-  add(in_place_pairs, "declared in-place permission", "The plan uses ",
-      " (may_overwrite), taken on trust.");
   add(std::ranges::count_if(graph.tensors,
                             [](const Tensor& tensor) { return tensor.live && !tensor.unchecked; }),
       "tensor", "The lifetimes of ", " are taken from the file.");

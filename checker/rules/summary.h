@@ -15,6 +15,6 @@ void SummarizeArenas(const CheckContext& context, Report& report);
 void SummarizeTotals(const CheckContext& context, Report& report);
 
 // Fills in `assumptions`. `in_place_pairs` is how often the plan uses a `may_overwrite`.
-void ListAssumptions(const CheckContext& context, std::uint64_t in_place_pairs, Report& report);
+void ListAssumptions(const CheckContext& context, Report& report);
 
 }  // namespace memreuse

@@ -1,13 +1,12 @@
 // Data edges that the order does not back, and ref updates that are unordered with other uses.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "checker/analysis/interference.h"
 #include "checker/analysis/syncs.h"
 #include "checker/rules/address_map.h"
-#include "checker/rules/clash_text.h"
-#include "checker/rules/families.h"
+#include "checker/rules/clash_findings.h"
+#include "checker/rules/findings.h"
+#include "checker/rules/pair_set.h"
 #include "checker/support/radix_sort.h"
 
 namespace memreuse {
@@ -23,11 +22,11 @@ void CheckDataEdges(const CheckContext& context, Findings& findings) {
       const Witness witness = WitnessOf(context, data.edge.from, data.edge.to);
       Finding finding = context.About(
           data.tensor,
-          fmt::format("kernel {} needs {} from kernel {}, but no sync orders them: {}",
+          Say("kernel {} needs {} from kernel {}, but no sync orders them: {}",
                       context.KernelName(data.edge.to), context.TensorName(data.tensor),
                       context.KernelName(data.edge.from), WitnessText(context, witness)),
           SyncAdvice(witness));
-      finding.kernels = {witness.running, witness.starting};
+      finding.kernel_ids = {witness.kernels.from, witness.kernels.to};
       finding.steps = {data.edge.from, Step{data.edge.to} + 1};
       finding.witness = witness;
       return finding;
@@ -101,7 +100,7 @@ Finding ExplainUnorderedUpdate(const CheckContext& context, const Access& update
   const Witness witness = WitnessOf(context, update.kernel, other.kernel);
   Finding finding = context.About(
       update.via,
-      fmt::format(
+      Say(
           "kernel {} updates {} through the ref {} while kernel {} {} those bytes as {}, and "
           "nothing orders them: {}",
           context.KernelName(update.kernel), context.TensorName(update.storage),
@@ -109,9 +108,9 @@ Finding ExplainUnorderedUpdate(const CheckContext& context, const Access& update
           other.kind == AccessKind::kUpdate ? "updates" : "reads", context.TensorName(other.via),
           WitnessText(context, witness)),
       SyncAdvice(witness));
-  finding.tensors.push_back(context.graph.tensors[other.via].id);
-  finding.kernels = {context.graph.kernels[update.kernel].id,
-                     context.graph.kernels[other.kernel].id};
+  finding.tensor_ids.push_back(other.via);
+  finding.kernel_ids = {update.kernel,
+                     other.kernel};
   finding.bytes = context.ExtentOf(update.storage, Intersect(update.bytes, other.bytes)).bytes;
   finding.steps = {std::min(update.kernel, other.kernel),
                    Step{std::max(update.kernel, other.kernel)} + 1};
@@ -131,11 +130,22 @@ void CheckUpdates(const CheckContext& context, Findings& findings) {
   }
 }
 
-}  // namespace
-
 void CheckSynchronization(const CheckContext& context, Findings& findings) {
   CheckDataEdges(context, findings);
   CheckUpdates(context, findings);
+}
+
+}  // namespace
+
+RuleDefinition UnsynchronizedRule() {
+return {.rule = Rule::kUnsynchronized,
+.summary = "a data edge or a ref update is not backed by the order",
+.explanation = "Under \"ordered_by\": [\"streams\"], a kernel needs a tensor from another stream and no chain of syncs orders the two; the other rules then assume that edge. In any mode, it is also broken when a ref update is unordered with another read or update of the same bytes.",
+.example = R"({"graph": {"ordered_by": ["streams"],
+  "tensors": [{"id": "a", "size": 64}],
+  "kernels": [{"id": "load", "outputs": ["a"]}, {"id": "use", "stream": 1, "inputs": ["a"]}]},
+ "plan": {"placements": [{"tensor": "a", "offset": 0}]}})",
+.check = CheckSynchronization};
 }
 
 }  // namespace memreuse

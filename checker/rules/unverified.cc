@@ -1,11 +1,9 @@
 // What a document leaves in doubt: where its kernels use bytes that the other rules cannot follow.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
 #include "checker/analysis/byte_ranges.h"
-#include "checker/rules/families.h"
+#include "checker/rules/findings.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -30,8 +28,8 @@ const Body* LoopThatRereads(const CheckContext& context, TensorId id, KernelId r
 }
 
 // How the graph uses the tensor outside its declared steps; empty if it does not.
-std::string UseOutsideDeclaredSteps(const CheckContext& context, TensorId id,
-                                    std::optional<KernelId>& user) {
+Message UseOutsideDeclaredSteps(const CheckContext& context, TensorId id,
+                                std::optional<KernelId>& user) {
   const Tensor& tensor = context.graph.tensors[id];
   std::vector<StepRange> ranges = *tensor.live;
   std::ranges::sort(ranges, {}, &StepRange::first);
@@ -47,7 +45,7 @@ std::string UseOutsideDeclaredSteps(const CheckContext& context, TensorId id,
     const auto kernel = std::ranges::find_if(kernels, outside);
     if (kernel == kernels.end()) continue;
     user = *kernel;
-    return fmt::format("kernel {} uses it at step {}", context.KernelName(*kernel), *kernel);
+    return Say("kernel {} uses it at step {}", context.KernelName(*kernel), *kernel);
   }
   for (const KernelId reader : context.analysis.Readers(id)) {
     const Body* const loop = LoopThatRereads(context, id, reader);
@@ -58,8 +56,7 @@ std::string UseOutsideDeclaredSteps(const CheckContext& context, TensorId id,
     }
     if (step >= loop->end) continue;
     user = reader;
-    return fmt::format("kernel {} reads it again on each trip of a loop",
-                       context.KernelName(reader));
+    return Say("kernel {} reads it again on each trip of a loop", context.KernelName(reader));
   }
   const Step first = context.graph.kernels.empty() ? context.analysis.liveness().run.first + 1 : 0;
   if (tensor.InPlaceAtStart() && outside(first) && outside(first - 1))
@@ -77,7 +74,7 @@ void WarnOfDeclaredSteps(const CheckContext& context, Findings& findings) {
     const Tensor& tensor = graph.tensors[id];
     if (!tensor.live || tensor.size == 0 || tensor.container) continue;
     std::optional<KernelId> user;
-    const std::string use = UseOutsideDeclaredSteps(context, id, user);
+    const Message use = UseOutsideDeclaredSteps(context, id, user);
     if (use.empty()) continue;
     if (shared.empty()) shared = context.SharedStorages();
     if (std::ranges::none_of(context.analysis.aliases().StoragesOf(id),
@@ -87,10 +84,10 @@ void WarnOfDeclaredSteps(const CheckContext& context, Findings& findings) {
     findings.Add(Rule::kUnverified, [&] {
       Finding finding =
           context.About(id,
-                        fmt::format("{} is checked only within its declared \"live\" steps, but {}",
-                                    context.TensorName(id), use),
+                        Say("{} is checked only within its declared \"live\" steps, but {}",
+                            context.TensorName(id), use),
                         "remove \"live\", so that the lifetime is derived from the kernels");
-      if (user) finding.kernels = {graph.kernels[*user].id};
+      if (user) finding.kernel_ids = {*user};
       return finding;
     });
   }
@@ -109,8 +106,7 @@ void WarnOfContainers(const CheckContext& context, Findings& findings) {
     findings.Add(Rule::kUnverified, [&] {
       return context.About(
           id,
-          fmt::format(
-              "{} is a container, whose bytes are not checked, but {}", context.TensorName(id),
+          Say("{} is a container, whose bytes are not checked, but {}", context.TensorName(id),
               handed_on ? "it is given a value that is then read" : "it must outlast the run"),
           "remove \"container\" if it holds a value");
     });
@@ -150,9 +146,9 @@ void WarnOfTimelessInputs(const CheckContext& context, Findings& findings) {
     if (next == ranges.end() || next->begin >= extent.bytes.end) continue;
     findings.Add(Rule::kUnverified, [&] {
       return context.About(id,
-                           fmt::format("other tensors reuse the bytes of the input {}, and nothing "
-                                       "says when it is last needed",
-                                       context.TensorName(id)),
+                           Say("other tensors reuse the bytes of the input {}, and nothing "
+                               "says when it is last needed",
+                               context.TensorName(id)),
                            "give it \"live\" steps");
     });
   }
@@ -160,14 +156,15 @@ void WarnOfTimelessInputs(const CheckContext& context, Findings& findings) {
 
 // What the source itself says, as a finding.
 template <typename Remark>
-Finding Repeated(const Graph& graph, const Remark& remark, std::string fix) {
-  Finding finding = {.message = Printable(remark.reason), .fix = std::move(fix)};
-  for (const TensorId id : remark.tensors) finding.tensors.push_back(graph.tensors[id].id);
-  for (const KernelId id : remark.kernels) finding.kernels.push_back(graph.kernels[id].id);
-  return finding;
+Finding Repeated(const Graph& graph, const Remark& remark, Message fix) {
+  std::vector<std::string_view> ids;
+  for (const TensorId id : remark.tensors) ids.emplace_back(graph.tensors[id].id);
+  for (const KernelId id : remark.kernels) ids.emplace_back(graph.kernels[id].id);
+  return {.message = Message::FromSource(remark.reason, ids),
+          .tensor_ids = remark.tensors,
+          .kernel_ids = remark.kernels,
+          .fix = std::move(fix)};
 }
-
-}  // namespace
 
 void CheckUnverified(const CheckContext& context, Findings& findings) {
   const Graph& graph = context.graph;
@@ -177,11 +174,36 @@ void CheckUnverified(const CheckContext& context, Findings& findings) {
     });
   }
   for (const Fault& fault : graph.faults) {
-    findings.Add(fault.rule, [&] { return Repeated(graph, fault, Printable(fault.fix)); });
+    findings.Add(fault.rule,
+                 [&] { return Repeated(graph, fault, Message::FromSource(fault.fix)); });
+  }
+  if (context.plan.runtime && !context.plan.runtime->complete && graph.unverified.empty()) {
+    findings.Add(Rule::kUnverified, [] {
+      return Finding{.message = "the runtime's figures leave out needs that are unknown",
+                     .fix = "confirm the arena's size on the device"};
+    });
   }
   WarnOfDeclaredSteps(context, findings);
   WarnOfContainers(context, findings);
   WarnOfTimelessInputs(context, findings);
+}
+
+}  // namespace
+
+RuleDefinition UnverifiedRule() {
+  return {.rule = Rule::kUnverified,
+          .summary = "the input neither proves nor refutes some sharing",
+          .explanation =
+              "The verdict covers only what the input shows. This warning marks what it does not, "
+              "such as an output on an input of an opaque kernel, an in-place operator that is not "
+              "known to be one, a use outside a tensor's declared steps, or a value kept in a "
+              "container. The report's headline counts these.",
+          .example = R"({"graph": {
+  "tensors": [{"id": "x", "size": 64, "kind": "input"}, {"id": "y", "size": 64}],
+  "kernels": [{"id": "npu", "opaque": true, "inputs": ["x"], "outputs": ["y"]}], "outputs": ["y"]},
+ "plan": {"placements": [{"tensor": "x", "offset": 0}, {"tensor": "y", "offset": 16}]}})",
+          .check = CheckUnverified,
+          .stage = Stage::kSource};
 }
 
 }  // namespace memreuse

@@ -1,11 +1,9 @@
 // Warnings about bytes that the graph or the plan could do without. Each has a threshold, so that a
 // good plan is quiet; the reference entries state them.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "checker/analysis/in_place.h"
-#include "checker/rules/families.h"
+#include "checker/rules/findings.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -63,15 +61,15 @@ void CheckUnused(const CheckContext& context, TensorId id, const ArenaUsage& usa
     return;
   }
   findings.Add(Rule::kUnusedTensor, [&] {
-    const std::string what =
-        fmt::format("{} ({})", context.TensorName(id), FormatCount(tensor.size, "byte"));
+    const Message what =
+        Say("{} ({})", context.TensorName(id), FormatCount(tensor.size, "byte"));
     if (producers.empty()) {
       return context.About(id, what + " has a place in the plan, but nothing uses it",
                            "leave it out of the graph and the plan");
     }
     return context.About(
         id,
-        fmt::format("kernel {} writes {}, but nothing reads it",
+        Say("kernel {} writes {}, but nothing reads it",
                     context.KernelName(producers.front()), what),
         "use a form of the kernel without that output, or list it in the graph's outputs");
   });
@@ -92,7 +90,7 @@ void CheckIdle(const CheckContext& context, TensorId id, const StorageUse& use,
     const StepRange steps = {use.last_before_peak + 1, use.first_from_peak};
     Finding finding = context.About(
         id,
-        fmt::format("{} ({}) is held across the peak of {}, though none of the {} kernels at steps "
+        Say("{} ({}) is held across the peak of {}, though none of the {} kernels at steps "
                     "{} uses it",
                     context.TensorName(id), FormatCount(tensor.size, "byte"),
                     FormatCount(usage.peak_live, "byte"), idle, RangeText(steps)),
@@ -136,22 +134,20 @@ void CheckMissedInPlace(const CheckContext& context, Findings& findings) {
     }
     reported = option.output;
     findings.Add(Rule::kMissedInPlace, [&] {
-      const std::string name = context.TensorName(option.output);
+      const Message name = context.TensorName(option.output);
       Finding finding = context.About(
           option.output,
-          fmt::format("{} may overwrite {}, which dies there, but the plan keeps them apart: that "
+          Say("{} may overwrite {}, which dies there, but the plan keeps them apart: that "
                       "costs {} at the peak",
                       name, context.TensorName(option.input),
                       FormatCount(option.covered.size(), "byte")),
-          fmt::format("give {} and {} one offset", name, context.TensorName(option.input)));
-      finding.tensors.push_back(context.graph.tensors[option.input].id);
+          Say("give {} and {} one offset", name, context.TensorName(option.input)));
+      finding.tensor_ids.push_back(option.input);
       finding.steps = {option.step, option.step + 1};
       return finding;
     });
   }
 }
-
-}  // namespace
 
 void CheckWaste(const CheckContext& context, Findings& findings) {
   const std::vector<StorageUse> uses = FindStorageUses(context);
@@ -167,6 +163,43 @@ void CheckWaste(const CheckContext& context, Findings& findings) {
     }
   }
   CheckMissedInPlace(context, findings);
+}
+
+}  // namespace
+
+RuleDefinition UnusedTensorRule() {
+return {.rule = Rule::kUnusedTensor,
+.summary = "a tensor takes space and is never used",
+.explanation = "A placed intermediate that no kernel touches; a placed input, constant or state of 1 KiB or more that none reads; or an unread output of at least 1 KiB and a quarter of the peak.",
+.example = R"({"graph": {
+  "tensors": [{"id": "a", "size": 64}, {"id": "stale", "size": 4096}],
+  "kernels": [{"id": "make", "outputs": ["a"]}], "outputs": ["a"]},
+ "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "stale", "offset": 64}]}})",
+.check = CheckWaste,
+.stage = Stage::kIfSafe};
+}
+
+RuleDefinition IdleAtPeakRule() {
+return {.rule = Rule::kIdleAtPeak,
+.summary = "a large tensor is held idle across the peak",
+.explanation = "A tensor of at least 1 KiB and a quarter of the peak is live through eight or more kernels in a row that do not use it, and the peak is among them. Another schedule, or recomputing it, would lower the bound itself.",
+.example = R"({"graph": {
+  "tensors": [{"id": "early", "size": 4096}, {"id": "t", "size": 4096}],
+  "kernels": [{"id": "make", "outputs": ["early"]}, {"id": "k1", "workspaces": ["t"]},
+              {"id": "k2"}, {"id": "k3"}, {"id": "k4"}, {"id": "k5"}, {"id": "k6"}, {"id": "k7"},
+              {"id": "k8"}, {"id": "use", "inputs": ["early"]}]},
+ "plan": {"placements": [{"tensor": "early", "offset": 0}, {"tensor": "t", "offset": 4096}]}})"};
+}
+
+RuleDefinition MissedInPlaceRule() {
+return {.rule = Rule::kMissedInPlace,
+.summary = "an in-place permission at the peak is not used",
+.explanation = "At the peak, an output may overwrite an input that dies there, but the plan gives it other bytes. It is reported if that costs at least 1 KiB and a twentieth of the peak, and the lower bound is below the peak.",
+.example = R"({"graph": {
+  "tensors": [{"id": "a", "size": 4096}, {"id": "b", "size": 4096, "may_overwrite": ["a"]}],
+  "kernels": [{"id": "conv", "outputs": ["a"]}, {"id": "relu", "inputs": ["a"], "outputs": ["b"]}],
+  "outputs": ["b"]},
+ "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "b", "offset": 4096}]}})"};
 }
 
 }  // namespace memreuse

@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "checker/formats/native/parser.h"
 #include "checker/support/text.h"
 
@@ -152,9 +155,11 @@ Fault Parser::ReadFault(Json value) {
     if (key != "rule") return;
     const std::size_t offset = json_.OffsetOf(member);
     const std::string_view name = json_.String(member);
-    const std::optional<Rule> rule = FindRule(name);
-    if (!rule || !IsError(*rule)) {
-      json_.Refuse(offset, Quote(name) + " is not an error rule; `memreuse rules` lists them");
+    static constexpr std::array kRules = {Rule::kOverlap,  Rule::kUndefinedRead, Rule::kUnassigned,
+                                          Rule::kTooSmall, Rule::kOutOfBounds,   Rule::kMisaligned};
+    const auto* const rule = std::ranges::find(kRules, name, &Rule::name);
+    if (rule == kRules.end()) {
+      json_.Refuse(offset, Quote(name) + " is none of overlap, undefined-read, unassigned, too-small, out-of-bounds and misaligned");
     }
     fault.rule = *rule;
   });

@@ -202,7 +202,7 @@ FixResult BlameMeans(const Report& report, const FixOptions& options, bool needs
                                  : "The plan cannot be repaired without moving tensors."};
   const auto finding = std::ranges::find_if(report.findings, beyond_means);
   if (finding == report.findings.end()) return result;
-  result.reason += fmt::format("\n{}: {}", RuleName(finding->rule), finding->message);
+  result.reason += fmt::format("\n{}: {}", RuleName(finding->rule), finding->message.text());
   result.tensors = finding->tensors;
   return result;
 }

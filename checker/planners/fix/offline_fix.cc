@@ -50,7 +50,7 @@ FixResult FixOffline(const Document& document, const FixOptions& options, const 
     if (!checked.passed) {
       const Finding& finding = checked.findings.front();
       result.reason = fmt::format("The best repair found still fails.\n{}: {}",
-                                  RuleName(finding.rule), finding.message);
+                                  RuleName(finding.rule), finding.message.text());
     }
     if (!checked.passed || !IsSafeOnAllTargets(*repaired.runtime_model)) return false;
     result = {.document = std::move(repaired), .report = std::move(checked)};

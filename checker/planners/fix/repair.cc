@@ -62,8 +62,8 @@ class Repairer {
       : shop_(workshop),
         options_(workshop.options),
         approach_(approach),
-        check_work_(kCheckWorkPerItem *
-                    (workshop.tensor_ids.size() + workshop.kernel_ids.size() + 100)),
+        check_work_(kCheckWorkPerItem * (workshop.trial.graph.tensors.size() +
+                                         workshop.trial.graph.kernels.size() + 100)),
         effort_(options_.cancel, options_.moves ? kLeastWork + kLeastChecks * check_work_ +
                                                       tight::WorkIn(options_.time_limit_seconds / 4)
                                                 : tight::Effort::kUnlimited),
@@ -96,8 +96,7 @@ class Repairer {
     for (const Finding& finding : Check(shop_.trial, {.max_findings = most}).findings) {
       if (finding.rule != Rule::kEventReused) continue;
       // Its kernels are the next signaller, the waiter and the signaller.
-      harmed.emplace(shop_.kernel_ids.at(finding.kernels[2]),
-                     shop_.kernel_ids.at(finding.kernels[1]));
+      harmed.emplace(finding.kernel_ids[2], finding.kernel_ids[1]);
     }
     NumberEvents(Analysis(shop_.trial), harmed, syncs_, shop_.own_syncs);
     plan.syncs = syncs_;
@@ -157,8 +156,8 @@ class Repairer {
     }
   }
 
-  std::optional<GroupId> UnitOf(const std::string& tensor) const {
-    const std::optional<Position> position = shop_.problem.Find(shop_.tensor_ids.at(tensor));
+  std::optional<GroupId> UnitOf(TensorId tensor) const {
+    const std::optional<Position> position = shop_.problem.Find(tensor);
     return position ? std::optional(position->group) : std::nullopt;
   }
 
@@ -167,13 +166,13 @@ class Repairer {
     std::vector<GroupId> waiting;
     for (const Finding& finding : report.findings) {
       if (!IsPlacementRule(finding.rule)) continue;
-      for (const std::string& tensor : finding.tensors) {
+      for (const TensorId tensor : finding.tensor_ids) {
         const std::optional<GroupId> id = UnitOf(tensor);
         if (id && !units_[*id].reshaped) {
           draft_.Reshape(*id);
           waiting.push_back(*id);
-        } else if (!id || shop_.problem.graph().tensors[shop_.tensor_ids.at(tensor)].size == 0) {
-          dropped = draft_.DropPlacement(shop_.tensor_ids.at(tensor)) || dropped;
+        } else if (!id || shop_.problem.graph().tensors[tensor].size == 0) {
+          dropped = draft_.DropPlacement(tensor) || dropped;
         }
       }
     }
@@ -187,8 +186,8 @@ class Repairer {
     Clashes urgent;  // No sync will be added for these.
     for (const Finding& finding : report.findings) {
       if (finding.rule != Rule::kOverlap && finding.rule != Rule::kRace) continue;
-      const std::optional<GroupId> a = UnitOf(finding.tensors.front());
-      const std::optional<GroupId> b = UnitOf(finding.tensors.back());
+      const std::optional<GroupId> a = UnitOf(finding.tensor_ids.front());
+      const std::optional<GroupId> b = UnitOf(finding.tensor_ids.back());
       if (!a || !b) continue;
       const bool must_move = finding.rule == Rule::kOverlap || !options_.syncs;
       if (must_move) urgent.Add(*a, *b);
@@ -220,8 +219,7 @@ class Repairer {
     std::vector<Edge> edges;
     for (const Finding& finding : report.findings) {
       if (!finding.witness) continue;
-      edges.push_back({shop_.kernel_ids.at(finding.witness->running),
-                       shop_.kernel_ids.at(finding.witness->starting)});
+      edges.push_back({finding.witness->kernels.from, finding.witness->kernels.to});
     }
     std::ranges::sort(edges, {}, [](Edge edge) { return std::pair(edge.to, ~edge.from); });
     const Order& order = shop_.problem.analysis().order();
@@ -270,11 +268,6 @@ Workshop::Workshop(const Document& document, const FixOptions& fix_options)
   const std::vector<Sync>& completed = problem.document().plan.syncs;
   for (std::size_t i = own_syncs; i < completed.size(); ++i)
     syncs.push_back({completed[i].from, completed[i].to});
-  const Graph& graph = problem.graph();
-  for (TensorId id = 0; id < graph.tensors.size(); ++id)
-    tensor_ids.emplace(graph.tensors[id].id, id);
-  for (KernelId id = 0; id < graph.kernels.size(); ++id)
-    kernel_ids.emplace(graph.kernels[id].id, id);
 }
 
 std::optional<Plan> Repair(Workshop& workshop, const Approach& approach) {

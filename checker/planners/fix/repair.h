@@ -3,8 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "checker/planners/fix/draft.h"
@@ -23,9 +21,7 @@ struct Workshop {
   const tight::Separations separations;
   const std::size_t own_syncs;  // How many the submitted plan has.
   std::vector<Sync> syncs;      // Those, then the ones that any plan needs.
-  std::unordered_map<std::string_view, TensorId> tensor_ids;
-  std::unordered_map<std::string_view, KernelId> kernel_ids;
-  Document trial;  // The graph, with whatever plan is being checked.
+  Document trial;               // The graph, with whatever plan is being checked.
 };
 
 struct Approach {

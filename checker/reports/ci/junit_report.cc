@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "checker/reports/ci/ci_reports.h"
+#include "checker/rules/rule_table.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -35,7 +36,7 @@ struct JunitTally {
       ++errors;
       return;
     }
-    tests += kRuleCount;
+    tests += Rules().size();
     for (const RuleCount& entry : input.plan->report().counts) {
       failures += FailsReport(input.plan->report(), entry.rule);
     }
@@ -53,9 +54,9 @@ void WriteJunitFindings(const Report& report, Rule rule, std::ostream& out) {
   std::uint64_t listed = 0;
   for (const Finding& finding : report.findings) {
     if (finding.rule != rule) continue;
-    if (listed++ == 0) headline = JunitText(finding.message);
-    body += fmt::format("{}: {}\n", SeverityName(rule), JunitText(finding.message));
-    if (!finding.fix.empty()) body += "  fix: " + JunitText(finding.fix) + '\n';
+    if (listed++ == 0) headline = JunitText(finding.message.text());
+    body += fmt::format("{}: {}\n", SeverityName(rule), JunitText(finding.message.text()));
+    if (!finding.fix.empty()) body += "  fix: " + JunitText(finding.fix.text()) + '\n';
   }
   if (report.Count(rule) > listed)
     body += FormatNumber(report.Count(rule) - listed) + " not listed\n";
@@ -77,8 +78,8 @@ void WriteJunitCases(const Report& report, const std::string& title, std::ostrea
     }
   }
   out << "    </properties>\n";
-  for (std::size_t index = 0; index < kRuleCount; ++index) {
-    const auto rule = static_cast<Rule>(index);
+  for (const RuleDefinition& definition : Rules()) {
+    const Rule rule = definition.rule;
     out << fmt::format(R"(    <testcase classname="{}" name="{}" time="0")", title, RuleName(rule));
     if (report.Count(rule) == 0) {
       out << "/>\n";

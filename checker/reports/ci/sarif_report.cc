@@ -6,7 +6,7 @@
 
 #include "checker/reports/ci/ci_reports.h"
 #include "checker/reports/report_json.h"
-#include "checker/rules/reference.h"
+#include "checker/rules/rule_table.h"
 #include "checker/support/json_writer.h"
 #include "checker/support/text.h"
 
@@ -74,7 +74,7 @@ std::string SarifFingerprint(const Finding& finding) {
 void WriteSarifTool(JsonWriter& json) {
   json.Key("tool").BeginObject().Key("driver").BeginObject().Field("name", "memreuse");
   json.Field("semanticVersion", Version()).Key("rules").BeginArray();
-  for (const RuleReference& reference : RuleReferences()) {
+  for (const RuleDefinition& reference : Rules()) {
     json.BeginObject().Field("id", RuleName(reference.rule));
     WriteSarifMessage("shortDescription", reference.summary, json);
     WriteSarifMessage("fullDescription", reference.explanation, json);
@@ -87,10 +87,11 @@ void WriteSarifTool(JsonWriter& json) {
 
 void WriteSarifResult(const ReportInput& input, const Finding& finding, JsonWriter& json) {
   json.BeginObject().Field("ruleId", RuleName(finding.rule));
-  json.Field("ruleIndex", static_cast<int>(finding.rule));
+  json.Field("ruleIndex", RuleIndex(finding.rule));
   json.Field("level", FailsReport(input.plan->report(), finding.rule) ? "error" : "warning");
   WriteSarifMessage(
-      "message", finding.fix.empty() ? finding.message : finding.message + "\nFix: " + finding.fix,
+      "message",
+      (finding.fix.empty() ? finding.message : finding.message + "\nFix: " + finding.fix).text(),
       json);
   WriteSarifLocation(input, &finding, json);
   json.Key("partialFingerprints").BeginObject();

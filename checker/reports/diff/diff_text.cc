@@ -57,7 +57,7 @@ void WriteTextFindings(const std::string& title, const std::vector<Finding>& fin
   out << '\n' << title << ":\n";
   const std::size_t shown = std::min(findings.size(), kTextEntries);
   for (std::size_t i = 0; i < shown; ++i) {
-    out << "  " << RuleName(findings[i].rule) << ": " << Printable(findings[i].message) << '\n';
+    out << "  " << RuleName(findings[i].rule) << ": " << findings[i].message.text() << '\n';
   }
   if (findings.size() > shown)
     out << "  and " << FormatNumber(findings.size() - shown) << " more\n";

@@ -51,18 +51,19 @@ std::string MarkdownCell(std::string_view name) {
   return out;
 }
 
-std::string MarkdownSentence(std::string_view sentence) {
+std::string MarkdownMessage(const Message& message) {
   std::string out;
-  while (!sentence.empty()) {
-    const std::size_t open = sentence.find('"');
-    const std::size_t close = open == std::string_view::npos ? open : sentence.find('"', open + 1);
-    if (close == std::string_view::npos) break;
-    // Two spans that touched would merge their fences.
-    out += open == 0 && !out.empty() ? " " : EscapedMarkdown(Printable(sentence.substr(0, open)));
-    out += MarkdownName(sentence.substr(open + 1, close - open - 1));
-    sentence.remove_prefix(close + 1);
+  bool after_name = false;
+  for (const Message::Part& part : message.parts()) {
+    if (after_name && part.is_name) out += ' ';  // Two spans that touched would merge their fences.
+    out += part.is_name ? MarkdownName(part.text) : EscapedMarkdown(part.text);
+    after_name = part.is_name;
   }
-  return out + EscapedMarkdown(Printable(sentence));
+  return out;
+}
+
+std::string MarkdownSentence(std::string_view sentence) {
+  return MarkdownMessage(Message::FromSource(sentence));
 }
 
 void WriteMarkdownFindings(std::span<const Finding> findings, std::uint64_t total, bool with_fixes,
@@ -73,9 +74,9 @@ void WriteMarkdownFindings(std::span<const Finding> findings, std::uint64_t tota
   const std::size_t shown = std::min(findings.size(), kListed);
   for (const Finding& finding : findings.first(shown)) {
     out << "- **" << RuleName(finding.rule) << "**" << (IsError(finding.rule) ? "" : " (warning)")
-        << ": " << MarkdownSentence(finding.message) << '\n';
+        << ": " << MarkdownMessage(finding.message) << '\n';
     if (with_fixes && !finding.fix.empty()) {
-      out << "  - Fix: " << MarkdownSentence(finding.fix) << '\n';
+      out << "  - Fix: " << MarkdownMessage(finding.fix) << '\n';
     }
   }
   if (total > shown) out << "- and " << FormatNumber(total - shown) << " more\n";

@@ -17,7 +17,10 @@ std::string MarkdownName(std::string_view name);
 // The same for a table's cell.
 std::string MarkdownCell(std::string_view name);
 
-// One of our sentences: what it quotes becomes code spans, and the rest is escaped.
+// Its names become code spans, and the rest is escaped.
+std::string MarkdownMessage(const Message& message);
+
+// The same for a sentence that comes as plain text, such as a refusal or the service's answer.
 std::string MarkdownSentence(std::string_view sentence);
 
 // A blank line and a list of the first few, if there are any. `total` counts unlisted ones too.

@@ -7,6 +7,7 @@
 #include "checker/diff/diff.h"
 #include "checker/reports/diff/markdown.h"
 #include "checker/reports/report_format.h"
+#include "checker/rules/rule_table.h"
 #include "tests/checker/diff/networks.h"
 #include "tests/support/program.h"
 
@@ -102,6 +103,18 @@ TEST(MarkdownReport, KeepsUsersTextInert) {
   EXPECT_EQ(MarkdownSentence("<img> @all \"http://x"), "\\<img\\> @&#8288;all \"http:/&#8288;/x");
 }
 
+TEST(MarkdownReport, AnIdMayHoldADoubleQuote) {
+  const std::string text = RenderOne("markdown", ReadInput(R"({"graph": {
+      "tensors": [{"id": "a\"1", "size": 8}, {"id": "b", "size": 8}],
+      "kernels": [{"id": "k", "outputs": ["a\"1"]}, {"id": "m", "inputs": ["a\"1"], "outputs": ["b"]}],
+      "unverified": [{"reason": "\"a\"1\" is odd, as is \"b\"", "tensors": ["a\"1"]}]},
+    "plan": {"placements": [{"tensor": "a\"1", "offset": 0}, {"tensor": "b", "offset": 0}]}})"));
+  EXPECT_THAT(text, HasSubstr("kernel `m` writes `b` over `a\"1`, which the same kernel is still "
+                              "reading (bytes \\[0, 8) of arena `main`)"));
+  EXPECT_THAT(text, HasSubstr("add `a\"1` to its `may_overwrite`"));
+  EXPECT_THAT(text, HasSubstr("`a\"1` is odd, as is `b`"));
+}
+
 // What xmllint finds at an XPath; it fails on XML that is not well formed.
 std::string XmlAt(const std::string& xml, const std::string& path) {
   const Outcome outcome = RunCommand({"xmllint", "--xpath", path, "-"}, xml);
@@ -116,7 +129,7 @@ TEST(JunitReport, HasACaseForEachRuleOfEachInput) {
   const std::string xml = Render("junit", {{&unverified, {.source = "a"}},
                                            {&clashing, {.source = kAwkwardName}},
                                            {.options = {.source = "c"}, .refusal = kAwkwardName}});
-  EXPECT_EQ(XmlAt(xml, "count(//testcase)"), std::to_string(2 * kRuleCount + 1));
+  EXPECT_EQ(XmlAt(xml, "count(//testcase)"), std::to_string(2 * Rules().size() + 1));
   EXPECT_EQ(XmlAt(xml, "/testsuites/@tests = count(//testcase)"), "true");
   EXPECT_EQ(XmlAt(xml, "concat(/testsuites/@failures, count(//failure))"), "11");
   EXPECT_EQ(XmlAt(xml, "concat(/testsuites/@errors, count(//error))"), "11");
@@ -147,7 +160,7 @@ TEST(SarifReport, LocatesEachFindingAndDescribesItsRule) {
   const nlohmann::json& result = run["results"][0];
   EXPECT_EQ(result.at("ruleId"), "overlap");
   EXPECT_EQ(result.at("level"), "error");
-  EXPECT_EQ(run["tool"]["driver"]["rules"].size(), kRuleCount);
+  EXPECT_EQ(run["tool"]["driver"]["rules"].size(), Rules().size());
   EXPECT_EQ(run["tool"]["driver"]["rules"].at(result["ruleIndex"].get<int>())["id"], "overlap");
   EXPECT_THAT(result["message"]["text"].get<std::string>(), HasSubstr("\\[x\\](y){{0}}"));
   const nlohmann::json::json_pointer uri("/locations/0/physicalLocation/artifactLocation/uri");

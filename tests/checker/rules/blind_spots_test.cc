@@ -15,13 +15,14 @@ const std::string kTiedOutside = R"({'graph': {
 TEST(OutsideThePlan, ASameAddressGroupStillShares) {
   const Report report = Checked(kTiedOutside);
   EXPECT_EQ(CountsOf(report), "overlap=1");
-  EXPECT_THAT(report.findings.at(0).fix, HasSubstr("\"same_address\" gives the two one address"));
+  EXPECT_THAT(report.findings.at(0).fix.text(),
+              HasSubstr("\"same_address\" gives the two one address"));
   const std::string safe =
       With(kTiedOutside, "{'id': 'make', 'outputs': ['y']}, {'id': 'use', 'inputs': ['x']}",
            "{'id': 'use', 'inputs': ['x']}, {'id': 'make', 'outputs': ['y']}");
   EXPECT_TRUE(Checked(safe).passed);
   EXPECT_EQ(CountsOf(Checked(With(safe, "'make',", "'make', 'stream': 1,"))), "race=1");
-  EXPECT_THAT(Checked(With(safe, "'input'", "'constant'")).findings.at(0).fix,
+  EXPECT_THAT(Checked(With(safe, "'input'", "'constant'")).findings.at(0).fix.text(),
               HasSubstr("must outlast the run"));
 }
 

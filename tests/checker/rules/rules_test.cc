@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "checker/rules/reference.h"
+#include "checker/rules/rule_table.h"
 #include "tests/checker/documents.h"
 #include "tests/support/files.h"
 
@@ -38,13 +38,12 @@ TEST(Rules, EachFaultyCaseBreaksExactlyItsRulesAndItsTwinIsQuiet) {
 }
 
 TEST(Rules, EachRuleHasAReferenceWhoseExampleBreaksItAlone) {
-  ASSERT_EQ(RuleReferences().size(), kRuleCount);
-  for (std::size_t i = 0; i < kRuleCount; ++i) {
-    const RuleReference& reference = RuleReferences()[i];
+  EXPECT_TRUE(std::ranges::is_partitioned(Rules(), IsError, &RuleDefinition::rule));
+  for (const RuleDefinition& reference : Rules()) {
     CheckOptions options;
     if (!reference.budget.empty()) options.budgets = {ParseBudget(reference.budget)};
     const Report report = Check(ReadInput(std::string(reference.example)), options);
-    EXPECT_EQ(CountsOf(report), std::string(RuleName(static_cast<Rule>(i))) + "=1");
+    EXPECT_EQ(CountsOf(report), std::string(RuleName(reference.rule)) + "=1");
     EXPECT_EQ(report.passed, !IsError(reference.rule));
     options.strict = true;
     EXPECT_FALSE(Check(ReadInput(std::string(reference.example)), options).passed);
@@ -53,16 +52,14 @@ TEST(Rules, EachRuleHasAReferenceWhoseExampleBreaksItAlone) {
 
 TEST(Rules, EachErrorRuleHasACaseWithASafeTwin) {
   const std::string expected = Slurp(SourcePath("tests/data/cases/expected.json"));
-  for (const RuleReference& reference : RuleReferences()) {
+  for (const RuleDefinition& reference : Rules()) {
     if (!IsError(reference.rule) || !reference.budget.empty()) continue;
     EXPECT_THAT(expected, HasSubstr('"' + std::string(RuleName(reference.rule)) + '"'));
   }
 }
 
 TEST(Rules, WarningsStayQuietJustBelowTheirThresholds) {
-  const auto example = [](Rule rule) {
-    return std::string(RuleReferences()[static_cast<std::size_t>(rule)].example);
-  };
+  const auto example = [](Rule rule) { return std::string(Rules()[RuleIndex(rule)].example); };
   EXPECT_EQ(CountsOf(Checked(With(example(Rule::kIdleAtPeak), Json("{'id': 'k8'}, "), ""))), "");
   EXPECT_EQ(CountsOf(Checked(With(example(Rule::kMissedInPlace), "4096,", "1023,"))), "");
   EXPECT_EQ(CountsOf(Checked(With(example(Rule::kUnusedTensor), "4096", "1023, 'kind': 'input'"))),

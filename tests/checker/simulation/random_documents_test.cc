@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "checker/rules/rule_table.h"
 #include "checker/support/input_error.h"
 #include "tests/checker/simulation/comparison.h"
 #include "tests/simulator/random_plan.h"
@@ -40,8 +41,8 @@ class Census {
 
   void ExpectEverythingWasTried() {
     EXPECT_NEAR(static_cast<double>(safe_) / static_cast<double>(documents_), 0.5, 0.12);
-    for (std::size_t i = 0; IsError(static_cast<Rule>(i)); ++i) {
-      counts_.try_emplace(std::string(RuleName(static_cast<Rule>(i))), 0);
+    for (const RuleDefinition& definition : Rules()) {
+      if (IsError(definition.rule)) counts_.try_emplace(std::string(definition.rule.name), 0);
     }
     std::cout << documents_ << " documents, " << safe_ << " safe";
     for (const auto& [name, count] : counts_) {

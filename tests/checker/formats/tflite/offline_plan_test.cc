@@ -134,7 +134,7 @@ TEST(OfflinePlan, AVelaModelIsNeverMoved) {
   Document copy = failing;
   EXPECT_THAT([&] { ReplacePlan(failing.plan, copy); }, refusal);
   const Finding overlap = Check(failing).findings.at(0);
-  EXPECT_THAT(overlap.fix, testing::HasSubstr("Vela again"));
+  EXPECT_THAT(overlap.fix.text(), testing::HasSubstr("Vela again"));
   EXPECT_EQ(overlap.free_offset, std::nullopt);
 }
 

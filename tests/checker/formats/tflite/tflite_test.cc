@@ -125,7 +125,8 @@ TEST(TfliteRuntime, WhatHasNoKnownSizeIsUnverified) {
   EXPECT_EQ(LiteVerdict(custom), "pass +1 unverified");
   EXPECT_FALSE(CheckFile(TfliteFile(custom)).runtime.value_or(RuntimeArena()).complete);
   EXPECT_EQ(LiteVerdict(text), "pass +2 unverified");
-  EXPECT_THAT(CheckFile(TfliteFile(text)).findings.at(1).message, testing::HasSubstr("STRING"));
+  EXPECT_THAT(CheckFile(TfliteFile(text)).findings.at(1).message.text(),
+              testing::HasSubstr("STRING"));
 }
 
 TEST(Tflite, AConstantWithNoElementsIsNoUndefinedRead) {

@@ -63,7 +63,7 @@ TEST(XlaCorpus, ValidDumpsPassInFullAndFailWithABufferMoved) {
     const DumpText dump = ReadDumpFolder(folder / sample);
     const Document document = ReadInput(dump.Whole());
     const Report report = Check(document);
-    EXPECT_TRUE(report.passed) << report.findings.front().message;
+    EXPECT_TRUE(report.passed) << report.findings.front().message.text();
     EXPECT_EQ(report.WarningCount(), 0);
     EXPECT_EQ(report.totals.kernels, entry["instructions"]);
     EXPECT_EQ(report.arenas[0].id, "temp");

@@ -98,7 +98,7 @@ TEST(XlaReading, AWrongTotalIsPointedOut) {
   const Report report =
       CheckText(Replaced(Fixture("three_files").Whole(), "size 4704", "size 4705"));
   ASSERT_EQ(report.Count(Rule::kUnverified), 1);
-  EXPECT_THAT(report.findings[0].message, testing::HasSubstr("add up to 21,140"));
+  EXPECT_THAT(report.findings[0].message.text(), testing::HasSubstr("add up to 21,140"));
 }
 
 // XLA's summary of the peak is the only stretch of a dump that nothing depends on.

@@ -29,7 +29,7 @@ LiteModel Resized(LiteModel model, const std::string& tensor, int size) {
 }
 
 std::string FirstMessage(const LiteModel& model) {
-  return CheckModel(model).findings.at(0).message;
+  return CheckModel(model).findings.at(0).message.text();
 }
 
 TEST(Regions, EachMustHoldItsLastByte) {
@@ -71,10 +71,10 @@ TEST(Regions, FastScratchIsAnArenaOnlyIfItIsUsed) {
 TEST(Inputs, AMovedOneIsNamed) {
   const Report report = CheckModel(PlacedAt(TwoCopies(), "x", 32));
   ASSERT_EQ(Findings(report), "undefined-read(x)");
-  EXPECT_EQ(report.findings[0].message,
+  EXPECT_EQ(report.findings[0].message.text(),
             "POOL \"operators[0]/npu[0]\" reads 16 bytes in [0, 16) of the arena that nothing has "
             "written for it; the input \"x\" at [32, 48) is not where the NPU reads it");
-  EXPECT_NE(report.findings[0].fix.find("run Vela again"), std::string::npos);
+  EXPECT_NE(report.findings[0].fix.text().find("run Vela again"), std::string::npos);
   EXPECT_EQ(Findings(PlacedAt(TwoCopies(), "x", 128)), "undefined-read(x)");
 }
 
@@ -247,7 +247,7 @@ TEST(FallBack, AnOperatorThatIsNotUnderstoodIsOneOpaqueKernel) {
   const Report report = CheckModel(OneOperator(Stream().Command(0x04).Payload()));
   ASSERT_EQ(Findings(report), "unverified()");
   EXPECT_EQ(
-      report.findings[0].message,
+      report.findings[0].message.text(),
       "what the NPU operator \"operators[0]\" reads and writes was not checked, because command "
       "0x4 is unknown");
   EXPECT_EQ(report.totals.kernels, 1U);

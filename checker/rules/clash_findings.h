@@ -22,8 +22,8 @@ Finding ExplainRace(const CheckContext& context, const Access& write, const Acce
 // `a` and `b` may be given in either order.
 Witness WitnessOf(const CheckContext& context, KernelId a, KernelId b);
 // `"k2" (stream 1) may still be running when "k4" (stream 0) starts`
-std::string WitnessText(const CheckContext& context, const Witness& witness);
+Message WitnessText(const CheckContext& context, const Witness& witness);
 // `add a sync from "k2" to "k4"`
-std::string SyncAdvice(const Witness& witness);
+Message SyncAdvice(const Witness& witness);
 
 }  // namespace memreuse

@@ -1,6 +1,4 @@
-#include "checker/rules/clash_text.h"
-
-#include <fmt/core.h>
+#include "checker/rules/clash_findings.h"
 
 #include <algorithm>
 
@@ -58,14 +56,14 @@ Harm FindHarm(const CheckContext& context, const LiveRange& victim, KernelId wri
 }
 
 // `, through its view "v"`, or nothing if the storage is used under its own name.
-std::string ThroughText(const CheckContext& context, TensorId storage, TensorId via) {
+Message ThroughText(const CheckContext& context, TensorId storage, TensorId via) {
   if (via == storage) return "";
   const Tensor& tensor = context.graph.tensors[via];
   const bool direct = context.analysis.aliases().WindowOf(via).root == storage;
   const std::string_view how = !direct           ? "as"
                                : tensor.IsView() ? "through its view"
                                                  : "through its ref";
-  return fmt::format(" {} {}", how, context.TensorName(via));
+  return Say(" {} {}", how, context.TensorName(via));
 }
 
 std::string_view SurvivalText(const CheckContext& context, TensorId id) {
@@ -77,16 +75,16 @@ std::string_view SurvivalText(const CheckContext& context, TensorId id) {
   return "is still needed";
 }
 
-std::string HarmText(const CheckContext& context, const LiveRange& victim, KernelId write,
+Message HarmText(const CheckContext& context, const LiveRange& victim, KernelId write,
                      const Harm& harm) {
-  const std::string through = ThroughText(context, victim.storage, victim.via);
-  if (!harm.kernel) return std::string(SurvivalText(context, victim.via)) + through;
+  const Message through = ThroughText(context, victim.storage, victim.via);
+  if (!harm.kernel) return SurvivalText(context, victim.via) + through;
   if (harm.next_trip) {
-    return fmt::format("kernel {} reads{} on the loop's next trip",
+    return Say("kernel {} reads{} on the loop's next trip",
                        context.KernelName(*harm.kernel), through);
   }
   if (*harm.kernel != write) {
-    return fmt::format("kernel {} still has to read{}", context.KernelName(*harm.kernel), through);
+    return Say("kernel {} still has to read{}", context.KernelName(*harm.kernel), through);
   }
   if (!std::ranges::binary_search(context.analysis.Producers(victim.storage), write)) {
     return "the same kernel is still reading" + through;
@@ -106,20 +104,20 @@ StepRange LifeOf(const CheckContext& context, TensorId storage, TensorId via) {
   return life.value_or(StepRange());
 }
 
-std::string PartyNote(const CheckContext& context, TensorId storage, TensorId via) {
+Message PartyNote(const CheckContext& context, TensorId storage, TensorId via) {
   const Tensor& tensor = context.graph.tensors[storage];
   const std::span<const KernelId> producers = context.analysis.Producers(storage);
   const StepRange life = LifeOf(context, storage, via);
   const StepRange run = context.analysis.liveness().run;
-  const auto step_text = [&](Step step) -> std::string {
+  const auto step_text = [&](Step step) -> Message {
     if (step == run.first) return "the start";
     if (step == run.end - 1) return "the end";
-    const std::string text = fmt::format("step {}", step);
-    return IsKernelStep(context, step) ? fmt::format("{} ({})", text, context.KernelName(step))
+    const Message text = Say("step {}", step);
+    return IsKernelStep(context, step) ? Say("{} ({})", text, context.KernelName(step))
                                        : text;
   };
   const bool repeats = producers.size() > 1;
-  return fmt::format("{} is at {}, {} from {} to {}{}", context.TensorName(storage),
+  return Say("{} is at {}, {} from {} to {}{}", context.TensorName(storage),
                      RangeText(context.ExtentOf(storage, {0, tensor.size}).bytes),
                      tensor.live ? "declared live" : "live", step_text(life.first),
                      step_text(life.end - 1), repeats ? ", made in several arms" : "");
@@ -132,17 +130,17 @@ struct Party {
 };
 
 // All but the message, the fix and the kernels. `where` gets `bytes [0, 64) of arena "main"`.
-Finding ClashBetween(const CheckContext& context, Party writer, Party victim, std::string& where) {
+Finding ClashBetween(const CheckContext& context, Party writer, Party victim, Message& where) {
   const Extent extent = context.ExtentOf(writer.storage, writer.bytes);
   const std::vector<Tensor>& tensors = context.graph.tensors;
-  Finding finding = {.tensors = {tensors[writer.storage].id, tensors[victim.storage].id}};
+  Finding finding = {.tensor_ids = {writer.storage, victim.storage}};
   finding.bytes = Intersect(extent.bytes, context.ExtentOf(victim.storage, victim.bytes).bytes);
   if (victim.via != victim.storage) finding.via = tensors[victim.via].id;
   finding.notes = {PartyNote(context, writer.storage, writer.via),
                    PartyNote(context, victim.storage, victim.via)};
   const bool in_arena = extent.space < context.plan.arenas.size();
   if (in_arena) finding.arena = context.plan.arenas[extent.space].id;
-  where = fmt::format(
+  where = Say(
       "bytes {} of {}", RangeText(*finding.bytes),
       in_arena ? "arena " + context.ArenaName(extent.space) : "the storage that they share");
   return finding;
@@ -153,27 +151,27 @@ Party PartyOf(const LiveRange& live_range) {
 }
 
 // What to do where the graph, not the plan, has put the two on one address.
-std::optional<std::string> AdviceOnTie(const CheckContext& context, TensorId writer,
+std::optional<Message> AdviceOnTie(const CheckContext& context, TensorId writer,
                                        TensorId victim) {
   const bool carried = context.layout.AnchorOf(writer) == context.layout.AnchorOf(victim);
   if (!carried && context.layout.AddressOf(writer)) return std::nullopt;
   const std::string_view tie = carried ? "a carry" : "\"same_address\"";
-  const std::string needed = context.TensorName(victim);
+  const Message needed = context.TensorName(victim);
   if (context.graph.tensors[victim].MustSurvive()) {
-    return fmt::format(
+    return Say(
         "{} gives the two one address, but {} must outlast the run; work on a copy of it{}", tie,
         needed,
         context.graph.tensors[victim].kind == TensorKind::kState
             ? ", or update it through a \"ref\" output"
             : "");
   }
-  return fmt::format(
+  return Say(
       "{} gives the two one address, so finish with {} before {} is written, or copy it first", tie,
       needed, context.TensorName(writer));
 }
 
 // Why running in place does not excuse this, or could.
-std::string InPlaceHint(const CheckContext& context, const LiveRange& writer,
+Message InPlaceHint(const CheckContext& context, const LiveRange& writer,
                         const LiveRange& victim, KernelId write) {
   if (!std::ranges::binary_search(context.analysis.Readers(victim.via), write) ||
       context.analysis.IsWorkspace(writer.storage)) {
@@ -184,19 +182,19 @@ std::string InPlaceHint(const CheckContext& context, const LiveRange& writer,
   const bool last_use = victim.dies && victim.steps.end == Step{write} + 1;
   const Bytes input_offset = context.ExtentOf(victim.storage, victim.bytes).bytes.begin;
   const bool same_address = context.ExtentOf(writer.storage, {}).bytes.begin == input_offset;
-  const std::string input = context.TensorName(victim.via);
+  const Message input = context.TensorName(victim.via);
   if (allowed && !last_use)
-    return fmt::format("; it may run in place only where it is the last reader of {}", input);
+    return Say("; it may run in place only where it is the last reader of {}", input);
   if (allowed)
-    return fmt::format("; to run in place it must start exactly where {} does, at offset {}", input,
+    return Say("; to run in place it must start exactly where {} does, at offset {}", input,
                        input_offset);
   if (!last_use || !same_address) return "";
-  return fmt::format("; or, if the kernel can run in place, add {} to its \"may_overwrite\"",
+  return Say("; or, if the kernel can run in place, add {} to its \"may_overwrite\"",
                      input);
 }
 
 void AddDerivedHarm(const CheckContext& context, const LiveRange& writer, const LiveRange& victim,
-                    KernelId write, const std::string& where, Finding& finding) {
+                    KernelId write, const Message& where, Finding& finding) {
   // A permitted in-place kernel does no harm to its own read, only to the later ones.
   LiveRange last_read = victim;
   last_read.dies = true;
@@ -207,12 +205,12 @@ void AddDerivedHarm(const CheckContext& context, const LiveRange& writer, const 
                              PermissionToOverwrite(context.analysis, writer, last_read,
                                                    same_address) != Permission::kNone);
   finding.message =
-      fmt::format("kernel {} writes {}{} over {}, which {} ({})", context.KernelName(write),
+      Say("kernel {} writes {}{} over {}, which {} ({})", context.KernelName(write),
                   context.analysis.IsWorkspace(writer.storage) ? "its workspace " : "",
                   context.TensorName(writer.storage), context.TensorName(victim.storage),
                   HarmText(context, victim, write, harm), where);
-  finding.kernels = {context.graph.kernels[write].id};
-  if (harm.kernel) finding.kernels.push_back(context.graph.kernels[*harm.kernel].id);
+  finding.kernel_ids = {write};
+  if (harm.kernel) finding.kernel_ids.push_back(*harm.kernel);
   const bool forwards = harm.kernel && !harm.next_trip;
   finding.steps = {write, forwards ? Step{*harm.kernel} + 1 : victim.steps.end};
   if (context.analysis.flow().CommonLoop(write, write)) {
@@ -225,30 +223,30 @@ void AddDerivedHarm(const CheckContext& context, const LiveRange& writer, const 
 
 Finding ExplainOverlap(const CheckContext& context, const LiveRange& writer,
                        const LiveRange& victim, FreeOffsets& free_offsets) {
-  std::string where;
+  Message where;
   Finding finding = ClashBetween(context, PartyOf(writer), PartyOf(victim), where);
-  const std::string first = context.TensorName(writer.storage);
-  const std::string second = context.TensorName(victim.storage);
+  const Message first = context.TensorName(writer.storage);
+  const Message second = context.TensorName(victim.storage);
   const std::optional<KernelId> write = WriterOf(context, writer);
   finding.steps = {writer.steps.first, std::min(writer.steps.end, victim.steps.end)};
   if (write && !victim.declared) {
     AddDerivedHarm(context, writer, victim, *write, where, finding);
   } else if (writer.steps.first == context.analysis.liveness().run.first) {
-    finding.message = fmt::format("{} and {} are both in place when the run starts, and share {}",
+    finding.message = Say("{} and {} are both in place when the run starts, and share {}",
                                   first, second, where);
   } else {
-    finding.message = fmt::format("{} and {} share {} during steps {}", first, second, where,
+    finding.message = Say("{} and {} share {} during steps {}", first, second, where,
                                   RangeText(*finding.steps));
     const std::span<const KernelId> readers = context.analysis.Readers(victim.via);
     const auto reader = std::ranges::lower_bound(readers, write.value_or(0));
     if (write) {
-      finding.kernels = {context.graph.kernels[*write].id};
-      finding.message += fmt::format(": kernel {} writes the first", context.KernelName(*write));
+      finding.kernel_ids = {*write};
+      finding.message += Say(": kernel {} writes the first", context.KernelName(*write));
     }
     if (write && reader != readers.end()) {
-      finding.kernels.push_back(context.graph.kernels[*reader].id);
+      finding.kernel_ids.push_back(*reader);
       finding.message +=
-          fmt::format(", and kernel {} still has to read the second", context.KernelName(*reader));
+          Say(", and kernel {} still has to read the second", context.KernelName(*reader));
     }
   }
   const FreeOffsets::Move move = free_offsets.For(writer.storage);
@@ -260,44 +258,44 @@ Finding ExplainOverlap(const CheckContext& context, const LiveRange& writer,
 
 Finding ExplainUnprovenSharing(const CheckContext& context, const LiveRange& writer,
                                const LiveRange& victim, Permission permission) {
-  std::string where;
+  Message where;
   Finding finding = ClashBetween(context, PartyOf(writer), PartyOf(victim), where);
   const std::optional<KernelId> write = WriterOf(context, writer);
-  std::string reason;
+  Message reason;
   if (permission == Permission::kOpaque) {
-    reason = fmt::format(
+    reason = Say(
         "kernel {} is opaque, so nothing shows that it reads those bytes before it "
         "writes them",
         context.KernelName(*write));
   } else {
     const auto& entries = *context.graph.tensors[writer.storage].unproven_overwrite;
-    reason = Printable(std::ranges::find(entries, victim.via, &UnprovenOverwrite::of)->reason);
+    reason = Message::FromSource(std::ranges::find(entries, victim.via, &UnprovenOverwrite::of)->reason);
   }
-  finding.message = fmt::format(
+  finding.message = Say(
       "{} takes over {} from {} in place, which the input neither proves nor refutes: {}",
       context.TensorName(writer.storage), where, context.TensorName(victim.storage), reason);
   finding.steps = {writer.steps.first, writer.steps.first + 1};
   finding.fix = "confirm that the kernel can run in place";
   if (!write) return finding;
   const Kernel& kernel = context.graph.kernels[*write];
-  finding.kernels = {kernel.id};
+  finding.kernel_ids = {*write};
   if (permission == Permission::kUnproven && !kernel.op.empty()) {
-    finding.fix += ", then declare it with --in-place " + Quote(kernel.op);
+    finding.fix += ", then declare it with --in-place " + Message::Name(kernel.op);
   }
   return finding;
 }
 
 Finding ExplainRace(const CheckContext& context, const Access& write, const Access& other,
                     FreeOffsets& free_offsets) {
-  std::string where;
+  Message where;
   Finding finding = ClashBetween(context, {write.storage, write.via, write.bytes},
                                  {other.storage, other.via, other.bytes}, where);
-  finding.kernels = {context.graph.kernels[write.kernel].id,
-                     context.graph.kernels[other.kernel].id};
+  finding.kernel_ids = {write.kernel,
+                     other.kernel};
   finding.steps = {std::min(write.kernel, other.kernel),
                    Step{std::max(write.kernel, other.kernel)} + 1};
   finding.witness = WitnessOf(context, write.kernel, other.kernel);
-  finding.message = fmt::format(
+  finding.message = Say(
       "kernel {} writes {} over {}, which kernel {} {}{} ({}), and nothing orders them: {}",
       context.KernelName(write.kernel), context.TensorName(write.storage),
       context.TensorName(other.storage), context.KernelName(other.kernel),
@@ -314,21 +312,21 @@ Finding ExplainRace(const CheckContext& context, const Access& write, const Acce
 Witness WitnessOf(const CheckContext& context, KernelId a, KernelId b) {
   const Kernel& running = context.graph.kernels[std::min(a, b)];
   const Kernel& starting = context.graph.kernels[std::max(a, b)];
-  return {running.id, running.stream, starting.id, starting.stream};
+  return {{std::min(a, b), std::max(a, b)}, running.id, running.stream, starting.id, starting.stream};
 }
 
-std::string WitnessText(const CheckContext& context, const Witness& witness) {
+Message WitnessText(const CheckContext& context, const Witness& witness) {
   if (!context.graph.ordered_by.streams) {
-    return fmt::format("under a parallel executor, {} may still be running when {} starts",
-                       Quote(witness.running), Quote(witness.starting));
+    return Say("under a parallel executor, {} may still be running when {} starts",
+                       Message::Name(witness.running), Message::Name(witness.starting));
   }
-  return fmt::format("{} (stream {}) may still be running when {} (stream {}) starts",
-                     Quote(witness.running), witness.running_stream, Quote(witness.starting),
+  return Say("{} (stream {}) may still be running when {} (stream {}) starts",
+                     Message::Name(witness.running), witness.running_stream, Message::Name(witness.starting),
                      witness.starting_stream);
 }
 
-std::string SyncAdvice(const Witness& witness) {
-  return fmt::format("add a sync from {} to {}", Quote(witness.running), Quote(witness.starting));
+Message SyncAdvice(const Witness& witness) {
+  return Say("add a sync from {} to {}", Message::Name(witness.running), Message::Name(witness.starting));
 }
 
 }  // namespace memreuse
