@@ -34,7 +34,7 @@ struct Finding {
   std::optional<std::string> arena;
   std::optional<ByteRange> bytes;
   Message fix;
-  std::vector<Message> notes;    // Where each party lies, and when it lives.
+  std::vector<Message> notes;        // Where each party lies, and when it lives.
   std::optional<std::string> via;    // The alias through which the harmed storage is needed.
   std::optional<StepRange> steps;    // From the write to the use that it harms.
   std::optional<int> trip;           // In a loop: the first trip, from 1, that reads wrong bytes.

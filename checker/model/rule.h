@@ -1,4 +1,5 @@
-// A way in which a plan can be wrong or wasteful. rules/rule_table.h has them all, with their checks.
+// A way in which a plan can be wrong or wasteful. rules/rule_table.h has them all, with their
+// checks.
 #pragma once
 
 #include <compare>
@@ -17,7 +18,10 @@ struct Rule {
   auto operator<=>(const Rule&) const = default;
 
   // Those that importers, repairs or reports name. Any other rule needs no entry here.
-  static const Rule kOverlap, kRace, kUnsynchronized, kEventReused, kUndefinedRead, kAliasAddress, kAliasBounds, kRefReadOnly, kOutputUnassigned, kUnassigned, kWorkspaceTooSmall, kTooSmall, kOutOfBounds, kOverCapacity, kMisaligned, kWrongArena, kNotContiguous, kOverBudget, kUnverified, kUnusedTensor, kIdleAtPeak, kMissedInPlace;
+  static const Rule kOverlap, kRace, kUnsynchronized, kEventReused, kUndefinedRead, kAliasAddress,
+      kAliasBounds, kRefReadOnly, kOutputUnassigned, kUnassigned, kWorkspaceTooSmall, kTooSmall,
+      kOutOfBounds, kOverCapacity, kMisaligned, kWrongArena, kNotContiguous, kOverBudget,
+      kUnverified, kUnusedTensor, kIdleAtPeak, kMissedInPlace;
 };
 
 inline constexpr Rule Rule::kOverlap = {"overlap"};

@@ -33,7 +33,7 @@ class AddressRule {
       Finding finding = context_.About(
           id,
           Say("{} is placed {}, but {}, so it belongs {}", name, where(at), because(),
-                      where(dictated)),
+              where(dictated)),
           dictated ? Say("place {} {}", name, where(dictated))
                    : Say("give {} and {} one storage", name, context_.TensorName(base)));
       finding.tensor_ids.push_back(base);
@@ -49,7 +49,7 @@ class AddressRule {
     if (tensor.alias) {
       Require(id, at, tensor.alias->of, context_.layout.AddressOf(id), [&] {
         return Say("it is a {} of {} from byte {}", AliasNoun(tensor),
-                           context_.TensorName(tensor.alias->of), tensor.alias->offset);
+                   context_.TensorName(tensor.alias->of), tensor.alias->offset);
       });
     } else if (const std::optional<TensorId> to = context_.analysis.aliases().CarriedTo(id)) {
       RequireCarried(id, at, *to);
@@ -96,8 +96,7 @@ class AddressRule {
     findings_.Add(Rule::kAliasAddress, [&] {
       Finding finding = context_.About(
           id,
-          Say(
-              "{} must share its address with {}, but views or other groups hold the two apart",
+          Say("{} must share its address with {}, but views or other groups hold the two apart",
               context_.TensorName(id), context_.TensorName(first)),
           "correct the views' offsets, or the \"same_address\" groups");
       finding.tensor_ids.push_back(first);
@@ -136,10 +135,10 @@ void CheckAliasBounds(const CheckContext& context, TensorId id, Findings& findin
     Finding finding = context.About(
         id,
         Say("the {} {} covers bytes {} of {}, which has only {}", AliasNoun(tensor),
-                    context.TensorName(id), RangeText(ByteRange{offset, offset + tensor.size}),
-                    context.TensorName(base), FormatCount(tensors[base].size, "byte")),
+            context.TensorName(id), RangeText(ByteRange{offset, offset + tensor.size}),
+            context.TensorName(base), FormatCount(tensors[base].size, "byte")),
         Say("correct its offset or size, or make {} at least {}", context.TensorName(base),
-                    FormatCount(offset + tensor.size, "byte")));
+            FormatCount(offset + tensor.size, "byte")));
     finding.tensor_ids.push_back(base);
     return finding;
   });
@@ -187,13 +186,12 @@ void CheckReadOnlyRefs(const CheckContext& context, Findings& findings) {
     findings.Add(Rule::kRefReadOnly, [&] {
       Finding finding = context.About(
           id,
-          Say(
-              "kernel {} updates {} through the ref {}, but that is {}",
+          Say("kernel {} updates {} through the ref {}, but that is {}",
               context.KernelName(context.analysis.Producers(id).front()),
               context.TensorName(*origin), context.TensorName(id),
               tensors[*origin].kind == TensorKind::kConstant ? "a constant" : "a preserved input"),
           Say("update a copy, or give {} the kind \"state\" if it is meant to change",
-                      context.TensorName(*origin)));
+              context.TensorName(*origin)));
       finding.tensor_ids.push_back(*origin);
       return finding;
     });
@@ -211,31 +209,39 @@ void CheckAliases(const CheckContext& context, Findings& findings) {
 }  // namespace
 
 RuleDefinition AliasAddressRule() {
-return {.rule = Rule::kAliasAddress,
-.summary = "an alias is placed elsewhere than its base dictates",
-.explanation = "A view, a ref output and a carried value take their address from their base, and the members of a \"same_address\" group share one. A placement that disagrees means that the runtime reads or updates the wrong bytes. For a view, ref or carry, the other rules use the dictated address.",
-.example = R"({"graph": {
+  return {.rule = Rule::kAliasAddress,
+          .summary = "an alias is placed elsewhere than its base dictates",
+          .explanation =
+              "A view, a ref output and a carried value take their address from their base, and "
+              "the members of a \"same_address\" group share one. A placement that disagrees means "
+              "that the runtime reads or updates the wrong bytes. For a view, ref or carry, the "
+              "other rules use the dictated address.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}, {"id": "r", "size": 64, "ref": {"of": "a"}}],
   "kernels": [{"id": "make", "outputs": ["a"]}, {"id": "assign", "outputs": ["r"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "r", "offset": 64}]}})",
-.check = CheckAliases};
+          .check = CheckAliases};
 }
 
 RuleDefinition AliasBoundsRule() {
-return {.rule = Rule::kAliasBounds,
-.summary = "a view or ref reaches past its base",
-.explanation = "Its offset plus its size is more than its base's size, so it covers bytes that belong to something else. The other rules cut it off at the base's end.",
-.example = R"({"graph": {
+  return {.rule = Rule::kAliasBounds,
+          .summary = "a view or ref reaches past its base",
+          .explanation =
+              "Its offset plus its size is more than its base's size, so it covers bytes that "
+              "belong to something else. The other rules cut it off at the base's end.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}, {"id": "v", "size": 64, "view": {"of": "a", "offset": 32}}],
   "kernels": [{"id": "make", "outputs": ["a"]}, {"id": "use", "inputs": ["v"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 0}]}})"};
 }
 
 RuleDefinition RefReadOnlyRule() {
-return {.rule = Rule::kRefReadOnly,
-.summary = "a ref updates a constant or a preserved input",
-.explanation = "A ref output changes its origin's bytes, and these have to be the same after the run as before it. A weight that is meant to change is of kind \"state\".",
-.example = R"({"graph": {
+  return {.rule = Rule::kRefReadOnly,
+          .summary = "a ref updates a constant or a preserved input",
+          .explanation =
+              "A ref output changes its origin's bytes, and these have to be the same after the "
+              "run as before it. A weight that is meant to change is of kind \"state\".",
+          .example = R"({"graph": {
   "tensors": [{"id": "w", "size": 64, "kind": "constant"},
               {"id": "r", "size": 64, "ref": {"of": "w"}}],
   "kernels": [{"id": "assign", "outputs": ["r"]}]},

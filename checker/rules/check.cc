@@ -42,7 +42,8 @@ Report RunRules(const CheckContext& context) {
   RequireCheckable(context.plan, context.options);
   Findings findings(context.options.max_findings);
   for (const Stage stage : {Stage::kSource, Stage::kPlan, Stage::kIfSafe}) {
-    if (stage == Stage::kIfSafe && (findings.HasErrors() || !context.graph.fixed_addresses.empty())) break;
+    if (stage == Stage::kIfSafe && (findings.HasErrors() || !context.graph.fixed_addresses.empty()))
+      break;
     for (const RuleDefinition& rule : Rules()) {
       if (rule.stage == stage && rule.check != nullptr) rule.check(context, findings);
     }

@@ -52,8 +52,7 @@ Message CheckContext::AddressText(Address address) const {
 }
 
 Finding CheckContext::About(TensorId id, Message message, Message fix) const {
-  Finding finding = {
-      .message = std::move(message), .tensor_ids = {id}, .fix = std::move(fix)};
+  Finding finding = {.message = std::move(message), .tensor_ids = {id}, .fix = std::move(fix)};
   if (const auto producers = analysis.Producers(id); !producers.empty()) {
     finding.kernel_ids = {producers.front()};
   }

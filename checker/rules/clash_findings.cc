@@ -76,12 +76,12 @@ std::string_view SurvivalText(const CheckContext& context, TensorId id) {
 }
 
 Message HarmText(const CheckContext& context, const LiveRange& victim, KernelId write,
-                     const Harm& harm) {
+                 const Harm& harm) {
   const Message through = ThroughText(context, victim.storage, victim.via);
   if (!harm.kernel) return SurvivalText(context, victim.via) + through;
   if (harm.next_trip) {
-    return Say("kernel {} reads{} on the loop's next trip",
-                       context.KernelName(*harm.kernel), through);
+    return Say("kernel {} reads{} on the loop's next trip", context.KernelName(*harm.kernel),
+               through);
   }
   if (*harm.kernel != write) {
     return Say("kernel {} still has to read{}", context.KernelName(*harm.kernel), through);
@@ -113,14 +113,13 @@ Message PartyNote(const CheckContext& context, TensorId storage, TensorId via) {
     if (step == run.first) return "the start";
     if (step == run.end - 1) return "the end";
     const Message text = Say("step {}", step);
-    return IsKernelStep(context, step) ? Say("{} ({})", text, context.KernelName(step))
-                                       : text;
+    return IsKernelStep(context, step) ? Say("{} ({})", text, context.KernelName(step)) : text;
   };
   const bool repeats = producers.size() > 1;
   return Say("{} is at {}, {} from {} to {}{}", context.TensorName(storage),
-                     RangeText(context.ExtentOf(storage, {0, tensor.size}).bytes),
-                     tensor.live ? "declared live" : "live", step_text(life.first),
-                     step_text(life.end - 1), repeats ? ", made in several arms" : "");
+             RangeText(context.ExtentOf(storage, {0, tensor.size}).bytes),
+             tensor.live ? "declared live" : "live", step_text(life.first), step_text(life.end - 1),
+             repeats ? ", made in several arms" : "");
 }
 
 struct Party {
@@ -140,9 +139,9 @@ Finding ClashBetween(const CheckContext& context, Party writer, Party victim, Me
                    PartyNote(context, victim.storage, victim.via)};
   const bool in_arena = extent.space < context.plan.arenas.size();
   if (in_arena) finding.arena = context.plan.arenas[extent.space].id;
-  where = Say(
-      "bytes {} of {}", RangeText(*finding.bytes),
-      in_arena ? "arena " + context.ArenaName(extent.space) : "the storage that they share");
+  where =
+      Say("bytes {} of {}", RangeText(*finding.bytes),
+          in_arena ? "arena " + context.ArenaName(extent.space) : "the storage that they share");
   return finding;
 }
 
@@ -151,19 +150,17 @@ Party PartyOf(const LiveRange& live_range) {
 }
 
 // What to do where the graph, not the plan, has put the two on one address.
-std::optional<Message> AdviceOnTie(const CheckContext& context, TensorId writer,
-                                       TensorId victim) {
+std::optional<Message> AdviceOnTie(const CheckContext& context, TensorId writer, TensorId victim) {
   const bool carried = context.layout.AnchorOf(writer) == context.layout.AnchorOf(victim);
   if (!carried && context.layout.AddressOf(writer)) return std::nullopt;
   const std::string_view tie = carried ? "a carry" : "\"same_address\"";
   const Message needed = context.TensorName(victim);
   if (context.graph.tensors[victim].MustSurvive()) {
-    return Say(
-        "{} gives the two one address, but {} must outlast the run; work on a copy of it{}", tie,
-        needed,
-        context.graph.tensors[victim].kind == TensorKind::kState
-            ? ", or update it through a \"ref\" output"
-            : "");
+    return Say("{} gives the two one address, but {} must outlast the run; work on a copy of it{}",
+               tie, needed,
+               context.graph.tensors[victim].kind == TensorKind::kState
+                   ? ", or update it through a \"ref\" output"
+                   : "");
   }
   return Say(
       "{} gives the two one address, so finish with {} before {} is written, or copy it first", tie,
@@ -171,8 +168,8 @@ std::optional<Message> AdviceOnTie(const CheckContext& context, TensorId writer,
 }
 
 // Why running in place does not excuse this, or could.
-Message InPlaceHint(const CheckContext& context, const LiveRange& writer,
-                        const LiveRange& victim, KernelId write) {
+Message InPlaceHint(const CheckContext& context, const LiveRange& writer, const LiveRange& victim,
+                    KernelId write) {
   if (!std::ranges::binary_search(context.analysis.Readers(victim.via), write) ||
       context.analysis.IsWorkspace(writer.storage)) {
     return "";
@@ -187,10 +184,9 @@ Message InPlaceHint(const CheckContext& context, const LiveRange& writer,
     return Say("; it may run in place only where it is the last reader of {}", input);
   if (allowed)
     return Say("; to run in place it must start exactly where {} does, at offset {}", input,
-                       input_offset);
+               input_offset);
   if (!last_use || !same_address) return "";
-  return Say("; or, if the kernel can run in place, add {} to its \"may_overwrite\"",
-                     input);
+  return Say("; or, if the kernel can run in place, add {} to its \"may_overwrite\"", input);
 }
 
 void AddDerivedHarm(const CheckContext& context, const LiveRange& writer, const LiveRange& victim,
@@ -204,11 +200,10 @@ void AddDerivedHarm(const CheckContext& context, const LiveRange& writer, const 
   const Harm harm = FindHarm(context, victim, write,
                              PermissionToOverwrite(context.analysis, writer, last_read,
                                                    same_address) != Permission::kNone);
-  finding.message =
-      Say("kernel {} writes {}{} over {}, which {} ({})", context.KernelName(write),
-                  context.analysis.IsWorkspace(writer.storage) ? "its workspace " : "",
-                  context.TensorName(writer.storage), context.TensorName(victim.storage),
-                  HarmText(context, victim, write, harm), where);
+  finding.message = Say("kernel {} writes {}{} over {}, which {} ({})", context.KernelName(write),
+                        context.analysis.IsWorkspace(writer.storage) ? "its workspace " : "",
+                        context.TensorName(writer.storage), context.TensorName(victim.storage),
+                        HarmText(context, victim, write, harm), where);
   finding.kernel_ids = {write};
   if (harm.kernel) finding.kernel_ids.push_back(*harm.kernel);
   const bool forwards = harm.kernel && !harm.next_trip;
@@ -232,11 +227,11 @@ Finding ExplainOverlap(const CheckContext& context, const LiveRange& writer,
   if (write && !victim.declared) {
     AddDerivedHarm(context, writer, victim, *write, where, finding);
   } else if (writer.steps.first == context.analysis.liveness().run.first) {
-    finding.message = Say("{} and {} are both in place when the run starts, and share {}",
-                                  first, second, where);
+    finding.message =
+        Say("{} and {} are both in place when the run starts, and share {}", first, second, where);
   } else {
-    finding.message = Say("{} and {} share {} during steps {}", first, second, where,
-                                  RangeText(*finding.steps));
+    finding.message =
+        Say("{} and {} share {} during steps {}", first, second, where, RangeText(*finding.steps));
     const std::span<const KernelId> readers = context.analysis.Readers(victim.via);
     const auto reader = std::ranges::lower_bound(readers, write.value_or(0));
     if (write) {
@@ -263,17 +258,18 @@ Finding ExplainUnprovenSharing(const CheckContext& context, const LiveRange& wri
   const std::optional<KernelId> write = WriterOf(context, writer);
   Message reason;
   if (permission == Permission::kOpaque) {
-    reason = Say(
-        "kernel {} is opaque, so nothing shows that it reads those bytes before it "
-        "writes them",
-        context.KernelName(*write));
+    reason =
+        Say("kernel {} is opaque, so nothing shows that it reads those bytes before it "
+            "writes them",
+            context.KernelName(*write));
   } else {
     const auto& entries = *context.graph.tensors[writer.storage].unproven_overwrite;
-    reason = Message::FromSource(std::ranges::find(entries, victim.via, &UnprovenOverwrite::of)->reason);
+    reason =
+        Message::FromSource(std::ranges::find(entries, victim.via, &UnprovenOverwrite::of)->reason);
   }
-  finding.message = Say(
-      "{} takes over {} from {} in place, which the input neither proves nor refutes: {}",
-      context.TensorName(writer.storage), where, context.TensorName(victim.storage), reason);
+  finding.message =
+      Say("{} takes over {} from {} in place, which the input neither proves nor refutes: {}",
+          context.TensorName(writer.storage), where, context.TensorName(victim.storage), reason);
   finding.steps = {writer.steps.first, writer.steps.first + 1};
   finding.fix = "confirm that the kernel can run in place";
   if (!write) return finding;
@@ -290,18 +286,17 @@ Finding ExplainRace(const CheckContext& context, const Access& write, const Acce
   Message where;
   Finding finding = ClashBetween(context, {write.storage, write.via, write.bytes},
                                  {other.storage, other.via, other.bytes}, where);
-  finding.kernel_ids = {write.kernel,
-                     other.kernel};
+  finding.kernel_ids = {write.kernel, other.kernel};
   finding.steps = {std::min(write.kernel, other.kernel),
                    Step{std::max(write.kernel, other.kernel)} + 1};
   finding.witness = WitnessOf(context, write.kernel, other.kernel);
-  finding.message = Say(
-      "kernel {} writes {} over {}, which kernel {} {}{} ({}), and nothing orders them: {}",
-      context.KernelName(write.kernel), context.TensorName(write.storage),
-      context.TensorName(other.storage), context.KernelName(other.kernel),
-      other.kind == AccessKind::kRead ? "reads" : "writes",
-      ThroughText(context, other.storage, other.via), where,
-      WitnessText(context, *finding.witness));
+  finding.message =
+      Say("kernel {} writes {} over {}, which kernel {} {}{} ({}), and nothing orders them: {}",
+          context.KernelName(write.kernel), context.TensorName(write.storage),
+          context.TensorName(other.storage), context.KernelName(other.kernel),
+          other.kind == AccessKind::kRead ? "reads" : "writes",
+          ThroughText(context, other.storage, other.via), where,
+          WitnessText(context, *finding.witness));
   const FreeOffsets::Move move = free_offsets.For(write.storage);
   finding.free_offset = move.offset;
   finding.fix = SyncAdvice(*finding.witness);
@@ -312,21 +307,23 @@ Finding ExplainRace(const CheckContext& context, const Access& write, const Acce
 Witness WitnessOf(const CheckContext& context, KernelId a, KernelId b) {
   const Kernel& running = context.graph.kernels[std::min(a, b)];
   const Kernel& starting = context.graph.kernels[std::max(a, b)];
-  return {{std::min(a, b), std::max(a, b)}, running.id, running.stream, starting.id, starting.stream};
+  return {
+      {std::min(a, b), std::max(a, b)}, running.id, running.stream, starting.id, starting.stream};
 }
 
 Message WitnessText(const CheckContext& context, const Witness& witness) {
   if (!context.graph.ordered_by.streams) {
     return Say("under a parallel executor, {} may still be running when {} starts",
-                       Message::Name(witness.running), Message::Name(witness.starting));
+               Message::Name(witness.running), Message::Name(witness.starting));
   }
   return Say("{} (stream {}) may still be running when {} (stream {}) starts",
-                     Message::Name(witness.running), witness.running_stream, Message::Name(witness.starting),
-                     witness.starting_stream);
+             Message::Name(witness.running), witness.running_stream,
+             Message::Name(witness.starting), witness.starting_stream);
 }
 
 Message SyncAdvice(const Witness& witness) {
-  return Say("add a sync from {} to {}", Message::Name(witness.running), Message::Name(witness.starting));
+  return Say("add a sync from {} to {}", Message::Name(witness.running),
+             Message::Name(witness.starting));
 }
 
 }  // namespace memreuse

@@ -26,15 +26,13 @@ FreeOffsets::Move FreeOffsets::For(TensorId storage) {
   const Message name = context_.TensorName(storage);
   const std::optional<Address> address = context_.layout.AddressOf(storage);
   if (!address || mobilities_[storage].tied) {
-    return {.advice =
-                Say("move {}, with the tensors that are tied to it, to other bytes", name)};
+    return {.advice = Say("move {}, with the tensors that are tied to it, to other bytes", name)};
   }
   const std::optional<Bytes> offset = Lowest(storage, *address);
   if (!offset) {
-    return {.advice =
-                Say("no free bytes for {} fit the arena's limit; `memreuse fix` moves "
-                            "other tensors too",
-                            name)};
+    return {.advice = Say("no free bytes for {} fit the arena's limit; `memreuse fix` moves "
+                          "other tensors too",
+                          name)};
   }
   const Message move = Say("move {} to offset {}", name, *offset);
   const Bytes end = *offset + context_.layout.ReservedSize(storage);
@@ -43,8 +41,7 @@ FreeOffsets::Move FreeOffsets::For(TensorId storage) {
   if (context_.plan.arenas[address->arena].size) {
     return {std::nullopt, true, Say("{}, and raise the arena's size to {}", move, end)};
   }
-  return {offset, true,
-          Say("{}, which grows the arena to {}", move, FormatCount(end, "byte"))};
+  return {offset, true, Say("{}, which grows the arena to {}", move, FormatCount(end, "byte"))};
 }
 
 std::optional<Bytes> FreeOffsets::Lowest(TensorId storage, Address address) {

@@ -16,7 +16,7 @@ class FreeOffsets {
   struct Move {
     std::optional<Bytes> offset;  // Set if moving there is the whole repair.
     bool possible = false;        // So is it, or it is once the arena's declared size is raised.
-    Message advice;           // `move "c" to offset 128, which is free`
+    Message advice;               // `move "c" to offset 128, which is free`
   };
 
   // The lowest such offset within the arena's capacity and budget, unless the storage is tied to

@@ -6,8 +6,8 @@
 #include "checker/analysis/max_tree.h"
 #include "checker/rules/clash_findings.h"
 #include "checker/rules/sharing.h"
-#include "checker/support/text.h"
 #include "checker/support/radix_sort.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
@@ -169,22 +169,29 @@ void CheckSharing(const CheckContext& context, Findings& findings) {
   const Overlaps overlaps = OverlapSweep(context, free_offsets, findings).Run();
   CheckRaces(context, overlaps, free_offsets, findings);
   if (overlaps.in_place_pairs == 0) return;
-  findings.Assume("The plan uses " + FormatCount(overlaps.in_place_pairs, "declared in-place permission") + " (may_overwrite), taken on trust.");
+  findings.Assume("The plan uses " +
+                  FormatCount(overlaps.in_place_pairs, "declared in-place permission") +
+                  " (may_overwrite), taken on trust.");
 }
 
 }  // namespace
 
 RuleDefinition OverlapRule() {
-return {.rule = Rule::kOverlap,
-.summary = "a write lands on bytes that are still needed",
-.explanation = "With the kernels run one by one in the listed order, through any arm and any number of trips, a kernel writes an output or a workspace onto bytes that a later kernel, the same kernel or the caller still needs. An output may cover an input of its own kernel only if it lists it in \"may_overwrite\", starts at exactly its address, and is its last reader.",
-.example = R"({"graph": {
+  return {.rule = Rule::kOverlap,
+          .summary = "a write lands on bytes that are still needed",
+          .explanation =
+              "With the kernels run one by one in the listed order, through any arm and any number "
+              "of trips, a kernel writes an output or a workspace onto bytes that a later kernel, "
+              "the same kernel or the caller still needs. An output may cover an input of its own "
+              "kernel only if it lists it in \"may_overwrite\", starts at exactly its address, and "
+              "is its last reader.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}, {"id": "b", "size": 64}],
   "kernels": [{"id": "conv", "outputs": ["a"]},
               {"id": "pool", "inputs": ["a"], "outputs": ["b"]},
               {"id": "add", "inputs": ["a", "b"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "b", "offset": 32}]}})",
-.check = CheckSharing};
+          .check = CheckSharing};
 }
 
 }  // namespace memreuse

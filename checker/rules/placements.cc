@@ -25,16 +25,14 @@ void CheckAssigned(const CheckContext& context, Findings& findings) {
     findings.Add(output == output_in.end() ? Rule::kUnassigned : Rule::kOutputUnassigned, [&] {
       const std::span<const KernelId> producers = context.analysis.Producers(id);
       const bool workspace = context.analysis.IsWorkspace(id);
-      Message message =
-          Say("{}{} ({}) has no place in the plan", workspace ? "the workspace " : "",
-                      context.TensorName(id), FormatCount(tensor.size, "byte"));
+      Message message = Say("{}{} ({}) has no place in the plan", workspace ? "the workspace " : "",
+                            context.TensorName(id), FormatCount(tensor.size, "byte"));
       if (output != output_in.end()) {
         message += output->second == id
                        ? ", though it is a graph output"
                        : ", though it holds the graph output " + context.TensorName(output->second);
       } else if (!producers.empty()) {
-        message +=
-            Say(", though kernel {} writes it", context.KernelName(producers.front()));
+        message += Say(", though kernel {} writes it", context.KernelName(producers.front()));
       }
       Finding finding =
           context.About(id, message,
@@ -56,7 +54,7 @@ void CheckReservation(const CheckContext& context, TensorId id, Findings& findin
     return context.About(
         id,
         Say("{} needs {}, but its placement reserves only {}", context.TensorName(id),
-                    FormatCount(size, "byte"), FormatNumber(*placement->size)),
+            FormatCount(size, "byte"), FormatNumber(*placement->size)),
         "reserve " + FormatCount(size, "byte") + " for it");
   });
 }
@@ -70,12 +68,12 @@ void CheckAlignment(const CheckContext& context, TensorId id, Address address, F
       own || !anchors ? tensor.alignment : context.plan.arenas[address.arena].alignment;
   if (address.offset % alignment == 0) return;
   findings.Add(Rule::kMisaligned, [&] {
-    return context.About(id,
-                         Say("{} is at {}, which is not a multiple of {} alignment, {}",
-                                     context.TensorName(id), context.AddressText(address),
-                                     own ? "its" : "the arena's", alignment),
-                         Say("move {} so that it starts at a multiple of {}",
-                                     anchors ? "it" : "its base", alignment));
+    return context.About(
+        id,
+        Say("{} is at {}, which is not a multiple of {} alignment, {}", context.TensorName(id),
+            context.AddressText(address), own ? "its" : "the arena's", alignment),
+        Say("move {} so that it starts at a multiple of {}", anchors ? "it" : "its base",
+            alignment));
   });
 }
 
@@ -87,7 +85,7 @@ void CheckArena(const CheckContext& context, TensorId id, Address address, Findi
     return context.About(
         id,
         Say("{} must be in arena {}, but is in {}", context.TensorName(id), Message::Name(*wanted),
-                    context.ArenaName(address.arena)),
+            context.ArenaName(address.arena)),
         exists ? "place it in " + Message::Name(*wanted)
                : Say("add the arena {} to the plan, and place it there", Message::Name(*wanted)));
   });
@@ -109,11 +107,10 @@ void CheckNeighbours(const CheckContext& context, TensorId before, TensorId afte
     const Message fault =
         first && second
             ? Say("at {}, but is at {}", context.AddressText(*expected),
-                          context.AddressText(*second))
+                  context.AddressText(*second))
             : Say("but {} is outside the plan", context.TensorName(first ? after : before));
     Finding finding = context.About(
-        after,
-        Say("{} must follow {} directly, {}", name, context.TensorName(before), fault),
+        after, Say("{} must follow {} directly, {}", name, context.TensorName(before), fault),
         first ? Say("place {} at {}", name, context.AddressText(*expected))
               : "place both, back to back");
     finding.tensor_ids.push_back(before);
@@ -149,61 +146,74 @@ void CheckPlacements(const CheckContext& context, Findings& findings) {
 }  // namespace
 
 RuleDefinition OutputUnassignedRule() {
-return {.rule = Rule::kOutputUnassigned,
-.summary = "a graph output has no place",
-.explanation = "The storage of a graph output, its own or its base's, is neither placed nor \"external\", so the caller has nowhere to read it from.",
-.example = R"({"graph": {
+  return {.rule = Rule::kOutputUnassigned,
+          .summary = "a graph output has no place",
+          .explanation =
+              "The storage of a graph output, its own or its base's, is neither placed nor "
+              "\"external\", so the caller has nowhere to read it from.",
+          .example = R"({"graph": {
   "tensors": [{"id": "y", "size": 64}],
   "kernels": [{"id": "make", "outputs": ["y"]}], "outputs": ["y"]},
  "plan": {"placements": []}})",
-.check = CheckPlacements};
+          .check = CheckPlacements};
 }
 
 RuleDefinition UnassignedRule() {
-return {.rule = Rule::kUnassigned,
-.summary = "a tensor has no place",
-.explanation = "Every non-empty intermediate needs a placement or a workspace slot, unless it is an alias or \"external\". An output that nobody reads is still written, and needs one too.",
-.example = R"({"graph": {
+  return {
+      .rule = Rule::kUnassigned,
+      .summary = "a tensor has no place",
+      .explanation =
+          "Every non-empty intermediate needs a placement or a workspace slot, unless it is an "
+          "alias or \"external\". An output that nobody reads is still written, and needs one too.",
+      .example = R"({"graph": {
   "tensors": [{"id": "values", "size": 64}, {"id": "indices", "size": 64}],
   "kernels": [{"id": "topk", "outputs": ["values", "indices"]}], "outputs": ["values"]},
  "plan": {"placements": [{"tensor": "values", "offset": 0}]}})"};
 }
 
 RuleDefinition TooSmallRule() {
-return {.rule = Rule::kTooSmall,
-.summary = "a placement reserves less than its tensor needs",
-.explanation = "The planner's own idea of the size, the placement's \"size\", is below the tensor's. The other rules use the tensor's.",
-.example = R"({"graph": {
+  return {.rule = Rule::kTooSmall,
+          .summary = "a placement reserves less than its tensor needs",
+          .explanation =
+              "The planner's own idea of the size, the placement's \"size\", is below the "
+              "tensor's. The other rules use the tensor's.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "shape": [8, 8], "dtype": "u8"}],
   "kernels": [{"id": "make", "outputs": ["a"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 0, "size": 32}]}})"};
 }
 
 RuleDefinition MisalignedRule() {
-return {.rule = Rule::kMisaligned,
-.summary = "an address is not a multiple of its alignment",
-.explanation = "A placed tensor has to meet its own alignment and its arena's. A view or ref has to meet only its own.",
-.example = R"({"graph": {
+  return {.rule = Rule::kMisaligned,
+          .summary = "an address is not a multiple of its alignment",
+          .explanation =
+              "A placed tensor has to meet its own alignment and its arena's. A view or ref has to "
+              "meet only its own.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64, "alignment": 32}],
   "kernels": [{"id": "make", "outputs": ["a"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 16}]}})"};
 }
 
 RuleDefinition WrongArenaRule() {
-return {.rule = Rule::kWrongArena,
-.summary = "a tensor is not in the arena that it must be in",
-.explanation = "The tensor's \"arena\" names the memory that its kernels can reach, and the plan puts it in another.",
-.example = R"({"graph": {
+  return {.rule = Rule::kWrongArena,
+          .summary = "a tensor is not in the arena that it must be in",
+          .explanation =
+              "The tensor's \"arena\" names the memory that its kernels can reach, and the plan "
+              "puts it in another.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64, "arena": "sram"}],
   "kernels": [{"id": "make", "outputs": ["a"]}]},
  "plan": {"arenas": [{"id": "dram"}, {"id": "sram"}], "placements": [{"tensor": "a", "offset": 0}]}})"};
 }
 
 RuleDefinition NotContiguousRule() {
-return {.rule = Rule::kNotContiguous,
-.summary = "tensors that must lie back to back do not",
-.explanation = "Each member of a \"contiguous\" list starts at the end of the one before, or of its reservation, rounded up to the arena's alignment. Empty members are skipped.",
-.example = R"({"graph": {"contiguous": [["a", "b"]],
+  return {.rule = Rule::kNotContiguous,
+          .summary = "tensors that must lie back to back do not",
+          .explanation =
+              "Each member of a \"contiguous\" list starts at the end of the one before, or of its "
+              "reservation, rounded up to the arena's alignment. Empty members are skipped.",
+          .example = R"({"graph": {"contiguous": [["a", "b"]],
   "tensors": [{"id": "a", "size": 64}, {"id": "b", "size": 64}],
   "kernels": [{"id": "make", "outputs": ["a", "b"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "b", "offset": 128}]}})"};

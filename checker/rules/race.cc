@@ -184,10 +184,14 @@ void CheckRaces(const CheckContext& context, const Overlaps& overlaps, FreeOffse
 }
 
 RuleDefinition RaceRule() {
-return {.rule = Rule::kRace,
-.summary = "the same bytes are reused by kernels that nothing orders",
-.explanation = "The plan is safe in the listed order, but the streams, syncs and data edges allow another order in which a write lands on bytes that are still in use. Such a plan fails only now and then. The finding names the two kernels, the sync that would order them, and a free offset.",
-.example = R"({"graph": {
+  return {.rule = Rule::kRace,
+          .summary = "the same bytes are reused by kernels that nothing orders",
+          .explanation =
+              "The plan is safe in the listed order, but the streams, syncs and data edges allow "
+              "another order in which a write lands on bytes that are still in use. Such a plan "
+              "fails only now and then. The finding names the two kernels, the sync that would "
+              "order them, and a free offset.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}, {"id": "b", "size": 64}],
   "kernels": [{"id": "load", "outputs": ["a"]},
               {"id": "send", "stream": 1, "inputs": ["a"]},

@@ -10,10 +10,9 @@ Finding ExplainUndefinedRead(const CheckContext& context, const UndefinedRead& r
   const Message what = made == read.tensor ? "it" : "its base " + context.TensorName(made);
   const std::span<const KernelId> producers = context.analysis.Producers(made);
   const bool by_kernel = !read.carried && read.step < std::ssize(context.graph.kernels);
-  const Message need =
-      read.carried ? name + " is carried to the loop's next trip"
-      : by_kernel  ? Say("kernel {} needs {}", context.KernelName(read.step), name)
-                   : name + " is a graph output";
+  const Message need = read.carried ? name + " is carried to the loop's next trip"
+                       : by_kernel  ? Say("kernel {} needs {}", context.KernelName(read.step), name)
+                                    : name + " is a graph output";
   Message why = "some path through the branches gets there without producing " + what;
   Message fix = "produce it in every arm";
   if (producers.empty()) {
@@ -21,7 +20,7 @@ Finding ExplainUndefinedRead(const CheckContext& context, const UndefinedRead& r
     fix = R"(make it a kernel's output, or give it the kind "input", "constant" or "state")";
   } else if (by_kernel && producers.front() >= read.step) {
     why = Say("kernel {}, which produces {}, has not run yet",
-                      context.KernelName(producers.front()), what);
+              context.KernelName(producers.front()), what);
     fix =
         producers.front() == read.step
             ? R"(give the output a tensor of its own, with "may_overwrite" or "ref" to share the input's bytes)"
@@ -45,14 +44,17 @@ void CheckReads(const CheckContext& context, Findings& findings) {
 }  // namespace
 
 RuleDefinition UndefinedReadRule() {
-return {.rule = Rule::kUndefinedRead,
-.summary = "a tensor is needed before any kernel has produced it",
-.explanation = "On some path, a kernel reads a tensor or makes an alias of it, a loop carries it, or the caller takes it as an output, before a kernel has produced it. No plan can mend this; the fault is in the graph or its order.",
-.example = R"({"graph": {
+  return {.rule = Rule::kUndefinedRead,
+          .summary = "a tensor is needed before any kernel has produced it",
+          .explanation =
+              "On some path, a kernel reads a tensor or makes an alias of it, a loop carries it, "
+              "or the caller takes it as an output, before a kernel has produced it. No plan can "
+              "mend this; the fault is in the graph or its order.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}],
   "kernels": [{"id": "use", "inputs": ["a"]}, {"id": "make", "outputs": ["a"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 0}]}})",
-.check = CheckReads};
+          .check = CheckReads};
 }
 
 }  // namespace memreuse

@@ -31,29 +31,13 @@ RuleDefinition MissedInPlaceRule();
 
 std::span<const RuleDefinition> Rules() {
   static const std::array rules = {
-OverlapRule(),
-RaceRule(),
-UnsynchronizedRule(),
-EventReusedRule(),
-UndefinedReadRule(),
-AliasAddressRule(),
-AliasBoundsRule(),
-RefReadOnlyRule(),
-OutputUnassignedRule(),
-UnassignedRule(),
-WorkspaceTooSmallRule(),
-TooSmallRule(),
-OutOfBoundsRule(),
-OverCapacityRule(),
-MisalignedRule(),
-WrongArenaRule(),
-NotContiguousRule(),
-OverBudgetRule(),
-UnverifiedRule(),
-UnusedTensorRule(),
-IdleAtPeakRule(),
-MissedInPlaceRule(),
-};
+      OverlapRule(),          RaceRule(),          UnsynchronizedRule(),    EventReusedRule(),
+      UndefinedReadRule(),    AliasAddressRule(),  AliasBoundsRule(),       RefReadOnlyRule(),
+      OutputUnassignedRule(), UnassignedRule(),    WorkspaceTooSmallRule(), TooSmallRule(),
+      OutOfBoundsRule(),      OverCapacityRule(),  MisalignedRule(),        WrongArenaRule(),
+      NotContiguousRule(),    OverBudgetRule(),    UnverifiedRule(),        UnusedTensorRule(),
+      IdleAtPeakRule(),       MissedInPlaceRule(),
+  };
   return rules;
 }
 

@@ -13,13 +13,13 @@ Message SlotName(const WorkspaceSlot& slot) {
 Finding PastTheEnd(const CheckContext& context, const Message& what, ArenaId arena,
                    ByteRange bytes) {
   const Bytes size = context.layout.ArenaSize(arena);
-  return {.message = Say("{} lies at {}, {} past the end of arena {}, whose size is {}",
-                                 what, RangeText(bytes), FormatCount(bytes.end - size, "byte"),
-                                 context.ArenaName(arena), FormatNumber(size)),
+  return {.message = Say("{} lies at {}, {} past the end of arena {}, whose size is {}", what,
+                         RangeText(bytes), FormatCount(bytes.end - size, "byte"),
+                         context.ArenaName(arena), FormatNumber(size)),
           .arena = context.plan.arenas[arena].id,
           .bytes = bytes,
           .fix = Say("raise the arena's size to {}, or place it lower",
-                             FormatNumber(context.layout.HighestEnd(arena)))};
+                     FormatNumber(context.layout.HighestEnd(arena)))};
 }
 
 void CheckSlots(const CheckContext& context, Findings& findings) {
@@ -40,9 +40,9 @@ void CheckSlots(const CheckContext& context, Findings& findings) {
         return context.About(
             *largest[i],
             Say("{} has {}, but kernel {} needs {} there for {}", SlotName(slot),
-                        FormatCount(slot.size, "byte"),
-                        context.KernelName(context.analysis.Producers(*largest[i]).front()),
-                        FormatNumber(needed), context.TensorName(*largest[i])),
+                FormatCount(slot.size, "byte"),
+                context.KernelName(context.analysis.Producers(*largest[i]).front()),
+                FormatNumber(needed), context.TensorName(*largest[i])),
             "make the slot " + FormatCount(needed, "byte"));
       });
     }
@@ -86,19 +86,19 @@ void CheckLimit(const CheckContext& context, ArenaId arena, Rule rule, std::opti
   findings.Add(rule, [&] {
     const Bytes bound = context.usage[arena].lower_bound;
     return Finding{
-        .message = Say(
-            "arena {} takes {}, which is {} more than its {} of {}", context.ArenaName(arena),
-            FormatCount(size, "byte"), FormatNumber(size - *limit),
-            rule == Rule::kOverBudget ? "budget" : "capacity", FormatNumber(*limit)),
+        .message =
+            Say("arena {} takes {}, which is {} more than its {} of {}", context.ArenaName(arena),
+                FormatCount(size, "byte"), FormatNumber(size - *limit),
+                rule == Rule::kOverBudget ? "budget" : "capacity", FormatNumber(*limit)),
         .arena = context.plan.arenas[arena].id,
         .bytes = ByteRange{*limit, size},
         .fix = bound <= *limit ? Say("the lower bound is {}, so a tighter plan may fit; "
-                                             "try `memreuse plan --capacity {}`",
-                                             FormatCount(bound, "byte"), *limit)
+                                     "try `memreuse plan --capacity {}`",
+                                     FormatCount(bound, "byte"), *limit)
                                : Say("no plan of these tensors can fit, as the lower bound "
-                                             "is {}; shrink those at the "
-                                             "peak, or move some to another arena",
-                                             FormatCount(bound, "byte"))};
+                                     "is {}; shrink those at the "
+                                     "peak, or move some to another arena",
+                                     FormatCount(bound, "byte"))};
   });
 }
 
@@ -110,11 +110,10 @@ void CheckRuntimeLimit(const CheckContext& context, std::string_view name,
   if (!runtime || !limit || size > *limit || runtime->arena_bytes <= *limit) return;
   findings.Add(Rule::kUnverified, [&] {
     return Finding{
-        .message =
-            Say("the tensors of arena {} meet its {} of {}, but with kernel scratch "
-                        "and its own records, {} needs {}",
-                        context.ArenaName(0), name, FormatNumber(*limit),
-                        Printable(runtime->target), FormatCount(runtime->arena_bytes, "byte")),
+        .message = Say("the tensors of arena {} meet its {} of {}, but with kernel scratch "
+                       "and its own records, {} needs {}",
+                       context.ArenaName(0), name, FormatNumber(*limit), Printable(runtime->target),
+                       FormatCount(runtime->arena_bytes, "byte")),
         .arena = context.plan.arenas[0].id,
         .bytes = ByteRange{*limit, runtime->arena_bytes},
         .fix = Say("give --target, so that the {} holds for the whole arena", name)};
@@ -135,45 +134,53 @@ void CheckSizes(const CheckContext& context, Findings& findings) {
 }  // namespace
 
 RuleDefinition WorkspaceTooSmallRule() {
-return {.rule = Rule::kWorkspaceTooSmall,
-.summary = "a workspace slot is smaller than its largest user",
-.explanation = "Each kernel's i-th workspace starts at slot i, unless it is placed itself. The slot has to hold the largest of them. The report's slot maxima give the sizes needed.",
-.example = R"({"graph": {
+  return {.rule = Rule::kWorkspaceTooSmall,
+          .summary = "a workspace slot is smaller than its largest user",
+          .explanation =
+              "Each kernel's i-th workspace starts at slot i, unless it is placed itself. The slot "
+              "has to hold the largest of them. The report's slot maxima give the sizes needed.",
+          .example = R"({"graph": {
   "tensors": [{"id": "small", "size": 64}, {"id": "large", "size": 256}],
   "kernels": [{"id": "conv1", "workspaces": ["small"]}, {"id": "conv2", "workspaces": ["large"]}]},
  "plan": {"placements": [], "workspace_slots": [{"index": 0, "offset": 0, "size": 64}]}})",
-.check = CheckSizes};
+          .check = CheckSizes};
 }
 
 RuleDefinition OutOfBoundsRule() {
-return {.rule = Rule::kOutOfBounds,
-.summary = "something ends past its arena's size",
-.explanation = "A tensor, a reservation or a workspace slot ends beyond the \"size\" that the plan allocates for its arena.",
-.example = R"({"graph": {
+  return {.rule = Rule::kOutOfBounds,
+          .summary = "something ends past its arena's size",
+          .explanation =
+              "A tensor, a reservation or a workspace slot ends beyond the \"size\" that the plan "
+              "allocates for its arena.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}],
   "kernels": [{"id": "make", "outputs": ["a"]}]},
  "plan": {"arenas": [{"id": "main", "size": 64}], "placements": [{"tensor": "a", "offset": 16}]}})"};
 }
 
 RuleDefinition OverCapacityRule() {
-return {.rule = Rule::kOverCapacity,
-.summary = "an arena is larger than its memory",
-.explanation = "The arena's size, declared or taken from its highest end, exceeds its \"capacity\". The finding says whether the lower bound leaves room for a plan that fits.",
-.example = R"({"graph": {
+  return {.rule = Rule::kOverCapacity,
+          .summary = "an arena is larger than its memory",
+          .explanation =
+              "The arena's size, declared or taken from its highest end, exceeds its \"capacity\". "
+              "The finding says whether the lower bound leaves room for a plan that fits.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}],
   "kernels": [{"id": "make", "outputs": ["a"]}]},
  "plan": {"arenas": [{"id": "sram", "capacity": 48}], "placements": [{"tensor": "a", "offset": 0}]}})"};
 }
 
 RuleDefinition OverBudgetRule() {
-return {.rule = Rule::kOverBudget,
-.summary = "an arena is larger than its budget",
-.explanation = "The arena's size exceeds a --budget. A budget without an arena's name applies to each arena that has none of its own.",
-.example = R"({"graph": {
+  return {.rule = Rule::kOverBudget,
+          .summary = "an arena is larger than its budget",
+          .explanation =
+              "The arena's size exceeds a --budget. A budget without an arena's name applies to "
+              "each arena that has none of its own.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 2048}],
   "kernels": [{"id": "make", "outputs": ["a"]}], "outputs": ["a"]},
  "plan": {"placements": [{"tensor": "a", "offset": 0}]}})",
-.budget = "1KiB"};
+          .budget = "1KiB"};
 }
 
 }  // namespace memreuse

@@ -20,12 +20,12 @@ void CheckDataEdges(const CheckContext& context, Findings& findings) {
     reported[data.tensor] = true;
     findings.Add(Rule::kUnsynchronized, [&] {
       const Witness witness = WitnessOf(context, data.edge.from, data.edge.to);
-      Finding finding = context.About(
-          data.tensor,
-          Say("kernel {} needs {} from kernel {}, but no sync orders them: {}",
-                      context.KernelName(data.edge.to), context.TensorName(data.tensor),
-                      context.KernelName(data.edge.from), WitnessText(context, witness)),
-          SyncAdvice(witness));
+      Finding finding =
+          context.About(data.tensor,
+                        Say("kernel {} needs {} from kernel {}, but no sync orders them: {}",
+                            context.KernelName(data.edge.to), context.TensorName(data.tensor),
+                            context.KernelName(data.edge.from), WitnessText(context, witness)),
+                        SyncAdvice(witness));
       finding.kernel_ids = {witness.kernels.from, witness.kernels.to};
       finding.steps = {data.edge.from, Step{data.edge.to} + 1};
       finding.witness = witness;
@@ -100,8 +100,7 @@ Finding ExplainUnorderedUpdate(const CheckContext& context, const Access& update
   const Witness witness = WitnessOf(context, update.kernel, other.kernel);
   Finding finding = context.About(
       update.via,
-      Say(
-          "kernel {} updates {} through the ref {} while kernel {} {} those bytes as {}, and "
+      Say("kernel {} updates {} through the ref {} while kernel {} {} those bytes as {}, and "
           "nothing orders them: {}",
           context.KernelName(update.kernel), context.TensorName(update.storage),
           context.TensorName(update.via), context.KernelName(other.kernel),
@@ -109,8 +108,7 @@ Finding ExplainUnorderedUpdate(const CheckContext& context, const Access& update
           WitnessText(context, witness)),
       SyncAdvice(witness));
   finding.tensor_ids.push_back(other.via);
-  finding.kernel_ids = {update.kernel,
-                     other.kernel};
+  finding.kernel_ids = {update.kernel, other.kernel};
   finding.bytes = context.ExtentOf(update.storage, Intersect(update.bytes, other.bytes)).bytes;
   finding.steps = {std::min(update.kernel, other.kernel),
                    Step{std::max(update.kernel, other.kernel)} + 1};
@@ -138,14 +136,18 @@ void CheckSynchronization(const CheckContext& context, Findings& findings) {
 }  // namespace
 
 RuleDefinition UnsynchronizedRule() {
-return {.rule = Rule::kUnsynchronized,
-.summary = "a data edge or a ref update is not backed by the order",
-.explanation = "Under \"ordered_by\": [\"streams\"], a kernel needs a tensor from another stream and no chain of syncs orders the two; the other rules then assume that edge. In any mode, it is also broken when a ref update is unordered with another read or update of the same bytes.",
-.example = R"({"graph": {"ordered_by": ["streams"],
+  return {.rule = Rule::kUnsynchronized,
+          .summary = "a data edge or a ref update is not backed by the order",
+          .explanation =
+              "Under \"ordered_by\": [\"streams\"], a kernel needs a tensor from another stream "
+              "and no chain of syncs orders the two; the other rules then assume that edge. In any "
+              "mode, it is also broken when a ref update is unordered with another read or update "
+              "of the same bytes.",
+          .example = R"({"graph": {"ordered_by": ["streams"],
   "tensors": [{"id": "a", "size": 64}],
   "kernels": [{"id": "load", "outputs": ["a"]}, {"id": "use", "stream": 1, "inputs": ["a"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 0}]}})",
-.check = CheckSynchronization};
+          .check = CheckSynchronization};
 }
 
 }  // namespace memreuse

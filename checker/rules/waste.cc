@@ -61,16 +61,15 @@ void CheckUnused(const CheckContext& context, TensorId id, const ArenaUsage& usa
     return;
   }
   findings.Add(Rule::kUnusedTensor, [&] {
-    const Message what =
-        Say("{} ({})", context.TensorName(id), FormatCount(tensor.size, "byte"));
+    const Message what = Say("{} ({})", context.TensorName(id), FormatCount(tensor.size, "byte"));
     if (producers.empty()) {
       return context.About(id, what + " has a place in the plan, but nothing uses it",
                            "leave it out of the graph and the plan");
     }
     return context.About(
         id,
-        Say("kernel {} writes {}, but nothing reads it",
-                    context.KernelName(producers.front()), what),
+        Say("kernel {} writes {}, but nothing reads it", context.KernelName(producers.front()),
+            what),
         "use a form of the kernel without that output, or list it in the graph's outputs");
   });
 }
@@ -91,9 +90,9 @@ void CheckIdle(const CheckContext& context, TensorId id, const StorageUse& use,
     Finding finding = context.About(
         id,
         Say("{} ({}) is held across the peak of {}, though none of the {} kernels at steps "
-                    "{} uses it",
-                    context.TensorName(id), FormatCount(tensor.size, "byte"),
-                    FormatCount(usage.peak_live, "byte"), idle, RangeText(steps)),
+            "{} uses it",
+            context.TensorName(id), FormatCount(tensor.size, "byte"),
+            FormatCount(usage.peak_live, "byte"), idle, RangeText(steps)),
         "produce it later or use it sooner, recompute it, or keep it in another memory meanwhile");
     finding.steps = steps;
     return finding;
@@ -138,9 +137,8 @@ void CheckMissedInPlace(const CheckContext& context, Findings& findings) {
       Finding finding = context.About(
           option.output,
           Say("{} may overwrite {}, which dies there, but the plan keeps them apart: that "
-                      "costs {} at the peak",
-                      name, context.TensorName(option.input),
-                      FormatCount(option.covered.size(), "byte")),
+              "costs {} at the peak",
+              name, context.TensorName(option.input), FormatCount(option.covered.size(), "byte")),
           Say("give {} and {} one offset", name, context.TensorName(option.input)));
       finding.tensor_ids.push_back(option.input);
       finding.steps = {option.step, option.step + 1};
@@ -168,22 +166,28 @@ void CheckWaste(const CheckContext& context, Findings& findings) {
 }  // namespace
 
 RuleDefinition UnusedTensorRule() {
-return {.rule = Rule::kUnusedTensor,
-.summary = "a tensor takes space and is never used",
-.explanation = "A placed intermediate that no kernel touches; a placed input, constant or state of 1 KiB or more that none reads; or an unread output of at least 1 KiB and a quarter of the peak.",
-.example = R"({"graph": {
+  return {.rule = Rule::kUnusedTensor,
+          .summary = "a tensor takes space and is never used",
+          .explanation =
+              "A placed intermediate that no kernel touches; a placed input, constant or state of "
+              "1 KiB or more that none reads; or an unread output of at least 1 KiB and a quarter "
+              "of the peak.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}, {"id": "stale", "size": 4096}],
   "kernels": [{"id": "make", "outputs": ["a"]}], "outputs": ["a"]},
  "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "stale", "offset": 64}]}})",
-.check = CheckWaste,
-.stage = Stage::kIfSafe};
+          .check = CheckWaste,
+          .stage = Stage::kIfSafe};
 }
 
 RuleDefinition IdleAtPeakRule() {
-return {.rule = Rule::kIdleAtPeak,
-.summary = "a large tensor is held idle across the peak",
-.explanation = "A tensor of at least 1 KiB and a quarter of the peak is live through eight or more kernels in a row that do not use it, and the peak is among them. Another schedule, or recomputing it, would lower the bound itself.",
-.example = R"({"graph": {
+  return {.rule = Rule::kIdleAtPeak,
+          .summary = "a large tensor is held idle across the peak",
+          .explanation =
+              "A tensor of at least 1 KiB and a quarter of the peak is live through eight or more "
+              "kernels in a row that do not use it, and the peak is among them. Another schedule, "
+              "or recomputing it, would lower the bound itself.",
+          .example = R"({"graph": {
   "tensors": [{"id": "early", "size": 4096}, {"id": "t", "size": 4096}],
   "kernels": [{"id": "make", "outputs": ["early"]}, {"id": "k1", "workspaces": ["t"]},
               {"id": "k2"}, {"id": "k3"}, {"id": "k4"}, {"id": "k5"}, {"id": "k6"}, {"id": "k7"},
@@ -192,10 +196,13 @@ return {.rule = Rule::kIdleAtPeak,
 }
 
 RuleDefinition MissedInPlaceRule() {
-return {.rule = Rule::kMissedInPlace,
-.summary = "an in-place permission at the peak is not used",
-.explanation = "At the peak, an output may overwrite an input that dies there, but the plan gives it other bytes. It is reported if that costs at least 1 KiB and a twentieth of the peak, and the lower bound is below the peak.",
-.example = R"({"graph": {
+  return {.rule = Rule::kMissedInPlace,
+          .summary = "an in-place permission at the peak is not used",
+          .explanation =
+              "At the peak, an output may overwrite an input that dies there, but the plan gives "
+              "it other bytes. It is reported if that costs at least 1 KiB and a twentieth of the "
+              "peak, and the lower bound is below the peak.",
+          .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 4096}, {"id": "b", "size": 4096, "may_overwrite": ["a"]}],
   "kernels": [{"id": "conv", "outputs": ["a"]}, {"id": "relu", "inputs": ["a"], "outputs": ["b"]}],
   "outputs": ["b"]},

@@ -159,7 +159,9 @@ Fault Parser::ReadFault(Json value) {
                                           Rule::kTooSmall, Rule::kOutOfBounds,   Rule::kMisaligned};
     const auto* const rule = std::ranges::find(kRules, name, &Rule::name);
     if (rule == kRules.end()) {
-      json_.Refuse(offset, Quote(name) + " is none of overlap, undefined-read, unassigned, too-small, out-of-bounds and misaligned");
+      json_.Refuse(offset, Quote(name) +
+                               " is none of overlap, undefined-read, unassigned, too-small, "
+                               "out-of-bounds and misaligned");
     }
     fault.rule = *rule;
   });
