@@ -8,7 +8,8 @@ target_link_libraries(memreuse_test_main PUBLIC memreuse_options GTest::gmock)
 # Each folder with a CMakeLists.txt is a suite. Those of the library mirror its tree.
 memreuse_add_subdirectories(support samples simulator checker)
 if(MEMREUSE_BUILD_PROGRAM)
-  memreuse_add_subdirectories(server server/* cli cli/* schema end_to_end end_to_end/* browser)
+  memreuse_add_subdirectories(server server/* cli cli/* schema end_to_end end_to_end/* compatibility
+                              browser)
 endif()
 memreuse_add_subdirectories(fuzz)
 if(MEMREUSE_BUILD_BENCHMARKS)
