@@ -16,7 +16,7 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 install(DIRECTORY ../docs ../examples ../schema TYPE DOC PATTERN migrations EXCLUDE)
-install(FILES ../README.md TYPE DOC OPTIONAL)
+install(FILES ../README.md ../CONTRIBUTING.md TYPE DOC OPTIONAL)
 # Only for the package: it names /usr/bin/memreuse and the package's user.
 install(FILES memreuse.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
 

@@ -1,5 +1,5 @@
 // The CPU time and peak memory of the whole `memreuse check`, beside baselines in the same run.
-// Prints the tables of docs/speed.md.
+// Prints its tables in docs/benchmarks.md.
 //
 //   checker_bench [FOLDER]     keeps the generated documents in FOLDER, if one is given
 #include <fcntl.h>

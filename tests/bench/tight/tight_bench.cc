@@ -1,5 +1,5 @@
-// Prints the tables of docs/tight.md: `tight` beside `wic` on the published lifetime instances, as
-// they are and in disguise, and on generated perfect packings.
+// Prints its tables in docs/benchmarks.md: `tight` beside `wic` on the published lifetime
+// instances, as they are and in disguise, and on generated perfect packings.
 //
 //   MEMREUSE_CORPUS=... tight_bench [SECONDS [THREADS]]
 //
