@@ -18,10 +18,10 @@ const Body* LoopThatRereads(const CheckContext& context, TensorId id, KernelId r
     if (!flow.IsLoop(at)) continue;
     const Body& loop = flow.body(at);
     const auto inside = [&](KernelId kernel) { return kernel >= loop.first && kernel < loop.end; };
-    if (std::ranges::any_of(context.analysis.Producers(root), inside) ||
-        std::ranges::count(context.graph.regions[loop.region].carries, root, &Carry::to) > 0) {
-      break;
-    }
+    if (std::ranges::any_of(context.analysis.Producers(root), inside)) break;
+    // A carry renews the value for its own loop's trips, but not for those of a loop around it.
+    if (std::ranges::count(context.graph.regions[loop.region].carries, root, &Carry::to) > 0)
+      continue;
     outermost = &loop;
   }
   return outermost;
