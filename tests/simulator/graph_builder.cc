@@ -8,17 +8,21 @@
 namespace memreuse::simulator {
 namespace {
 
+// Each region multiplies the paths that the simulator must follow.
+constexpr std::size_t kMaxRegionsOfLargeGraph = 5;
+
 class GraphBuilder {
  public:
   GraphBuilder(Dice& dice, const Features& features, bool careless)
       : dice_(dice), features_(features), careless_(careless) {}
 
   Graph WithKernels() {
-    stream_count_ = features_.streams ? dice_.Between(1, 3) : 1;
+    if (features_.streams)
+      stream_count_ = features_.large() ? dice_.Between(2, 5) : dice_.Between(1, 3);
     for (auto count = dice_.Between(1, 3); count > 0; --count) AddStartingTensor();
-    const auto most = static_cast<std::int64_t>(features_.max_kernels);
-    const std::int64_t one_draw = dice_.Between(1, most);
-    AddSequence(std::max(one_draw, dice_.Between(1, most)), 0, false);
+    const auto draw = [&] { return dice_.Between(features_.min_kernels, features_.max_kernels); };
+    const std::int64_t one_draw = draw();
+    AddSequence(std::max(one_draw, draw()), 0, false);
     for (auto count = dice_.Between(0, 2); count > 0; --count) {
       const TensorId output = Slip() ? AnyValue() : Recent();
       if (std::ranges::count(graph_.outputs, output) == 0) graph_.outputs.push_back(output);
@@ -39,7 +43,7 @@ class GraphBuilder {
   }
 
  private:
-  bool Slip() { return careless_ && dice_.Percent(8); }
+  bool Slip() { return careless_ && dice_.Percent(features_.large() ? 2 : 8); }
   Bytes AnySize() { return dice_.Percent(3) ? 0 : dice_.Pick<Bytes>({8, 8, 8, 8, 4, 4, 16, 6, 1}); }
 
   // Something that has been produced on every path, most often lately.
@@ -128,11 +132,17 @@ class GraphBuilder {
     }
   }
 
+  bool MayStartRegion(int depth) {
+    if (!features_.regions || depth >= 3) return false;
+    if (!features_.large()) return true;
+    return graph_.regions.size() + depth < kMaxRegionsOfLargeGraph && dice_.Percent(35);
+  }
+
   // Returns the kernels that run on every path through the sequence.
   std::vector<KernelId> AddSequence(std::int64_t count, int depth, bool is_loop_body) {
     std::vector<KernelId> certain;
     for (std::int64_t left = count; left > 0;) {
-      std::int64_t length = features_.regions && depth < 3 ? dice_.Between(1, left) : 0;
+      std::int64_t length = MayStartRegion(depth) ? dice_.Between(1, left) : 0;
       // A graph's first kernel gives its loops something to carry.
       if (graph_.kernels.empty() && dice_.Percent(70)) length = 0;
       if (length >= 2 && dice_.Percent(35)) {

@@ -2,32 +2,9 @@
 
 #include <algorithm>
 
+#include "tests/simulator/declared_steps.h"
+
 namespace memreuse::simulator {
-namespace {
-
-bool Lists(const std::vector<TensorId>& list, TensorId tensor) {
-  return std::find(list.begin(), list.end(), tensor) != list.end();
-}
-
-void AddTag(const Tag& tag, State& state) {
-  const auto at = std::lower_bound(state.tags.begin(), state.tags.end(), tag);
-  if (at == state.tags.end() || *at != tag) state.tags.insert(at, tag);
-}
-
-void ClearTags(TensorId victim, State& state) {
-  std::erase_if(state.tags, [&](const Tag& tag) { return tag.victim == victim; });
-}
-
-}  // namespace
-
-std::string State::Key() const {
-  std::string key = phase + made + made_before + signalled;
-  for (const Tag& tag : tags) {
-    const Bytes fields[] = {tag.victim, tag.value, tag.writer, tag.begin, tag.end};
-    key.append(reinterpret_cast<const char*>(fields), sizeof fields);
-  }
-  return key;
-}
 
 Machine::Machine(const Document& document, bool listed_order)
     : graph_(document.graph),
@@ -41,6 +18,7 @@ Machine::Machine(const Document& document, bool listed_order)
   for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
     const Tensor& tensor = graph_.tensors[id];
     places_.push_back(places.Of(id));
+    carried_to_.push_back(places.CarriedTo(id));
     used_[id] = tensor.IsRef() || tensor.MustSurvive() || Lists(graph_.outputs, id);
     if (!tensor.live) continue;
     declared_.push_back(id);
@@ -91,6 +69,10 @@ std::vector<KernelId> Machine::Suppliers(KernelId kernel) const {
   return suppliers;
 }
 
+bool Machine::WaitsForEvent(KernelId kernel) const {
+  return std::ranges::count(event_syncs_, kernel, &Sync::to) > 0;
+}
+
 // A producer listed after the reader does not count, even in an order that runs it first.
 bool Machine::IsProduced(TensorId tensor, KernelId reader, const State& state) const {
   return state.made_before[Maker(tensor)] != 0 ||
@@ -100,27 +82,56 @@ bool Machine::IsProduced(TensorId tensor, KernelId reader, const State& state) c
 }
 
 bool Machine::IsDeclaredAt(TensorId tensor, Step step) const {
-  return std::ranges::any_of(*graph_.tensors[tensor].live, [&](const StepRange& steps) {
-    return steps.first <= step && step < steps.end;
-  });
+  return simulator::IsDeclaredAt(graph_.tensors[tensor], step);
+}
+
+Machine::Span Machine::SpanOfStorage(TensorId storage) const {
+  const Place place = *places_[storage];
+  return {storage,
+          storage,
+          storage,
+          place,
+          {place.offset, place.offset + graph_.tensors[storage].size}};
+}
+
+// The part of `base` that a view, ref or choice of it stands for.
+Machine::Span Machine::Narrow(Span base, TensorId alias) const {
+  const Tensor& described = graph_.tensors[alias];
+  base.tensor = alias;
+  if (described.alias) base.place.offset += described.alias->offset;
+  base.bytes = Intersect(base.bytes, {base.place.offset, base.place.offset + described.size});
+  return base;
 }
 
 // None for a container, and for a chosen tensor that is not yet bound.
 std::optional<Machine::Span> Machine::Locate(TensorId tensor, const State& state) const {
   const Tensor& described = graph_.tensors[tensor];
   if (described.container || (described.choice && state.made[tensor] == 0)) return std::nullopt;
-  if (described.IsStorage()) {
-    const Place place = *places_[tensor];
-    return Span{tensor, tensor, place, {place.offset, place.offset + described.size}};
-  }
-  std::optional<Span> span =
+  if (described.IsStorage()) return SpanOfStorage(tensor);
+  const std::optional<Span> base =
       Locate(described.alias ? described.alias->of : (*described.choice)[state.made[tensor] - 1].of,
              state);
-  if (!span) return std::nullopt;
-  span->tensor = tensor;
-  if (described.alias) span->place.offset += described.alias->offset;
-  span->bytes = Intersect(span->bytes, {span->place.offset, span->place.offset + described.size});
+  if (!base) return std::nullopt;
+  Span span = Narrow(*base, tensor);
+  if (state.carried[tensor] == kLeftBehind) span.holder = tensor;
   return span;
+}
+
+// All that Locate() may answer, however the choices are bound.
+std::vector<Machine::Span> Machine::PossibleSpans(TensorId tensor) const {
+  const Tensor& described = graph_.tensors[tensor];
+  if (described.container) return {};
+  if (described.IsStorage()) return {SpanOfStorage(tensor)};
+  std::vector<Span> spans;
+  const auto add = [&](TensorId base) {
+    for (const Span& span : PossibleSpans(base)) spans.push_back(Narrow(span, tensor));
+  };
+  if (described.alias) {
+    add(described.alias->of);
+  } else {
+    for (const Binding& binding : *described.choice) add(binding.of);
+  }
+  return spans;
 }
 
 std::vector<Machine::Use> Machine::Uses(KernelId kernel, const State& state) const {
@@ -128,7 +139,7 @@ std::vector<Machine::Use> Machine::Uses(KernelId kernel, const State& state) con
   const auto add = [&](TensorId tensor, Action action) {
     const std::optional<Span> span = Locate(tensor, state);
     if (!span || (graph_.tensors[tensor].live && !IsDeclaredAt(tensor, kernel))) return;
-    if (action == Action::kWrite || state.made[span->storage] != 0) uses.push_back({*span, action});
+    if (action == Action::kWrite || state.made[span->holder] != 0) uses.push_back({*span, action});
   };
   for (const TensorId input : graph_.kernels[kernel].inputs) {
     if (IsProduced(input, kernel, state)) add(input, Action::kRead);
@@ -152,8 +163,9 @@ bool Machine::Share(const Span& a, const Span& b) {
 Machine::Permit Machine::PermitFor(Step step, TensorId output, const Span& input) const {
   const Tensor& written = graph_.tensors[output];
   const bool input_is_declared = !IsTagged(input.tensor);
-  if (!written.IsStorage() || (written.live && IsDeclaredAt(output, step - 1)))
-    return Permit::kNone;
+  const bool already_live =
+      written.live && IsDeclaredAt(output, step - 1) && IsDeclaredAt(output, step);
+  if (!written.IsStorage() || already_live) return Permit::kNone;
   if (input_is_declared && IsDeclaredAt(input.tensor, step + 1)) return Permit::kNone;
   const Kernel* kernel =
       step >= 0 && step < std::ssize(graph_.kernels) ? &graph_.kernels[step] : nullptr;
@@ -188,31 +200,40 @@ bool Machine::RunsInPlace(Step step, TensorId output, const Span& input) {
 
 void Machine::Clash(TensorId a, TensorId b) { seen_.clashes.insert(std::minmax(a, b)); }
 
-void Machine::Write(const Span& span, State& state, std::optional<Step> held_at) {
+// Then the two name one value, which a ref of `to` is free to update.
+bool Machine::IsHandedOnTo(TensorId from, TensorId to, const State& state) const {
+  return state.carried[from] == kHandedOn &&
+         (carried_to_[from] == to || IsHandedOnTo(*carried_to_[from], to, state));
+}
+
+void Machine::Write(const Span& span, Action action, State& state, std::optional<Step> held_at) {
   if (!listed_order_ && partly_declared_[span.storage]) return;
   for (TensorId victim = 0; victim < graph_.tensors.size(); ++victim) {
-    if (victim == span.storage || state.made[victim] == 0) continue;
-    if (!graph_.tensors[victim].IsStorage() || places_[victim]->space != span.place.space) continue;
-    if (!listed_order_ && partly_declared_[victim]) continue;
+    if (state.made[victim] == 0) continue;
+    if (!graph_.tensors[victim].IsStorage() && state.carried[victim] != kLeftBehind) continue;
     const std::optional<Span> other = Locate(victim, state);
-    if (!other || !Share(span, *other)) continue;
+    if (!other || other->storage == span.storage || !Share(span, *other)) continue;
+    if (!listed_order_ && partly_declared_[other->storage]) continue;
+    if (action == Action::kUpdate && IsHandedOnTo(victim, span.storage, state)) continue;
     if (held_at && RunsInPlace(*held_at, victim, span)) continue;
     const ByteRange bytes = Intersect(span.bytes, other->bytes);
-    AddTag({victim, victim, span.storage, bytes.begin, bytes.end}, state);
+    state.AddTag({victim, other->storage, span.storage, bytes.begin, bytes.end});
   }
 }
 
 // Of a storage with declared steps, only what undeclared aliases use is written by its producer.
+// That includes a choice that will be bound to it only later.
 void Machine::WriteStorage(TensorId storage, State& state) {
   if (IsTagged(storage)) {
-    if (const auto span = Locate(storage, state)) Write(*span, state);
+    if (const auto span = Locate(storage, state)) Write(*span, Action::kWrite, state);
     return;
   }
   for (TensorId alias = 0; alias < graph_.tensors.size(); ++alias) {
-    const std::optional<Span> span = Locate(alias, state);
-    if (!span || !IsTagged(alias)) continue;
-    if (span->storage == storage ? used_[alias] : IsReadOnNextTrip(*span, storage)) {
-      Write({alias, storage, span->place, span->bytes}, state);
+    if (!IsTagged(alias) || !used_[alias]) continue;
+    for (const Span& span : PossibleSpans(alias)) {
+      if (span.storage == storage || IsReadOnNextTrip(span, storage)) {
+        Write({alias, storage, storage, span.place, span.bytes}, Action::kWrite, state);
+      }
     }
   }
 }
@@ -237,9 +258,9 @@ bool Machine::IsReadOnNextTrip(const Span& span, TensorId carried) const {
 
 void Machine::Inspect(const Span& span, const State& state, std::optional<Step> finishing) {
   for (const Tag& tag : state.tags) {
+    if (tag.victim != span.holder || Intersect(span.bytes, {tag.begin, tag.end}).empty()) continue;
     // Declared steps replace a tensor's own life, but not that of a value carried into it.
-    if (!IsTagged(span.tensor) && (tag.value == tag.victim || !IsTagged(tag.value))) continue;
-    if (tag.victim != span.storage || Intersect(span.bytes, {tag.begin, tag.end}).empty()) continue;
+    if (!IsTagged(span.tensor) && (tag.value == span.storage || !IsTagged(tag.value))) continue;
     if (!finishing || !RunsInPlace(*finishing, tag.writer, span)) Clash(tag.value, tag.writer);
   }
 }
@@ -253,7 +274,7 @@ void Machine::Hold(Step step, State& state) {
   for (const TensorId tensor : declared_) {
     const std::optional<Span> span = Locate(tensor, state);
     if (!span || !IsDeclaredAt(tensor, step)) continue;
-    Write(*span, state, step);
+    Write(*span, Action::kWrite, state, step);
     for (const Span& other : held) {
       if (other.storage == span->storage || !Share(other, *span)) continue;
       if (takes_over(*span, other) || takes_over(other, *span)) continue;
@@ -285,6 +306,7 @@ void Machine::MeetRunning(KernelId kernel, const State& state) {
 State Machine::Begin() {
   State state{.phase = std::string(graph_.kernels.size(), kWaiting),
               .made = std::string(graph_.tensors.size(), 0),
+              .carried = std::string(graph_.tensors.size(), kUntouched),
               .signalled = std::string(event_syncs_.size(), kNeverSent)};
   std::vector<TensorId> present;
   for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
@@ -307,7 +329,8 @@ void Machine::Produce(KernelId kernel, State& state) {
   for (const TensorId id : graph_.kernels[kernel].workspaces) results.push_back(id);
   for (const TensorId id : results) {
     state.made[id] = 1;
-    ClearTags(id, state);
+    state.carried[id] = kUntouched;
+    state.ClearTags(id);
     const auto& choice = graph_.tensors[id].choice;
     for (std::size_t i = 0; choice && i < choice->size(); ++i) {
       if ((*choice)[i].kernel == kernel) state.made[id] = static_cast<char>(i + 1);
@@ -326,7 +349,7 @@ void Machine::Start(KernelId kernel, State& state) {
   }
   for (const TensorId needed : needs_[kernel]) {
     const std::optional<Span> span = Locate(needed, state);
-    if (!IsProduced(needed, kernel, state) || (span && state.made[span->storage] == 0)) {
+    if (!IsProduced(needed, kernel, state) || (span && state.made[span->holder] == 0)) {
       seen_.broken.insert(Rule::kUndefinedRead);
     }
   }
@@ -341,7 +364,8 @@ void Machine::Start(KernelId kernel, State& state) {
   MeetRunning(kernel, state);
   Produce(kernel, state);
   for (const Use& use : uses) {
-    if (use.action == Action::kUpdate && IsTagged(use.span.tensor)) Write(use.span, state);
+    if (use.action == Action::kUpdate && IsTagged(use.span.tensor))
+      Write(use.span, use.action, state);
   }
   Hold(kernel, state);
   state.phase[kernel] = kRunning;
@@ -368,14 +392,26 @@ void Machine::Finish(KernelId kernel, State& state) {
   state.phase[kernel] = kDone;
 }
 
+// A view is a window on bytes, and follows a carry. A choice is a branch's result, and does not.
+void Machine::LeaveChoicesBehind(TensorId to, State& state) const {
+  std::vector<TensorId> choices;
+  for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
+    if (!graph_.tensors[id].choice) continue;
+    if (const auto span = Locate(id, state); span && span->holder == to) choices.push_back(id);
+  }
+  for (const TensorId choice : choices) {
+    state.carried[choice] = kLeftBehind;
+    state.CopyTags(to, choice);
+  }
+}
+
 void Machine::NextTrip(const Region& loop, State& state) const {
   for (const Carry& carry : loop.carries) {
+    LeaveChoicesBehind(carry.to, state);
+    state.carried[carry.from] = kHandedOn;
     state.made[carry.to] = state.made[carry.from];
-    ClearTags(carry.to, state);
-    for (const Tag& tag : std::vector<Tag>(state.tags)) {
-      if (tag.victim == carry.from)
-        AddTag({carry.to, tag.value, tag.writer, tag.begin, tag.end}, state);
-    }
+    state.ClearTags(carry.to);
+    state.CopyTags(carry.from, carry.to);
   }
 }
 

@@ -6,47 +6,19 @@
 // moment in between.
 #pragma once
 
-#include <compare>
 #include <optional>
 #include <set>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include "checker/model/document.h"
 #include "tests/simulator/places.h"
+#include "tests/simulator/state.h"
 
 namespace memreuse::simulator {
 
-// These bytes of `victim` now hold what was written for `writer`.
-struct Tag {
-  TensorId victim = 0;
-  TensorId value = 0;  // The victim, or the carried tensor that it stands for on this trip.
-  TensorId writer = 0;
-  Bytes begin = 0;
-  Bytes end = 0;
-
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the implied comparison with 0.
-  auto operator<=>(const Tag&) const = default;
-};
-
-enum Phase : char { kWaiting, kRunning, kDone };
-
-// One moment of one execution. The strings are arrays of small numbers.
-struct State {
-  std::string phase;        // By kernel, within the current block.
-  std::string made;         // By tensor: 0 if not yet produced, else 1 + the binding that it has.
-  std::string made_before;  // `made` as the block was entered.
-  std::string signalled;    // By event sync: a Signal.
-  std::vector<Tag> tags;    // Sorted.
-
-  // Equal for equal states.
-  std::string Key() const;
-};
-
 // What went wrong in any of the executions so far.
 struct Observations {
-  std::set<std::pair<TensorId, TensorId>> clashes;  // Storages, the lower id first.
+  TensorPairs clashes;  // Of storages.
   RuleSet broken;
   bool unverified = false;
 };
@@ -64,6 +36,7 @@ class Machine {
 
   // The kernels listed earlier that produce what this one reads or makes an alias of.
   std::vector<KernelId> Suppliers(KernelId kernel) const;
+  bool WaitsForEvent(KernelId kernel) const;
   const Observations& seen() const { return seen_; }
 
  private:
@@ -74,6 +47,7 @@ class Machine {
   struct Span {
     TensorId tensor = 0;
     TensorId storage = 0;
+    TensorId holder = 0;  // The victim of the tags that harm it; as a rule, the storage.
     Place place;
     ByteRange bytes;
   };
@@ -87,6 +61,9 @@ class Machine {
   bool IsProduced(TensorId tensor, KernelId reader, const State& state) const;
   bool IsDeclaredAt(TensorId tensor, Step step) const;
   std::optional<Span> Locate(TensorId tensor, const State& state) const;
+  std::vector<Span> PossibleSpans(TensorId tensor) const;
+  Span SpanOfStorage(TensorId storage) const;
+  Span Narrow(Span base, TensorId alias) const;
   std::vector<Use> Uses(KernelId kernel, const State& state) const;
   bool IsTagged(TensorId tensor) const;
   static bool Share(const Span& a, const Span& b);
@@ -95,9 +72,12 @@ class Machine {
 
   void Produce(KernelId kernel, State& state);
   void WriteStorage(TensorId storage, State& state);
+  bool IsHandedOnTo(TensorId from, TensorId to, const State& state) const;
   bool IsReadOnNextTrip(const Span& span, TensorId carried) const;
-  void Write(const Span& span, State& state, std::optional<Step> held_at = std::nullopt);
+  void Write(const Span& span, Action action, State& state,
+             std::optional<Step> held_at = std::nullopt);
   void Inspect(const Span& span, const State& state, std::optional<Step> finishing = std::nullopt);
+  void LeaveChoicesBehind(TensorId to, State& state) const;
   void Hold(Step step, State& state);
   void MeetRunning(KernelId kernel, const State& state);
   void Clash(TensorId a, TensorId b);
@@ -107,6 +87,7 @@ class Machine {
   std::vector<std::optional<Place>> places_;
   std::vector<std::vector<KernelId>> producers_;
   std::vector<std::vector<TensorId>> needs_;
+  std::vector<std::optional<TensorId>> carried_to_;
   std::vector<TensorId> declared_;
   std::vector<bool> partly_declared_;  // It, or an alias of it, has declared steps.
   std::vector<bool> used_;             // A kernel or the caller reads it.

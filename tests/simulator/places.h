@@ -1,6 +1,7 @@
 // Where the simulator finds each tensor, and the rules that addresses alone decide.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,10 @@
 #include "tests/simulator/simulator.h"
 
 namespace memreuse::simulator {
+
+inline bool Lists(const std::vector<TensorId>& list, TensorId tensor) {
+  return std::find(list.begin(), list.end(), tensor) != list.end();
+}
 
 // Spaces are the plan's arenas, then a private one for each storage that the plan leaves out.
 struct Place {

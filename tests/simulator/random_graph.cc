@@ -22,7 +22,7 @@ Features SomeOf(Features features, Dice& dice) {
   return features;
 }
 
-void AddOrdering(Document& document, Dice& dice) {
+void AddOrdering(Document& document, Dice& dice, bool large) {
   Graph& graph = document.graph;
   graph.ordered_by =
       dice.Pick<OrderedBy>({{true, true}, {true, true}, {true, false}, {false, true}});
@@ -31,16 +31,16 @@ void AddOrdering(Document& document, Dice& dice) {
     for (KernelId to = 0; to < graph.kernels.size(); ++to) {
       for (const KernelId from : machine.Suppliers(to)) {
         if (graph.kernels[from].stream == graph.kernels[to].stream) continue;
-        if (InDifferentArms(graph, from, to) || dice.Percent(15)) continue;
+        if (InDifferentArms(graph, from, to) || dice.Percent(large ? 3 : 15)) continue;
         graph.syncs.push_back({.from = from, .to = to});
       }
     }
   }
-  for (auto count = dice.Between(0, 3); count > 0; --count) {
+  for (auto count = dice.Between(0, large ? std::ssize(graph.kernels) : 3); count > 0; --count) {
     if (const auto sync = RandomSync(graph, dice)) graph.syncs.push_back(*sync);
   }
   for (Sync& sync : graph.syncs) {
-    if (dice.Percent(35)) sync.event = dice.Below(2);
+    if (dice.Percent(large ? 15 : 35)) sync.event = dice.Below(large ? 4 : 2);
   }
 }
 
@@ -137,15 +137,22 @@ bool InDifferentArms(const Graph& graph, KernelId a, KernelId b) {
   return false;
 }
 
+Features WithSettledSize(Features features, Dice& dice) {
+  if (!features.large()) return features;
+  features.min_kernels = dice.Between(features.min_kernels, features.max_kernels);
+  features.max_kernels = features.min_kernels;
+  return features;
+}
+
 Document DraftGraph(Dice& dice, const Features& features, bool careless) {
   const Features some = SomeOf(features, dice);
   Document document;
   document.plan.placements.emplace();
-  if (some.declared && dice.Percent(12)) {
+  if (some.declared && !some.large() && dice.Percent(12)) {
     document.graph = BuildTensorsAlone(dice, some);
   } else {
     document.graph = BuildKernels(dice, some, careless);
-    if (some.streams) AddOrdering(document, dice);
+    if (some.streams) AddOrdering(document, dice, some.large());
   }
   if (some.declared) DeclareLives(document.graph, dice);
   if (some.constraints) AddConstraints(document, dice);
@@ -156,8 +163,9 @@ Document DraftGraph(Dice& dice, const Features& features, bool careless) {
 
 Document RandomGraph(std::uint64_t seed, const Features& features) {
   Dice dice(seed);
+  const Features sized = WithSettledSize(features, dice);
   for (;;) {
-    Document document = DraftGraph(dice, features, false);
+    Document document = DraftGraph(dice, sized, false);
     if (Simulate(WithoutReuse(document)).safe()) return document;
   }
 }

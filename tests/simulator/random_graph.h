@@ -1,4 +1,4 @@
-// Small random graphs that mix every feature of the document format.
+// Random graphs that mix every feature of the document format.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@ namespace memreuse::simulator {
 
 // What a graph may have. Each graph takes a random part of what is allowed.
 struct Features {
+  unsigned min_kernels = 1;
   unsigned max_kernels = 8;
   bool streams = true;      // Streams, syncs, events and every `ordered_by`.
   bool regions = true;      // Nested loops and branches, carries, results of every arm.
@@ -19,7 +20,16 @@ struct Features {
   bool declared = true;     // `live`, and graphs of lifetimes alone.
   bool constraints = true;  // Alignment, a second arena, `contiguous`.
   bool imported = true;  // `choice`, `opaque`, `unproven_overwrite`, `container`, `same_address`.
+
+  // A large graph has more streams and syncs, but fewer regions and faults for each kernel.
+  bool large() const { return min_kernels > Features().max_kernels; }
 };
+
+inline constexpr Features kLargeGraphs = {.min_kernels = 9, .max_kernels = 40};
+
+// Settles the size of a large graph. A caller that drafts until a graph is sound does this first,
+// or it would mostly end with small ones.
+Features WithSettledSize(Features features, Dice& dice);
 
 // A valid document with arenas but no placements. It may have faults that no plan can mend: by
 // chance, and also on purpose if `careless`.

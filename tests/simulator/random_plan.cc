@@ -10,6 +10,15 @@ namespace {
 constexpr Bytes kEveryAlignment = 8;
 constexpr std::size_t kTrialsPerGraph = 8;
 
+// From the first kernel that names it to the last. It ignores aliases, loops and streams.
+StepRange NaiveLife(const Graph& graph, TensorId tensor) {
+  StepRange steps = StepsNaming(graph, tensor).value_or(StepRange{0, 1});
+  if (graph.tensors[tensor].InPlaceAtStart()) steps.first = 0;
+  return steps;
+}
+
+bool Meet(StepRange a, StepRange b) { return a.first < b.end && b.first < a.end; }
+
 // Makes one small change to a plan. Each change returns false if it finds nothing to work on.
 class PlanChanger {
  public:
@@ -75,22 +84,13 @@ class PlanChanger {
     return true;
   }
 
-  // Whether the stretches of kernels that name the two meet. Such a clash is the easiest to see.
-  bool PlainlyMeet(TensorId a, TensorId b) const {
-    const auto stretch = [&](TensorId tensor) {
-      StepRange steps = StepsNaming(graph_, tensor).value_or(StepRange{0, 1});
-      if (graph_.tensors[tensor].InPlaceAtStart()) steps.first = 0;
-      return steps;
-    };
-    return stretch(a).first < stretch(b).end && stretch(b).first < stretch(a).end;
-  }
-
   bool MoveOntoAnother() {
     const TensorId tensor = places_.AnchorOf(AnyTensor());
     const TensorId other = AnyTensor();
     std::optional<Place> place = SomePlace(other);
     if (!place || places_.AnchorOf(other) == tensor) return false;
-    if (PlainlyMeet(tensor, other) && dice_.Percent(75)) return false;
+    if (Meet(NaiveLife(graph_, tensor), NaiveLife(graph_, other)) && dice_.Percent(75))
+      return false;
     const auto size = static_cast<std::int64_t>(graph_.tensors[tensor].size);
     const auto room = static_cast<std::int64_t>(graph_.tensors[other].size);
     const auto shift =
@@ -213,6 +213,60 @@ Trial FirstTrial(Dice& dice, const Features& features, bool careless) {
   return trial;
 }
 
+// Moves each tensor that is in no group to the first fit above the plan's end. Two may share bytes
+// unless their naive lives meet or they are to be kept `apart`.
+Document Packed(Document document, const TensorPairs& apart) {
+  struct Fit {
+    TensorId tensor;
+    StepRange life;
+    ByteRange bytes;
+  };
+  const Graph& graph = document.graph;
+  Bytes floor = 0;
+  for (ArenaId id = 0; id < document.plan.arenas.size(); ++id) {
+    floor = std::max(floor, Places(document).HighestEnd(id));
+  }
+  std::vector<Fit> fits;  // By offset.
+  for (Placement& entry : *document.plan.placements) {
+    if (GroupOf(graph, entry.tensor).size() > 1) continue;
+    const Tensor& tensor = graph.tensors[entry.tensor];
+    const Bytes alignment = std::max(tensor.alignment, document.plan.arenas[entry.arena].alignment);
+    const StepRange life = NaiveLife(graph, entry.tensor);
+    entry.offset = RoundUp(floor, alignment);
+    for (const Fit& fit : fits) {
+      if (entry.offset + tensor.size <= fit.bytes.begin) break;
+      if (Meet(life, fit.life) || apart.contains(std::minmax(entry.tensor, fit.tensor))) {
+        entry.offset = std::max(entry.offset, RoundUp(fit.bytes.end, alignment));
+      }
+    }
+    const auto begin = [](const Fit& fit) { return fit.bytes.begin; };
+    fits.insert(std::ranges::upper_bound(fits, entry.offset, {}, begin),
+                {entry.tensor, life, {entry.offset, entry.offset + tensor.size}});
+  }
+  return document;
+}
+
+// Packs a safe plan again and again, parting the pairs that clashed, until it is safe once more.
+// The last unsafe attempt, which has few faults left, joins `trials`, and so does the result.
+Trial PackSafely(const Document& roomy, std::vector<Trial>& trials) {
+  const Places places(roomy);
+  TensorPairs apart;
+  std::optional<Trial> last_unsafe;
+  for (;;) {
+    Trial trial{.document = Packed(roomy, apart)};
+    trial.expected = Simulate(trial.document);
+    const std::size_t known = apart.size();
+    for (const auto& [a, b] : trial.expected.clashes) {
+      apart.insert(std::minmax({places.AnchorOf(a), places.AnchorOf(b)}));
+    }
+    if (apart.size() == known) {
+      if (last_unsafe) trials.push_back(std::move(*last_unsafe));
+      return trials.emplace_back(std::move(trial));
+    }
+    last_unsafe = std::move(trial);
+  }
+}
+
 }  // namespace
 
 std::vector<TensorId> GroupOf(const Graph& graph, TensorId tensor) {
@@ -259,10 +313,15 @@ Document WithoutReuse(Document document) {
 std::vector<Trial> RandomTrials(std::uint64_t seed, const Features& features) {
   Dice dice(seed);
   const bool careless = dice.Percent(25);
-  Trial base = FirstTrial(dice, features, careless);
-  while (!careless && !base.expected.safe()) base = FirstTrial(dice, features, false);
+  const Features sized = WithSettledSize(features, dice);
+  Trial base = FirstTrial(dice, sized, careless);
+  while (!careless && !base.expected.safe()) base = FirstTrial(dice, sized, false);
   std::vector<Trial> trials;
-  if (!base.expected.safe()) trials.push_back(base);
+  if (!base.expected.safe()) {
+    trials.push_back(base);
+  } else if (features.large()) {
+    base = PackSafely(base.document, trials);
+  }
   for (std::size_t left = base.expected.safe() ? kTrialsPerGraph : 2; left > 0; --left) {
     Trial trial = base;
     PlanChanger(trial, dice).ChangeOnce();

@@ -18,9 +18,10 @@ struct Trial {
   Simulation expected;
 };
 
-// A few plans for one random graph; over many seeds about half are safe. Each is one small change
-// from the last safe one, such as a tensor moved onto another's last byte or a sync taken away, so
-// they grow tighter. Now and then the graph itself has a fault.
+// A few plans for one random graph; over many seeds a third to a half are safe. Each is one small
+// change from the last safe one, such as a tensor moved onto another's last byte or a sync taken
+// away, so they grow tighter. Now and then the graph itself has a fault. A few changes would leave
+// most of a large graph sharing nothing, so its plans start from a first-fit packing.
 std::vector<Trial> RandomTrials(std::uint64_t seed, const Features& features = {});
 
 // With a plan that meets the constraints and shares only what they demand.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_set>
 #include <vector>
 
+#include "tests/simulator/declared_steps.h"
 #include "tests/simulator/machine.h"
 #include "tests/simulator/places.h"
 
@@ -20,9 +20,10 @@ enum class Orders : char {
 // Takes the set of states that can reach a point of the graph to the set that can leave it.
 class Explorer {
  public:
-  Explorer(const Document& document, Orders orders)
+  Explorer(const Document& document, Orders orders, Schedules schedules)
       : graph_(document.graph),
         orders_(orders),
+        schedules_(schedules),
         machine_(document, orders == Orders::kListed),
         open_(graph_.regions.size()) {
     for (KernelId kernel = 0; kernel < graph_.kernels.size(); ++kernel) {
@@ -30,9 +31,7 @@ class Explorer {
       waits_.push_back(orders == Orders::kAll ? suppliers_.back() : std::vector<KernelId>());
       for (KernelId earlier = 0; earlier < kernel; ++earlier) {
         const bool same_stream = graph_.kernels[earlier].stream == graph_.kernels[kernel].stream;
-        if (orders == Orders::kListed || (graph_.ordered_by.streams && same_stream)) {
-          waits_[kernel].push_back(earlier);
-        }
+        if (graph_.ordered_by.streams && same_stream) waits_[kernel].push_back(earlier);
       }
     }
     for (const Sync& sync : graph_.syncs) waits_[sync.to].push_back(sync.from);
@@ -53,7 +52,15 @@ class Explorer {
  private:
   using States = std::map<std::string, State>;
 
-  static void Add(const State& state, States& states) { states.emplace(state.Key(), state); }
+  // Whether it brought anything new.
+  static bool Add(State state, States& states) {
+    std::string key = state.Key();
+    if (const auto known = states.find(key); known != states.end()) {
+      return known->second.AddTagsOf(state);
+    }
+    states.emplace(std::move(key), std::move(state));
+    return true;
+  }
 
   // The outermost region that starts at `kernel` and has not been entered.
   std::optional<std::size_t> RegionAt(KernelId kernel) const {
@@ -82,7 +89,9 @@ class Explorer {
       }
       KernelId stop = first + 1;
       while (stop < end && !RegionAt(stop)) ++stop;
-      states = RunBlock(first, stop, states);
+      states = orders_ == Orders::kListed || schedules_ == Schedules::kOneDelayed
+                   ? RunBlockAsListed(first, stop, states)
+                   : RunBlockInEveryOrder(first, stop, std::move(states));
       first = stop;
     }
     return states;
@@ -91,7 +100,9 @@ class Explorer {
   States RunBranch(const Region& branch, const States& entering) {
     States leaving;
     for (const KernelSpan& arm : branch.arms) {
-      leaving.merge(RunSequence(arm.first, arm.end, entering));
+      for (auto& [key, state] : RunSequence(arm.first, arm.end, entering)) {
+        Add(std::move(state), leaving);
+      }
     }
     return leaving;
   }
@@ -103,9 +114,9 @@ class Explorer {
       States ended = RunSequence(loop.first(), loop.end(), std::move(entering));
       entering = States();
       for (auto& [key, state] : ended) {
-        if (!leaving.emplace(key, state).second) continue;
+        if (!Add(state, leaving)) continue;
         machine_.NextTrip(loop, state);
-        Add(state, entering);
+        Add(std::move(state), entering);
       }
     }
     return leaving;
@@ -117,7 +128,7 @@ class Explorer {
   }
 
   // Starts or finishes `kernel`, of the block that begins at `first`.
-  State Advance(KernelId kernel, KernelId first, State state) {
+  void Advance(KernelId kernel, KernelId first, State& state) {
     const bool starting = state.phase[kernel] == kWaiting;
     if (orders_ == Orders::kWithoutData) {
       started_before_supplier_ |= starting && !AreDone(suppliers_[kernel], first, state);
@@ -127,39 +138,76 @@ class Explorer {
     } else {
       machine_.Finish(kernel, state);
     }
-    return state;
   }
 
-  // Every interleaving of kernels with no region's edge among them.
-  States RunBlock(KernelId first, KernelId end, const States& entering) {
+  void RunToCompletion(KernelId kernel, KernelId first, State& state) {
+    while (state.phase[kernel] != kDone) Advance(kernel, first, state);
+  }
+
+  static void LeaveBlock(State state, States& leaving) {
+    state.phase.assign(state.phase.size(), kWaiting);
+    state.made_before.clear();
+    Add(std::move(state), leaving);
+  }
+
+  // Holds `delayed` in the given phase while the rest of the block runs as far as it can.
+  void Delay(KernelId delayed, Phase phase, KernelId first, KernelId end, State state) {
+    if (phase == kRunning) Advance(delayed, first, state);
+    for (KernelId kernel = delayed + 1; kernel < end; ++kernel) {
+      if (AreDone(waits_[kernel], first, state)) RunToCompletion(kernel, first, state);
+    }
+    RunToCompletion(delayed, first, state);
+  }
+
+  bool CanBeOvertaken(KernelId delayed, KernelId first, KernelId end, const State& state) const {
+    for (KernelId kernel = delayed + 1; kernel < end; ++kernel) {
+      if (AreDone(waits_[kernel], first, state)) return true;
+    }
+    return false;
+  }
+
+  // A block is a run of kernels with no region's edge among them. Only the listed order leaves it:
+  // a delay does its harm while the delayed kernel runs, or as that kernel takes its event.
+  States RunBlockAsListed(KernelId first, KernelId end, const States& entering) {
     States leaving;
-    std::unordered_set<std::string> visited;
-    std::vector<State> pending;
-    for (const auto& [key, state] : entering) {
-      pending.push_back(state);
-      pending.back().made_before = state.made;
-    }
-    while (!pending.empty()) {
-      State state = std::move(pending.back());
-      pending.pop_back();
-      bool all_done = true;
+    for (const auto& [key, entered] : entering) {
+      State state = entered;
+      state.made_before = state.made;
       for (KernelId kernel = first; kernel < end; ++kernel) {
-        if (state.phase[kernel] == kDone) continue;
-        all_done = false;
-        if (!AreDone(waits_[kernel], first, state)) continue;
-        State next = Advance(kernel, first, state);
-        if (visited.insert(next.Key()).second) pending.push_back(std::move(next));
+        if (orders_ != Orders::kListed && CanBeOvertaken(kernel, first, end, state)) {
+          Delay(kernel, kRunning, first, end, state);
+          if (machine_.WaitsForEvent(kernel)) Delay(kernel, kWaiting, first, end, state);
+        }
+        RunToCompletion(kernel, first, state);
       }
-      if (!all_done) continue;
-      state.phase.assign(state.phase.size(), kWaiting);
-      state.made_before.clear();
-      Add(state, leaving);
+      LeaveBlock(std::move(state), leaving);
     }
+    return leaving;
+  }
+
+  // Each round takes every state one start or one finish further, in each way that is open.
+  States RunBlockInEveryOrder(KernelId first, KernelId end, States states) {
+    for (auto& [key, state] : states) state.made_before = state.made;
+    for (KernelId round = 0; round < 2 * (end - first); ++round) {
+      States further;
+      for (const auto& [key, state] : states) {
+        for (KernelId kernel = first; kernel < end; ++kernel) {
+          if (state.phase[kernel] == kDone || !AreDone(waits_[kernel], first, state)) continue;
+          State next = state;
+          Advance(kernel, first, next);
+          Add(std::move(next), further);
+        }
+      }
+      states = std::move(further);
+    }
+    States leaving;
+    for (auto& [key, state] : states) LeaveBlock(std::move(state), leaving);
     return leaving;
   }
 
   const Graph& graph_;
   const Orders orders_;
+  const Schedules schedules_;
   Machine machine_;
   std::vector<std::vector<KernelId>> suppliers_;
   std::vector<std::vector<KernelId>> waits_;
@@ -169,20 +217,28 @@ class Explorer {
 
 }  // namespace
 
-Simulation Simulate(const Document& document, std::optional<Bytes> budget) {
-  const Observations listed = Explorer(document, Orders::kListed).Run();
-  const Observations all = Explorer(document, Orders::kAll).Run();
+Simulation Simulate(const Document& document, std::optional<Bytes> budget, Schedules schedules) {
+  const Observations listed = Explorer(document, Orders::kListed, schedules).Run();
+  const Observations all = Explorer(document, Orders::kAll, schedules).Run();
   Simulation result{.broken = BrokenAddressRules(document, budget),
-                    .unverified = listed.unverified || !document.graph.unverified.empty()};
+                    .unverified = listed.unverified || !document.graph.unverified.empty() ||
+                                  DeclaredStepsAreUnverified(document),
+                    .clashes = listed.clashes};
+  result.clashes.insert(all.clashes.begin(), all.clashes.end());
   result.broken.insert(all.broken.begin(), all.broken.end());
   if (!listed.clashes.empty()) result.broken.insert(Rule::kOverlap);
   if (!std::ranges::includes(listed.clashes, all.clashes)) result.broken.insert(Rule::kRace);
   if (!document.graph.ordered_by.data) {
-    Explorer unassumed(document, Orders::kWithoutData);
+    Explorer unassumed(document, Orders::kWithoutData, schedules);
     unassumed.Run();
     if (unassumed.started_before_supplier()) result.broken.insert(Rule::kUnsynchronized);
   }
   return result;
+}
+
+Simulation Simulate(const Document& document, std::optional<Bytes> budget) {
+  const bool small = document.graph.kernels.size() <= kMaxKernelsForEverySchedule;
+  return Simulate(document, budget, small ? Schedules::kEvery : Schedules::kOneDelayed);
 }
 
 std::string Names(const RuleSet& rules) {

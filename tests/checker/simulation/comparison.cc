@@ -1,6 +1,5 @@
 #include "tests/checker/simulation/comparison.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <functional>
 #include <nlohmann/json.hpp>
@@ -69,14 +68,9 @@ Simulation AskChecker(const Document& document, std::optional<Bytes> budget) {
   return answer;
 }
 
-std::string Disagreement(const Document& document, const Simulation& simulated,
-                         const Simulation& checked) {
-  // The checker also doubts declared steps that the kernels contradict; the simulator trusts them.
-  const bool declared = std::ranges::any_of(
-      document.graph.tensors, [](const Tensor& tensor) { return static_cast<bool>(tensor.live); });
+std::string Disagreement(const Simulation& simulated, const Simulation& checked) {
   if (simulated.safe() && checked.safe() && simulated.unverified != checked.unverified) {
-    if (simulated.unverified) return "only the simulator warns";
-    if (!declared) return "only the checker warns";
+    return simulated.unverified ? "only the simulator warns" : "only the checker warns";
   }
   if (simulated.broken == checked.broken) return "";
   const char* kind = checked.safe() ? "false pass" : simulated.safe() ? "false alarm" : "rules";
@@ -94,7 +88,7 @@ std::string AsJson(const Document& document) {
 std::string Shrunk(const Document& document, std::optional<Bytes> budget) {
   const auto compare = [&](const Document& candidate) {
     const Simulation checked = AskChecker(candidate, budget);
-    return Disagreement(candidate, Simulate(candidate, budget), checked);
+    return Disagreement(Simulate(candidate, budget), checked);
   };
   const std::string original = compare(document);
   nlohmann::json json = nlohmann::json::parse(AsJson(document));

@@ -10,7 +10,8 @@
 
 namespace memreuse::simulator {
 
-// MEMREUSE_SIMULATION_SEED, the first seed, and MEMREUSE_SIMULATION_COUNT, the documents to try.
+// MEMREUSE_SIMULATION_SEED, the first seed, and MEMREUSE_SIMULATION_COUNT, the small documents to
+// try. The slower tests each try a fixed fraction of that.
 std::uint64_t FirstSeed();
 std::uint64_t DocumentCount();
 
@@ -18,8 +19,7 @@ std::uint64_t DocumentCount();
 Simulation AskChecker(const Document& document, std::optional<Bytes> budget = std::nullopt);
 
 // How the answers differ; empty if the two agree.
-std::string Disagreement(const Document& document, const Simulation& simulated,
-                         const Simulation& checked);
+std::string Disagreement(const Simulation& simulated, const Simulation& checked);
 
 // The document as JSON, less every part that the two do not need to disagree as they do.
 std::string Shrunk(const Document& document, std::optional<Bytes> budget);

@@ -5,7 +5,6 @@
 #include <map>
 #include <utility>
 
-#include "checker/rules/rule_table.h"
 #include "checker/support/input_error.h"
 #include "tests/checker/simulation/comparison.h"
 #include "tests/simulator/random_plan.h"
@@ -24,6 +23,7 @@ class Census {
     const auto note = [&](const char* feature, const auto& items, const auto& test) {
       counts_[std::string("with ") + feature] += std::ranges::any_of(items, test) ? 1 : 0;
     };
+    if (graph.kernels.size() > 30) ++counts_["with over 30 kernels"];
     note("streams", graph.kernels, [](const Kernel& k) { return k.stream > 0; });
     note("opaque", graph.kernels, &Kernel::opaque);
     note("loops", graph.regions, [](const Region& r) { return r.kind == RegionKind::kLoop; });
@@ -39,17 +39,21 @@ class Census {
 
   std::uint64_t documents() const { return documents_; }
 
-  void ExpectEverythingWasTried() {
-    EXPECT_NEAR(static_cast<double>(safe_) / static_cast<double>(documents_), 0.5, 0.12);
-    for (const RuleDefinition& definition : Rules()) {
-      if (IsError(definition.rule)) counts_.try_emplace(std::string(definition.rule.name), 0);
-    }
+  void Print() const {
     std::cout << documents_ << " documents, " << safe_ << " safe";
-    for (const auto& [name, count] : counts_) {
-      std::cout << "; " << name << ' ' << count;
-      EXPECT_GT(count, 0U) << name;
-    }
+    for (const auto& [name, count] : counts_) std::cout << "; " << name << ' ' << count;
     std::cout << '\n';
+  }
+
+  // These guard the generator: agreement on plans that are all alike would show little.
+  void ExpectBothVerdicts() const {
+    EXPECT_GT(safe_, documents_ / 5);
+    EXPECT_GT(documents_ - safe_, documents_ / 5);
+  }
+  void ExpectTried(const std::string& name) { EXPECT_GT(counts_[name], 0U) << name; }
+  void ExpectEverythingWasTried() {
+    for (const Rule rule : kSimulatedRules) ExpectTried(std::string(RuleName(rule)));
+    for (const auto& [name, count] : counts_) ExpectTried(name);
   }
 
  private:
@@ -58,17 +62,17 @@ class Census {
   std::map<std::string, std::uint64_t> counts_;
 };
 
-TEST(Simulation, CheckerBreaksTheSameRulesOnRandomDocuments) {
+Census ExpectAgreement(std::uint64_t documents, const Features& features) {
   constexpr int kShownOfEachKind = 3;
   Census census;
   std::map<std::string, int> disagreements;
-  for (std::uint64_t seed = FirstSeed(); census.documents() < DocumentCount(); ++seed) {
+  for (std::uint64_t seed = FirstSeed(); census.documents() < documents; ++seed) {
     std::string last_kind;
-    for (const Trial& trial : RandomTrials(seed)) {
+    for (const Trial& trial : RandomTrials(seed, features)) {
       census.Add(trial);
       try {
         const std::string kind =
-            Disagreement(trial.document, trial.expected, AskChecker(trial.document, trial.budget));
+            Disagreement(trial.expected, AskChecker(trial.document, trial.budget));
         if (kind.empty() || kind == std::exchange(last_kind, kind)) continue;
         if (++disagreements[kind] > kShownOfEachKind) continue;
         ADD_FAILURE() << "seed " << seed << ", " << kind << '\n'
@@ -80,7 +84,35 @@ TEST(Simulation, CheckerBreaksTheSameRulesOnRandomDocuments) {
     }
   }
   for (const auto& [kind, count] : disagreements) ADD_FAILURE() << count << " times " << kind;
-  census.ExpectEverythingWasTried();
+  census.Print();
+  census.ExpectBothVerdicts();
+  return census;
+}
+
+TEST(Simulation, CheckerBreaksTheSameRulesOnRandomDocuments) {
+  ExpectAgreement(DocumentCount(), {}).ExpectEverythingWasTried();
+}
+
+TEST(Simulation, CheckerBreaksTheSameRulesOnLargeRandomDocuments) {
+  Census census = ExpectAgreement(DocumentCount() / 30, kLargeGraphs);
+  for (const char* name :
+       {"overlap", "race", "with streams", "with loops", "with branches", "with over 30 kernels"}) {
+    census.ExpectTried(name);
+  }
+}
+
+// Large documents get the cheaper schedules, so see that those miss nothing where we can afford
+// both.
+TEST(Simulation, DelayingOneKernelFindsWhatEveryScheduleFinds) {
+  std::uint64_t count = 0;
+  for (std::uint64_t seed = FirstSeed(); count < DocumentCount() / 10; ++seed) {
+    for (const Trial& trial : RandomTrials(seed)) {
+      ++count;
+      const Simulation delayed = Simulate(trial.document, trial.budget, Schedules::kOneDelayed);
+      ASSERT_EQ(Names(delayed.broken), Names(trial.expected.broken)) << AsJson(trial.document);
+      ASSERT_EQ(delayed.clashes, trial.expected.clashes) << AsJson(trial.document);
+    }
+  }
 }
 
 }  // namespace

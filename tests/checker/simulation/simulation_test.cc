@@ -31,7 +31,7 @@ TEST(Simulator, GivesTheExpectedRulesOfEveryCase) {
 TEST(Simulator, AndCheckerFindWhatTheExamplesClaim) {
   const std::map<std::string, std::string> examples = {
       {"residual_block", ""}, {"residual_block_faulty", "overlap"},
-      {"attention", ""},      {"attention_faulty", "overlap misaligned"},
+      {"attention", ""},      {"attention_faulty", "misaligned overlap"},
       {"two_streams", ""},    {"two_streams_faulty", "race"}};
   for (const auto& [name, rules] : examples) {
     const Document document = ReadInput(Slurp(SourcePath("examples/" + name + ".json")));
