@@ -8,6 +8,7 @@
 #include "checker/formats/document_writer.h"
 #include "tests/checker/planners/sketch.h"
 #include "tests/simulator/random_graph.h"
+#include "tests/simulator/random_plan.h"
 #include "tests/simulator/simulator.h"
 
 namespace memreuse {
@@ -50,7 +51,9 @@ bool MakeFills(Dice& dice, Graph& graph) {
   if (std::ranges::any_of(graph.tensors, [](const Tensor& t) { return static_cast<bool>(t.live); }))
     return false;
   bool any = false;
-  const Bytes size = dice.Pick({4096, 6144, 16384});
+  // The pool must hold all the inputs of one kernel, each a 512-byte grain between two guards.
+  Bytes size = dice.Pick({4096, 6144, 16384});
+  for (const Kernel& kernel : graph.kernels) size = std::max(size, kernel.inputs.size() * 3 * 512);
   for (Kernel& kernel : graph.kernels) {
     if (kernel.inputs.size() != 1 || kernel.outputs.size() != 1) continue;
     const Tensor& output = graph.tensors[kernel.outputs.front()];
@@ -66,70 +69,81 @@ Document WithoutCapacities(Document document) {
   return document;
 }
 
-void ExpectSimulatedSafe(const PlanResult& result, const Document& input) {
-  ASSERT_EQ(result.status, PlanStatus::kPlanned) << result.reason << '\n' << TextOf(input);
-  const Document planned = result.document.value_or(Document());
+// The simulator sees the plan first, so that it judges even one that the checker would turn down.
+void ExpectSafeForBothJudges(const Planner& planner, const Document& input) {
+  const PlanResult unchecked = planner.plan(input, {});
+  ASSERT_EQ(unchecked.status, PlanStatus::kPlanned) << unchecked.reason << '\n' << TextOf(input);
+  const Document planned = unchecked.document.value_or(Document());
   ASSERT_EQ(simulator::Names(simulator::Simulate(planned).broken), "") << TextOf(planned);
+  const PlanResult checked = RunPlanner(planner, input);
+  ASSERT_EQ(checked.status, PlanStatus::kPlanned) << checked.reason << '\n' << TextOf(planned);
 }
 
-// The plan is taken before the check, so that the simulator judges it even if the checker blames
-// the graph. RunPlanner() throws if the checker blames the planner.
-PlanResult PlanForBothJudges(const Planner& planner, const Document& document,
-                             std::uint64_t& passes) {
-  passes += RunPlanner(planner, document).status == PlanStatus::kPlanned ? 1 : 0;
-  return planner.plan(document, {});
-}
-
-TEST(EveryReferencePlanner, IsSafeOnRandomGraphsInTheSimulator) {
-  std::uint64_t runs = 0;
-  std::uint64_t passes = 0;
-  for (std::uint64_t seed = 0; seed < Seeds(150); ++seed) {
-    Document document = WithoutCapacities(simulator::RandomGraph(seed));
+void ExpectEveryReferencePlannerSafe(std::uint64_t seeds, const simulator::Features& features) {
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    Document document = WithoutCapacities(simulator::RandomGraph(seed, features));
     Dice dice(seed);
     if (dice.Percent(40)) ScatterHints(dice, document.graph);
     for (const Planner& planner : Planners()) {
       if (planner.searches) continue;
       SCOPED_TRACE(fmt::format("{}, seed {}", planner.name, seed));
-      ASSERT_NO_FATAL_FAILURE(
-          ExpectSimulatedSafe(PlanForBothJudges(planner, document, passes), document));
-      ++runs;
+      ASSERT_NO_FATAL_FAILURE(ExpectSafeForBothJudges(planner, document));
     }
   }
-  EXPECT_GE(passes, runs * 97 / 100);
+}
+
+TEST(EveryReferencePlanner, IsSafeOnRandomGraphsInTheSimulator) {
+  ExpectEveryReferencePlannerSafe(Seeds(150), {});
+}
+
+TEST(EveryReferencePlanner, IsSafeOnLargeRandomGraphsInTheSimulator) {
+  ExpectEveryReferencePlannerSafe(Seeds(4), simulator::kLargeGraphs);
 }
 
 TEST(BufferPool, IsSafeOnRandomGraphsWithFills) {
-  std::uint64_t planned = 0;
-  for (std::uint64_t seed = 0; seed < Seeds(300); ++seed) {
+  std::uint64_t graphs = 0;
+  for (std::uint64_t seed = 0; graphs < Seeds(100); ++seed) {
     SCOPED_TRACE(seed);
     Document document = WithoutCapacities(simulator::RandomGraph(seed, {.declared = false}));
     Dice dice(seed);
     if (!MakeFills(dice, document.graph)) continue;
-    const PlanResult result = PlanForBothJudges(*FindPlanner("buffer-pool"), document, planned);
-    if (result.status == PlanStatus::kTooLarge) continue;
-    ASSERT_NO_FATAL_FAILURE(ExpectSimulatedSafe(result, document));
+    ++graphs;
+    ASSERT_NO_FATAL_FAILURE(ExpectSafeForBothJudges(*FindPlanner("buffer-pool"), document));
   }
-  EXPECT_GT(planned, 30U);
+}
+
+// Whether the simulator passes a plan that shares no bytes and runs one kernel at a time.
+bool IsSafeInSequence(Document document) {
+  document = simulator::WithoutReuse(std::move(document));
+  const Graph& graph = document.graph;
+  for (KernelId to = 1; to < graph.kernels.size(); ++to) {
+    if (simulator::InDifferentArms(graph, to - 1, to)) continue;
+    document.plan.syncs.push_back({.from = to - 1, .to = to});
+  }
+  return simulator::Simulate(document).safe();
 }
 
 TEST(EveryReferencePlanner, MendsWhatSyncsCanAndBlamesTheGraphForTheRest) {
   for (std::uint64_t seed = 0; seed < Seeds(100); ++seed) {
     Dice dice(seed);
     const Document document = WithoutCapacities(simulator::DraftGraph(dice, {}, true));
-    const PlanStatus verdict = RunNamed("bump", document).status;
-    for (const std::string_view planner : {"first-fit", "wic", "best-fit", "hybrid"}) {
-      SCOPED_TRACE(fmt::format("{}, seed {}", planner, seed));
-      const PlanResult result = RunNamed(planner, document);
-      if (verdict == PlanStatus::kGraphFault) {
-        EXPECT_TRUE(result.status == verdict || result.report.passed);
+    // That plan ignores the alignment and arena that an alias asks for, so bump may do better.
+    const bool has_safe_plan =
+        IsSafeInSequence(document) || RunNamed("bump", document).status == PlanStatus::kPlanned;
+    for (const Planner& planner : Planners()) {
+      if (planner.searches) continue;
+      SCOPED_TRACE(fmt::format("{}, seed {}", planner.name, seed));
+      if (has_safe_plan) {
+        ASSERT_NO_FATAL_FAILURE(ExpectSafeForBothJudges(planner, document));
       } else {
-        ASSERT_NO_FATAL_FAILURE(ExpectSimulatedSafe(result, document));
+        EXPECT_EQ(RunPlanner(planner, document).status, PlanStatus::kGraphFault)
+            << TextOf(document);
       }
     }
   }
 }
 
-// Too large to simulate, but large enough for size classes, nesting, rings and buckets of time.
+// Large enough for size classes, nesting, rings and buckets of time.
 Document LongStreamedGraph(Dice& dice) {
   Sketch sketch;
   sketch.AddTensor("w", 64, TensorKind::kConstant);
