@@ -5,5 +5,5 @@ add_subdirectory(client)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(memreuse ${sources})
 target_link_libraries(memreuse PRIVATE
-  memreuse_reports memreuse_api memreuse_client CLI11::CLI11)
+  memreuse_operations memreuse_web memreuse_api memreuse_client CLI11::CLI11)
 install(TARGETS memreuse)

@@ -4,14 +4,14 @@
 #include <iostream>
 #include <memory>
 
-#include "checker/diff/diff.h"
-#include "checker/formats/native/plan_file.h"
-#include "checker/reports/report_format.h"
+#include "checker/operations/diff.h"
+#include "checker/operations/report_formats.h"
 #include "checker/reports/text_report.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "web/assets.h"
 
 namespace memreuse {
 namespace {
@@ -53,10 +53,6 @@ class CheckRun {
     if (paths_.size() > 1 && !(settings.plan.empty() && settings.baseline.empty())) {
       throw InputError("", "--plan and --baseline go with one input, not several");
     }
-    if (paths_.size() > 1 && format_.media_type.starts_with("text/html") &&
-        format_.write_all == nullptr) {
-      throw InputError("", "a page shows one plan; give --format html one input");
-    }
     if (std::ranges::count(paths_, "-") + (settings.plan == "-" ? 1 : 0) +
             (settings.baseline == "-" ? 1 : 0) >
         1) {
@@ -76,29 +72,16 @@ class CheckRun {
   }
 
  private:
-  std::unique_ptr<CheckedPlan> Load(const std::string& path, const std::string& plan_path,
-                                    const CheckOptions& options) const {
-    Document document = LoadDocument(path, settings_.read);
-    if (!plan_path.empty()) {
-      InFile(plan_path,
-             [&] { ReplacePlan(ReadPlanFile(LoadBytes(plan_path), document), document); });
-    }
-    std::unique_ptr<CheckedPlan> plan;
-    InFile(plan_path.empty() ? path : InputName(path) + " with " + InputName(plan_path),
-           [&] { plan = std::make_unique<CheckedPlan>(std::move(document), options); });
-    return plan;
-  }
-
   CheckOutcome CheckOne(const std::string& path) const {
     CheckOutcome outcome;
-    outcome.input.options = {.source = InputName(path), .colour = WantsColour(settings_.output)};
+    outcome.input.options = {
+        .source = InputName(path), .colour = WantsColour(settings_.output), .page = OfflinePage()};
     try {
-      std::unique_ptr<CheckedPlan> plan = Load(path, settings_.plan, options_);
+      std::unique_ptr<CheckedPlan> plan =
+          CheckInput(LoadInput(path, settings_.read, settings_.plan), options_);
       if (!settings_.baseline.empty()) {
-        // The baseline may lack an arena that a budget names.
         const auto baseline =
-            Load(settings_.baseline, "",
-                 {.strict = options_.strict, .max_findings = options_.max_findings});
+            CheckBaseline(LoadInput(settings_.baseline, settings_.read), options_);
         outcome.diff = std::make_unique<PlanDiff>(DiffPlans(*baseline, *plan));
       }
       outcome.plan = std::move(plan);

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "checker/analysis/analysis.h"
+#include "checker/operations/convert.h"
 #include "cli/command.h"
 #include "cli/document_output.h"
 #include "cli/files.h"
@@ -15,10 +15,9 @@ struct ConvertSettings {
 };
 
 int Convert(const ConvertSettings& settings) {
-  const SourceFile input = LoadSourceFile(settings.file, settings.read);
-  // What cannot be understood is refused now, not by whoever reads the result.
-  InFile(settings.file, [&] { const Analysis analysis(input.document); });
-  DocumentOutput(settings.output, input).Save(input.document);
+  const LoadedInput input = LoadInput(settings.file, settings.read);
+  const Document& document = ConvertInput(input);
+  DocumentOutput(settings.output, settings.file, input).Save(document);
   return kExitPass;
 }
 

@@ -1,8 +1,7 @@
-#include <algorithm>
 #include <memory>
 #include <ostream>
 
-#include "checker/reports/diff/diff_report.h"
+#include "checker/operations/diff.h"
 #include "checker/support/input_error.h"
 #include "cli/command.h"
 #include "cli/files.h"
@@ -20,22 +19,12 @@ struct DiffArguments {
   CheckArguments check;
 };
 
-std::unique_ptr<CheckedPlan> LoadDiffSide(const std::string& path, const DiffArguments& arguments,
-                                          bool is_old) {
+LoadedInput LoadDiffSide(const std::string& path, const ReadOptions& options) {
   const std::vector<std::string> inputs = ExpandInputs({path});
   if (inputs.size() != 1) {
     throw InputError(path, "it holds several modules; name the file of the one to compare");
   }
-  CheckOptions options = arguments.check.Parse();
-  Document document = LoadDocument(inputs.front(), arguments.read);
-  // A budget may be for an arena that only the new plan has.
-  std::erase_if(options.budgets, [&](const Budget& budget) {
-    return is_old && budget.arena &&
-           std::ranges::count(document.plan.arenas, *budget.arena, &Arena::id) == 0;
-  });
-  std::unique_ptr<CheckedPlan> plan;
-  InFile(path, [&] { plan = std::make_unique<CheckedPlan>(std::move(document), options); });
-  return plan;
+  return LoadInput(inputs.front(), options);
 }
 
 int RunDiff(const DiffArguments& arguments) {
@@ -44,27 +33,22 @@ int RunDiff(const DiffArguments& arguments) {
   }
   RefuseOutputOverInput(arguments.output, {arguments.old_path, arguments.new_path});
   RefuseMisleadingName(arguments.output, arguments.format == "json");
-  const std::unique_ptr<CheckedPlan> old_plan = LoadDiffSide(arguments.old_path, arguments, true);
-  const std::unique_ptr<CheckedPlan> new_plan = LoadDiffSide(arguments.new_path, arguments, false);
+  const CheckOptions options = arguments.check.Parse();
+  const auto old_plan = CheckBaseline(LoadDiffSide(arguments.old_path, arguments.read), options);
+  const auto new_plan = CheckInput(LoadDiffSide(arguments.new_path, arguments.read), options);
   const PlanDiff diff = DiffPlans(*old_plan, *new_plan);
   WriteOutput(arguments.output, [&](std::ostream& out) {
-    if (arguments.format == "json") {
-      out << DiffJson(diff) << '\n';
-    } else if (arguments.format == "markdown") {
-      WriteDiffMarkdown(diff, out);
-    } else {
-      WriteDiffText(diff, WantsColour(arguments.output), out);
-    }
+    DiffFormatNamed(arguments.format).write(diff, WantsColour(arguments.output), out);
   });
-  bool grew = false;
-  for (const ArenaDiff& arena : diff.arenas) grew |= arena.delta_bytes > 0;
-  return !diff.new_passed || (arguments.gate && grew) ? kExitFail : kExitPass;
+  return DiffPasses(diff, arguments.gate) ? kExitPass : kExitFail;
 }
 
 }  // namespace
 
 Command DiffCommand() {
   const auto arguments = std::make_shared<DiffArguments>();
+  std::vector<std::string> formats;
+  for (const DiffFormat& format : DiffFormats()) formats.emplace_back(format.name);
   Command command{.name = "diff",
                   .summary = "Explain why memory changed between two plans",
                   .examples = {"memreuse diff before.json after.json",
@@ -83,7 +67,7 @@ Command DiffCommand() {
                                .target = &arguments->format,
                                .value_name = "FORMAT",
                                .help = "How to write the difference",
-                               .choices = {"text", "json", "markdown"}},
+                               .choices = formats},
                               {.names = "-o,--output",
                                .target = &arguments->output,
                                .value_name = "OUT",

@@ -5,14 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
-#include <sstream>
 
-#include "checker/formats/csv/csv_writer.h"
-#include "checker/formats/document_writer.h"
 #include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/tflite/firmware_source.h"
 #include "checker/formats/xla/dump_files.h"
-#include "checker/support/input_error.h"
+#include "checker/operations/convert.h"
 #include "checker/support/text.h"
 #include "cli/files.h"
 
@@ -25,19 +22,8 @@ void WriteText(const std::string& path, std::string_view text) {
 
 }  // namespace
 
-SourceFile LoadSourceFile(const std::string& path, const ReadOptions& options) {
-  SourceFile source{.path = path};
-  InFile(path, [&] {
-    std::string bytes = Unwrap(LoadBytes(path), options.max_bytes);
-    source.format = FormatOf(bytes, options).name;
-    if (source.format == "tflite" && !IsBinaryFlatbuffer(bytes)) source.c_source = bytes;
-    source.document = ReadInput(std::move(bytes), options);
-  });
-  return source;
-}
-
-DocumentOutput::DocumentOutput(std::string path, const SourceFile& source)
-    : path_(std::move(path)), source_(source) {
+DocumentOutput::DocumentOutput(std::string path, std::string source_path, const LoadedInput& source)
+    : path_(std::move(path)), source_path_(std::move(source_path)), source_(source) {
   const FileKind promised = KindOfName(path_);
   kind_ = promised == FileKind::kCsv       ? Kind::kCsv
           : promised == FileKind::kTflite  ? Kind::kTflite
@@ -55,7 +41,7 @@ DocumentOutput::DocumentOutput(std::string path, const SourceFile& source)
                                ? source.c_source.empty()
                                : source.format == (kind_ == Kind::kCsv ? "csv" : "json");
   const bool same_file =
-      IsSameFile(path_, source.path) ||
+      IsSameFile(path_, source_path_) ||
       (source.format == "xla" && xla::ModuleOf(path_) && IsSameFile(path_, path_));
   if (same_file && !same_format) {
     throw InputError(Printable(path_),
@@ -64,44 +50,24 @@ DocumentOutput::DocumentOutput(std::string path, const SourceFile& source)
   }
   edits_source_ =
       is_c && same_format && !tflite::IsGeneratedSource(source.c_source) &&
-      std::filesystem::path(path_).extension() == std::filesystem::path(source.path).extension();
+      std::filesystem::path(path_).extension() == std::filesystem::path(source_path_).extension();
 }
 
 void DocumentOutput::Save(const Document& document) const {
-  if (kind_ == Kind::kJson) {
-    return WriteOutput(path_, [&](std::ostream& out) { WriteDocument(document, out); });
-  }
-  if (kind_ == Kind::kCsv) return SaveCsv(document);
+  if (kind_ == Kind::kJson) return WriteOutput(path_, DocumentWriter(document, "json"));
+  if (kind_ == Kind::kCsv) return WriteOutput(path_, DocumentWriter(document, "csv"));
   if (!document.runtime_model) {
     throw InputError(Printable(path_), "a model can take only a plan of offsets in one arena");
   }
-  if (kind_ == Kind::kTflite) return WriteText(path_, document.runtime_model->Write());
+  if (kind_ == Kind::kTflite) return WriteOutput(path_, DocumentWriter(document, "tflite"));
   SaveFirmware(*document.runtime_model);
-}
-
-// A table has no aliases, slots or capacity, so a fault in those would vanish from it.
-void DocumentOutput::SaveCsv(const Document& document) const {
-  std::ostringstream table;
-  WriteLifetimeCsv(document, table);
-  if (document.plan.placements) {
-    const Report report = Check(document, {.max_findings = 0});
-    if (!report.passed) {
-      const Document written = ReadInput(table.str(), {.input_format = "csv"});
-      if (!written.plan.placements || Check(written, {.max_findings = 0}).passed) {
-        throw InputError("", fmt::format("a lifetime CSV cannot hold this plan's fault, {}; write "
-                                         "a JSON document instead",
-                                         RuleName(report.counts.front().rule)));
-      }
-    }
-  }
-  WriteText(path_, table.view());
 }
 
 // The user's own header is never replaced.
 std::string DocumentOutput::HeaderPath() const {
   const std::string stem = std::filesystem::path(path_).replace_extension().string();
   for (const std::string& header : {stem + ".h", stem + "_arena.h"}) {
-    if (header == path_ || IsSameFile(header, source_.path)) continue;
+    if (header == path_ || IsSameFile(header, source_path_)) continue;
     if (std::error_code ignored;
         !std::filesystem::exists(header, ignored) || tflite::IsGeneratedSource(ReadFile(header))) {
       return header;

@@ -1,14 +1,11 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <memory>
 
+#include "checker/operations/export.h"
 #include "checker/planners/planner.h"
 #include "checker/reports/mindspore/kernel_range.h"
-#include "checker/reports/mindspore/shown_plan.h"
-#include "checker/reports/report_format.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "cli/command.h"
@@ -26,20 +23,16 @@ struct ExportArguments {
   ReadOptions read;
 };
 
-std::vector<const ReportFormat*> ChosenExports(const std::vector<std::string>& names) {
-  std::vector<const ReportFormat*> formats;
+std::vector<ReportFormat> ChosenExports(const std::vector<std::string>& names) {
+  std::vector<ReportFormat> formats;
   for (const ReportFormat& format : ReportFormats()) {
     const auto chooses = [&](const std::string& name) {
       return name == "all" || name == format.name;
     };
     if (format.use == ReportUse::kExport && std::ranges::any_of(names, chooses))
-      formats.push_back(&format);
+      formats.push_back(format);
   }
   return formats;
-}
-
-bool ShowsOffsets(const ReportFormat* format) {
-  return format->name == "trace" || format->name.find("membuf") != std::string_view::npos;
 }
 
 void MakeExportFolder(const std::string& folder) {
@@ -49,41 +42,23 @@ void MakeExportFolder(const std::string& folder) {
 }
 
 int RunExport(const ExportArguments& arguments) {
-  const std::vector<const ReportFormat*> formats = ChosenExports(arguments.reports);
+  const std::vector<ReportFormat> formats = ChosenExports(arguments.reports);
   const bool to_folder = arguments.folder != "-";
   if (!to_folder && formats.size() > 1) {
     throw InputError("", "several reports need a folder: give one with -o");
   }
-  ReportOptions options{.source = arguments.input};
+  ReportOptions options{.source = arguments.input, .planner = arguments.planner};
   if (!arguments.kernels.empty()) options.kernels = ParseKernelRange(arguments.kernels);
-  Document document = LoadDocument(arguments.input, arguments.read);
-  std::unique_ptr<CheckedPlan> plan;
-  InFile(arguments.input, [&] {
-    if (!arguments.planner.empty()) document = PlanForExport(document, arguments.planner);
-    if (!document.plan.placements) {
-      const auto needy = std::ranges::find_if(formats, ShowsOffsets);
-      if (needy != formats.end()) {
-        throw InputError("", fmt::format("there is no plan for {} to show; add --planner best-fit",
-                                         (*needy)->name));
-      }
-      document.plan.placements.emplace();
-    }
-    plan = std::make_unique<CheckedPlan>(std::move(document));
-    ShownKernels(plan->document().graph, options);  // A bad range is refused before any output.
-  });
-  // The plan is made already; only this planner has more to show than its offsets.
-  if (arguments.planner == "best-fit") options.planner = arguments.planner;
+  const Export exported(LoadInput(arguments.input, arguments.read), formats, options);
 
   if (to_folder) MakeExportFolder(arguments.folder);
-  for (const ReportFormat* format : formats) {
+  for (const ReportFormat& format : formats) {
     const std::string path =
-        to_folder ? (std::filesystem::path(arguments.folder) / format->file_name).string() : "-";
-    WriteOutput(path, [&](std::ostream& out) { format->write(*plan, options, out); });
+        to_folder ? (std::filesystem::path(arguments.folder) / format.file_name).string() : "-";
+    WriteOutput(path, [&](std::ostream& out) { exported.Write(format, out); });
     if (to_folder) std::cerr << "Wrote " << Printable(path) << '\n';
   }
-  if (!plan->report().passed && std::ranges::any_of(formats, ShowsOffsets)) {
-    std::cerr << "The plan shown does not pass; `memreuse check` explains.\n";
-  }
+  std::cerr << exported.Warning();
   return kExitPass;
 }
 
@@ -93,7 +68,7 @@ Command ExportCommand() {
   const auto arguments = std::make_shared<ExportArguments>();
   arguments->folder = "-";
   std::vector<std::string> reports = {"all"};
-  for (const ReportFormat* format : ChosenExports({"all"})) reports.emplace_back(format->name);
+  for (const ReportFormat& format : ChosenExports({"all"})) reports.emplace_back(format.name);
   std::vector<std::string> planners;
   for (const Planner& planner : Planners()) planners.emplace_back(planner.name);
   Command command{

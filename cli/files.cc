@@ -13,7 +13,7 @@
 
 #include "checker/formats/tflite/micro/target.h"
 #include "checker/formats/xla/dump_files.h"
-#include "checker/support/input_error.h"
+#include "checker/operations/check.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -58,11 +58,9 @@ void AddReadOptions(ReadOptions& target, std::vector<Option>& options) {
 }
 
 CheckOptions CheckArguments::Parse() const {
-  CheckOptions options = {.strict = strict, .max_findings = max_findings};
-  for (const std::string& budget : budgets) {
-    InFile("--budget", [&] { options.budgets.push_back(ParseBudget(budget)); });
-  }
-  return options;
+  return {.strict = strict,
+          .budgets = InFile("--budget", [&] { return ParseBudgets(budgets); }),
+          .max_findings = max_findings};
 }
 
 void AddCheckOptions(CheckArguments& target, std::vector<Option>& options) {
@@ -106,20 +104,14 @@ std::string LoadBytes(const std::string& path) {
 
 std::string InputName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
 
-void InFile(const std::string& path, const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    const std::string name = Printable(InputName(path));
-    if (error.place() == name || error.place().starts_with(name + ": ")) throw;
-    throw InputError(error.place().empty() ? name : name + ": " + error.place(), error.cause());
-  }
-}
-
-Document LoadDocument(const std::string& path, const ReadOptions& options) {
-  Document document;
-  InFile(path, [&] { document = ReadInput(LoadBytes(path), options); });
-  return document;
+LoadedInput LoadInput(const std::string& path, const ReadOptions& options,
+                      const std::string& plan_path) {
+  const auto read = [](const std::string& file) {
+    return InputFile{InputName(file), InFile(InputName(file), [&] { return LoadBytes(file); })};
+  };
+  InputFile file = read(path);
+  if (plan_path.empty()) return Load(std::move(file), options);
+  return Load(std::move(file), options, read(plan_path));
 }
 
 void WriteOutput(const std::string& path, const std::function<void(std::ostream&)>& write) {

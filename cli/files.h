@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "checker/formats/input.h"
+#include "checker/operations/load.h"
 #include "checker/rules/check.h"
 #include "cli/command.h"
 
@@ -36,11 +36,9 @@ std::string LoadBytes(const std::string& path);
 // What to call the input at `path`.
 std::string InputName(const std::string& path);
 
-// Runs `action`, and puts `path` in front of the place of any InputError that it throws.
-void InFile(const std::string& path, const std::function<void()>& action);
-
-// LoadBytes() and ReadInput(), inside InFile().
-Document LoadDocument(const std::string& path, const ReadOptions& options);
+// Load() of the bytes at `path`, with the plan at `plan_path` if that is not empty.
+LoadedInput LoadInput(const std::string& path, const ReadOptions& options,
+                      const std::string& plan_path = "");
 
 // Lets `write` fill the file at `path`, or standard output if that is empty or "-". A file is
 // replaced only once it is whole. Throws InputError if it cannot be written.

@@ -1,15 +1,8 @@
-#include <fmt/core.h>
-
-#include <cmath>
 #include <iostream>
 #include <memory>
 #include <string>
 
-#include "checker/formats/native/plan_file.h"
-#include "checker/planners/fix/fix.h"
-#include "checker/reports/text_report.h"
-#include "checker/support/input_error.h"
-#include "checker/support/text.h"
+#include "checker/operations/fix.h"
 #include "cli/command.h"
 #include "cli/document_output.h"
 #include "cli/files.h"
@@ -29,37 +22,23 @@ struct FixArguments {
 };
 
 int RunFix(const FixArguments& arguments) {
-  if (!std::isfinite(arguments.time_limit_seconds) || arguments.time_limit_seconds < 0) {
-    throw InputError("--time-limit", "expected a number of seconds, 0 or more");
-  }
   const FixOptions options{.syncs = !arguments.no_syncs,
                            .moves = !arguments.no_moves,
                            .budgets = CheckArguments{.budgets = arguments.budgets}.Parse().budgets,
                            .time_limit_seconds = arguments.time_limit_seconds};
   if (arguments.input == "-" && arguments.plan == "-")
     throw InputError("", "standard input can be read only once");
-  SourceFile input = LoadSourceFile(arguments.input, arguments.read);
-  const DocumentOutput output(arguments.output, input);
-  Document& document = input.document;
-  if (!arguments.plan.empty()) {
-    InFile(arguments.plan,
-           [&] { ReplacePlan(ReadPlanFile(LoadBytes(arguments.plan), document), document); });
-  }
-  FixResult result;
-  InFile(arguments.input, [&] { result = Fix(document, options); });
+  const LoadedInput input = LoadInput(arguments.input, arguments.read, arguments.plan);
+  const DocumentOutput output(arguments.output, arguments.input, input);
+  const FixResult result = FixInput(input, options);
   if (!result.document) {
-    std::cerr << SummarizeFix(result) << "\nNothing was written.\n";
+    DescribeFix(result, std::cerr);
+    std::cerr << "Nothing was written.\n";
     return kExitFail;
   }
   output.Save(*result.document);
   std::ostream& out = arguments.output.empty() || arguments.output == "-" ? std::cerr : std::cout;
-  for (const std::string& change : result.changes) out << change << '\n';
-  out << SummarizeFix(result) << '\n';
-  if (result.report.runtime) out << RuntimeText(*result.report.runtime) << ".\n";
-  if (const std::uint64_t count = result.report.Count(Rule::kUnverified); count > 0) {
-    out << fmt::format("The plan has {}; `memreuse check` lists them.\n",
-                       FormatCount(count, "unverified warning"));
-  }
+  DescribeFix(result, out);
   return kExitPass;
 }
 

@@ -1,16 +1,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
-#include <cmath>
+#include <climits>
 #include <csignal>
 #include <iostream>
 #include <memory>
 
-#include "checker/planners/planner.h"
-#include "checker/reports/compare/planner_comparison.h"
-#include "checker/reports/text_report.h"
-#include "checker/support/input_error.h"
+#include "checker/operations/check.h"
+#include "checker/operations/plan.h"
 #include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/document_output.h"
@@ -64,13 +63,6 @@ class SearchConsole {
 };
 
 PlanOptions ParsePlanOptions(const PlanArguments& arguments) {
-  constexpr double kLongestSeconds = 1e7;
-  constexpr std::uint64_t kMaxThreads = 1024;
-  if (std::isnan(arguments.time_limit_seconds) || arguments.time_limit_seconds < 0 ||
-      arguments.time_limit_seconds > kLongestSeconds) {
-    throw InputError("--time-limit", "it must be from 0 to 10,000,000 seconds");
-  }
-  if (arguments.threads > kMaxThreads) throw InputError("--threads", "it must be at most 1,024");
   if (arguments.compare && !arguments.planner.empty()) {
     throw InputError("--planner", "--compare runs every planner; give one or the other");
   }
@@ -78,93 +70,40 @@ PlanOptions ParsePlanOptions(const PlanArguments& arguments) {
     throw InputError("--format",
                      "it goes with --compare; a plan's format follows from the name after -o");
   }
-  PlanOptions options{.time_limit_seconds = arguments.time_limit_seconds,
-                      .reproducible = arguments.reproducible,
-                      .threads = static_cast<unsigned>(arguments.threads)};
-  InFile("--capacity", [&] {
-    for (const std::string& text : arguments.capacities)
-      options.capacities.push_back(ParseBudget(text));
-  });
-  return options;
+  return {.time_limit_seconds = arguments.time_limit_seconds,
+          .capacities = InFile("--capacity", [&] { return ParseBudgets(arguments.capacities); }),
+          .reproducible = arguments.reproducible,
+          .threads = static_cast<unsigned>(std::min<std::uint64_t>(arguments.threads, UINT_MAX))};
 }
 
-int RunComparison(const PlanArguments& arguments, const SourceFile& input, PlanOptions options) {
+int RunComparison(const PlanArguments& arguments, const LoadedInput& input, PlanOptions options) {
   RefuseOutputOverInput(arguments.output, {arguments.input});
   RefuseMisleadingName(arguments.output, arguments.format == "json");
-  PlannerComparison comparison;
-  InFile(arguments.input, [&] {
-    std::optional<Report> submitted;
-    if (input.document.plan.placements) submitted = Check(input.document);
-    const SearchConsole console(options);
-    comparison = ComparePlanners(input.document, submitted ? &*submitted : nullptr, options);
-  });
+  std::optional<SearchConsole> console(options);
+  const PlannerComparison comparison = CompareOnInput(input, options);
+  console.reset();
   WriteOutput(arguments.output, [&](std::ostream& out) {
-    (arguments.format == "json" ? WritePlannerJson : WritePlannerTable)(comparison, out);
+    ComparisonWriter(arguments.format.empty() ? "text" : arguments.format)(comparison, out);
   });
-  for (const PlannerRow& row : comparison.planners) {
-    if (row.status == PlanStatusName(PlanStatus::kPlanned)) return kExitPass;
-  }
-  return kExitFail;
-}
-
-void ExplainNoPlan(const PlanResult& result) {
-  if (result.status == PlanStatus::kGraphFault) {
-    std::cerr << "No plan can be safe, because the graph itself is at fault.\n";
-  }
-  std::cerr << result.reason << '\n';
-  if (result.status != PlanStatus::kGraphFault && !result.tensors.empty()) {
-    std::cerr << "The tensors concerned:";
-    for (const std::string& tensor : result.tensors) std::cerr << ' ' << Quote(tensor);
-    std::cerr << '\n';
-  }
-  std::cerr << "Nothing was written.\n";
-}
-
-void SummarisePlan(const Planner& planner, const PlanResult& result) {
-  const Report& report = result.report;
-  for (const ArenaReport& arena : report.arenas) {
-    if (report.runtime) break;  // Only the device's figures count.
-    const std::string excess = arena.waste() == 0 ? "the lower bound"
-                                                  : fmt::format("{} over the lower bound of {}",
-                                                                FormatNumber(arena.waste()),
-                                                                FormatNumber(arena.lower_bound));
-    std::cerr << fmt::format("{}: arena {} takes {}, {}{}.\n", planner.name, Quote(arena.id),
-                             FormatCount(arena.size, "byte"), excess,
-                             planner.pads ? ", with the planner's own padding" : "");
-  }
-  if (report.runtime) std::cerr << planner.name << ": " << RuntimeText(*report.runtime) << ".\n";
-  for (const std::string& note : result.notes) std::cerr << note << '\n';
-  if (const std::optional<Bytes> capacity = report.arenas.front().capacity;
-      report.runtime && capacity && report.runtime->arena_bytes > *capacity) {
-    std::cerr << "Only the tensors are within the capacity; the whole arena is not. With --target, "
-                 "the capacity holds for all of it.\n";
-  } else if (const std::uint64_t count = report.Count(Rule::kUnverified); count > 0) {
-    std::cerr << fmt::format("The plan has {}; `memreuse check` explains.\n",
-                             FormatCount(count, "unverified warning"));
-  }
+  return comparison.AnyPlanned() ? kExitPass : kExitFail;
 }
 
 int RunPlan(const PlanArguments& arguments) {
   PlanOptions options = ParsePlanOptions(arguments);
-  const SourceFile input = LoadSourceFile(arguments.input, arguments.read);
+  const LoadedInput input = LoadInput(arguments.input, arguments.read);
   if (arguments.compare) return RunComparison(arguments, input, options);
-  const DocumentOutput output(arguments.output, input);
+  const DocumentOutput output(arguments.output, arguments.input, input);
 
-  const Planner& planner =
-      arguments.planner.empty() ? DefaultPlanner() : *FindPlanner(arguments.planner);
-  PlanResult result;
-  InFile(arguments.input, [&] {
-    std::optional<SearchConsole> console;
-    if (planner.searches) console.emplace(options);
-    result = RunPlanner(planner, input.document, options);
-  });
-  if (result.status != PlanStatus::kPlanned || !result.document) {
-    ExplainNoPlan(result);
-    return kExitFail;
-  }
-  output.Save(*result.document);
-  SummarisePlan(planner, result);
-  return kExitPass;
+  const Planner& planner = PlannerNamed(arguments.planner);
+  std::optional<SearchConsole> console;
+  if (planner.searches) console.emplace(options);
+  const PlanResult result = PlanInput(input, planner, options);
+  console.reset();
+  const bool planned = result.status == PlanStatus::kPlanned && result.document;
+  if (planned) output.Save(*result.document);
+  DescribePlan(planner, result, std::cerr);
+  if (!planned) std::cerr << "Nothing was written.\n";
+  return planned ? kExitPass : kExitFail;
 }
 
 }  // namespace

@@ -7,8 +7,9 @@
 #include <memory>
 #include <sstream>
 
+#include "checker/operations/check.h"
+#include "checker/operations/report_formats.h"
 #include "checker/reports/diff/markdown.h"
-#include "checker/reports/report_format.h"
 #include "checker/reports/report_json.h"
 #include "checker/support/input_error.h"
 #include "checker/support/json_writer.h"
@@ -66,21 +67,19 @@ Submission CheckOffline(const std::string& path, const SubmitArguments& argument
   Submission submission{.input = {.path = path}};
   std::string bytes = LoadBytes(path);
   submission.body = client::Pack(bytes);
-  InFile(path, [&] {
-    const CheckedPlan plan(ReadInput(std::move(bytes), arguments.read), options);
-    const auto written = [&](std::string_view format, bool colour) {
-      std::ostringstream out;
-      FindReportFormat(format)->write(plan, {.source = InputName(path), .colour = colour}, out);
-      return std::move(out).str();
-    };
-    const Report& report = plan.report();
-    submission.input.graph_name = report.name;
-    submission.passed = report.passed;
-    submission.text =
-        report.passed ? VerdictLine(path, report) : written("text", WantsColour(arguments.output));
-    submission.json = ReportJson(report);
-    submission.markdown = written("markdown", false);
-  });
+  const auto plan = CheckInput(Load({InputName(path), std::move(bytes)}, arguments.read), options);
+  const auto written = [&](std::string_view format, bool colour) {
+    std::ostringstream out;
+    FindReportFormat(format)->write(*plan, {.source = InputName(path), .colour = colour}, out);
+    return std::move(out).str();
+  };
+  const Report& report = plan->report();
+  submission.input.graph_name = report.name;
+  submission.passed = report.passed;
+  submission.text =
+      report.passed ? VerdictLine(path, report) : written("text", WantsColour(arguments.output));
+  submission.json = ReportJson(report);
+  submission.markdown = written("markdown", false);
   return submission;
 }
 

@@ -49,27 +49,6 @@ function(memreuse_layer name)
   target_link_libraries(memreuse_${name} PUBLIC $<BUILD_INTERFACE:memreuse_options> ${ARGN})
 endfunction()
 
-# memreuse_table(SUFFIX): writes "tables/SUFFIX.inc", with one line MEMREUSE_ENTRY(FooBarSuffix) for
-# each foo_bar_SUFFIX.cc in and below the current folder. So adding a command, format, report or
-# planner is adding its file.
-function(memreuse_table suffix)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_${suffix}.cc)
-  set(lines "")
-  foreach(source IN LISTS sources)
-    get_filename_component(stem ${source} NAME_WE)
-    string(REPLACE "_" ";" words ${stem})
-    set(function "")
-    foreach(word IN LISTS words)
-      string(SUBSTRING ${word} 0 1 head)
-      string(SUBSTRING ${word} 1 -1 tail)
-      string(TOUPPER ${head} head)
-      string(APPEND function ${head}${tail})
-    endforeach()
-    string(APPEND lines "MEMREUSE_ENTRY(${function})\n")
-  endforeach()
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/tables/${suffix}.inc CONTENT "${lines}")
-endfunction()
-
 # memreuse_test(NAME [dependency...] [SOURCES pattern...] [MAY_SKIP label=filter...]): the GoogleTest
 # program NAME_test, made of the sources in the current folder, or of those that match a pattern at
 # any depth. CTest runs it as one test, since a process for each case is slow under sanitizers.

@@ -6,7 +6,7 @@ add_library(memreuse_test_main STATIC main.cc)
 target_link_libraries(memreuse_test_main PUBLIC memreuse_options GTest::gmock)
 
 # Each folder with a CMakeLists.txt is a suite. Those of the library mirror its tree.
-memreuse_add_subdirectories(support samples simulator checker)
+memreuse_add_subdirectories(support samples simulator checker layers)
 if(MEMREUSE_BUILD_PROGRAM)
   memreuse_add_subdirectories(server server/* cli cli/* schema end_to_end end_to_end/* compatibility
                               browser)

@@ -12,7 +12,12 @@ struct WebAsset {
 };
 
 // `path` has no leading slash: "index.html", "app.js". The names carry no hash, so a browser must
-// revalidate them. "offline.html" is the frame that the `html` report fills.
+// revalidate them.
 std::optional<WebAsset> FindWebAsset(std::string_view path);
+
+// The page that the `html` report fills.
+inline std::string_view OfflinePage() {
+  return FindWebAsset("offline.html").value_or(WebAsset{}).bytes;
+}
 
 }  // namespace memreuse

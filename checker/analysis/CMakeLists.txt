@@ -1,1 +1,2 @@
 memreuse_layer(analysis memreuse_model)
+target_link_libraries(memreuse_analysis PRIVATE nlohmann_json::nlohmann_json)

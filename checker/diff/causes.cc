@@ -27,7 +27,7 @@ struct Candidate {
 };
 
 // One arena's higher peak, and the same moment of the other plan.
-struct Scene {
+struct PeakContext {
   BothSides<std::optional<StepRange>> moment;
   bool peak_fell = false;
   std::vector<Candidate> candidates;
@@ -64,65 +64,65 @@ class CauseFinder {
         matching_(matching),
         timeline_(GraphOf(kOld), GraphOf(kNew), matching),
         diff_(diff),
-        scenes_(diff.arenas.size()) {}
+        contexts_(diff.arenas.size()) {}
 
   void Run() {
-    SetScenes();
-    FindStandIns();
+    FindPeaks();
+    FindReplacements();
     const Pairing& tensors = matching_.tensors;
     for (TensorId b = 0; b < GraphOf(kNew).tensors.size(); ++b) {
       if (tensors.HasNew(b)) {
         Compare(tensors.OldOf(b), b);
       } else {
-        Accuse(Change::kAdded, {std::nullopt, b}, SceneOf(kNew, b));
+        AddCandidate(Change::kAdded, {std::nullopt, b}, ContextOf(kNew, b));
       }
     }
     for (TensorId a = 0; a < GraphOf(kOld).tensors.size(); ++a) {
-      if (!tensors.HasOld(a)) Accuse(Change::kRemoved, {a, std::nullopt}, SceneOf(kOld, a));
+      if (!tensors.HasOld(a)) AddCandidate(Change::kRemoved, {a, std::nullopt}, ContextOf(kOld, a));
     }
     diff_.tensors.added = tensors.added_count();
     diff_.tensors.removed = tensors.removed_count();
-    for (std::size_t arena = 0; arena < scenes_.size(); ++arena) Rank(arena);
+    for (std::size_t arena = 0; arena < contexts_.size(); ++arena) Rank(arena);
   }
 
  private:
   const Graph& GraphOf(Side side) const { return plans_[side]->document().graph; }
 
-  void SetScenes() {
+  void FindPeaks() {
     std::unordered_map<std::string_view, std::size_t> index;
     for (std::size_t i = 0; i < diff_.arenas.size(); ++i) index.emplace(diff_.arenas[i].id, i);
     for (const Side side : {kOld, kNew}) {
       for (const ArenaReport& report : plans_[side]->report().arenas) {
         const std::size_t i = index.at(report.id);
-        const ArenaUsage& usage = plans_[side]->usage()[scene_of_[side].size()];
-        scene_of_[side].push_back(i);
+        const ArenaUsage& usage = plans_[side]->usage()[context_of_[side].size()];
+        context_of_[side].push_back(i);
         const ArenaDiff& arena = diff_.arenas[i];
         const std::int64_t need = arena.lower_bound_delta_bytes;
         const bool fell = need != 0 ? need < 0
                                     : arena.new_arena.value_or(ArenaState{}).peak_live <
                                           arena.old_arena.value_or(ArenaState{}).peak_live;
-        scenes_[i].peak_fell = fell;
+        contexts_[i].peak_fell = fell;
         const std::optional<Step> peak = need != 0 ? usage.bound_step : usage.peak_step;
         if (side != (fell ? kOld : kNew) || !peak) continue;
-        scenes_[i].moment[side] = StepRange{*peak, *peak + 1};
-        scenes_[i].moment[1 - side] = timeline_.Across(side, *peak);
+        contexts_[i].moment[side] = StepRange{*peak, *peak + 1};
+        contexts_[i].moment[1 - side] = timeline_.Across(side, *peak);
       }
     }
   }
 
   // An inserted layer's output takes over the readers of its input, which so dies sooner. That is
   // the insertion seen again, unless the two differ in size.
-  void FindStandIns() {
+  void FindReplacements() {
     const Pairing& tensors = matching_.tensors;
-    stood_in_for_[kOld].resize(GraphOf(kOld).tensors.size());
-    stood_in_for_[kNew].resize(GraphOf(kNew).tensors.size());
+    replaced_[kOld].resize(GraphOf(kOld).tensors.size());
+    replaced_[kNew].resize(GraphOf(kNew).tensors.size());
     const auto note = [&](const std::vector<TensorId>& olds, const std::vector<TensorId>& news) {
       for (std::size_t i = 0; i < std::min(olds.size(), news.size()); ++i) {
         const TensorId a = plans_[kOld]->analysis().aliases().WindowOf(olds[i]).root;
         const TensorId b = plans_[kNew]->analysis().aliases().WindowOf(news[i]).root;
         if (GraphOf(kOld).tensors[a].size != GraphOf(kNew).tensors[b].size) continue;
-        if (!tensors.HasNew(b)) stood_in_for_[kOld][a] = true;
-        if (!tensors.HasOld(a)) stood_in_for_[kNew][b] = true;
+        if (!tensors.HasNew(b)) replaced_[kOld][a] = true;
+        if (!tensors.HasOld(a)) replaced_[kNew][b] = true;
       }
     };
     for (KernelId a = 0; a < GraphOf(kOld).kernels.size(); ++a) {
@@ -134,63 +134,64 @@ class CauseFinder {
   }
 
   // That of the arena which holds this storage. Null for an alias, and outside the plan.
-  Scene* SceneOf(Side side, TensorId tensor) {
+  PeakContext* ContextOf(Side side, TensorId tensor) {
     const std::optional<Address> address = plans_[side]->layout().AddressOf(tensor);
     if (!address || !GraphOf(side).tensors[tensor].IsStorage()) return nullptr;
-    return &scenes_[scene_of_[side][address->arena]];
+    return &contexts_[context_of_[side][address->arena]];
   }
 
-  Candidate Measure(Change change, const TensorPair& pair, const Scene& scene) {
+  Candidate Measure(Change change, const TensorPair& pair, const PeakContext& context) {
     Candidate candidate{.change = change, .tensor = pair};
     for (const Side side : {kOld, kNew}) {
-      if (!pair[side] || SceneOf(side, *pair[side]) != &scene) continue;
+      if (!pair[side] || ContextOf(side, *pair[side]) != &context) continue;
       const std::int64_t sign = side == kNew ? 1 : -1;
       candidate.size_delta +=
           sign * static_cast<std::int64_t>(GraphOf(side).tensors[*pair[side]].size);
-      if (const std::optional<StepRange>& moment = scene.moment[side]) {
+      if (const std::optional<StepRange>& moment = context.moment[side]) {
         candidate.peak_delta += sign * BytesNeeded(*plans_[side], *pair[side], *moment);
       }
     }
     return candidate;
   }
 
-  void Accuse(Change change, const TensorPair& pair, Scene* scene) {
-    if (scene != nullptr) scene->candidates.push_back(Measure(change, pair, *scene));
+  void AddCandidate(Change change, const TensorPair& pair, PeakContext* context) {
+    if (context != nullptr) context->candidates.push_back(Measure(change, pair, *context));
   }
 
   void Compare(TensorId a, TensorId b) {
     const bool resized = GraphOf(kOld).tensors[a].size != GraphOf(kNew).tensors[b].size;
-    Scene* const scene = SceneOf(kNew, b);
-    Scene* const old_scene = SceneOf(kOld, a);
+    PeakContext* const context = ContextOf(kNew, b);
+    PeakContext* const old_context = ContextOf(kOld, a);
     const auto offset = [this](Side side, TensorId tensor) {
       return plans_[side]->layout().AddressOf(tensor).value_or(Address{}).offset;
     };
-    const bool moved = scene != old_scene || (scene && offset(kOld, a) != offset(kNew, b));
+    const bool moved = context != old_context || (context && offset(kOld, a) != offset(kNew, b));
     diff_.tensors.renamed += GraphOf(kOld).tensors[a].id != GraphOf(kNew).tensors[b].id;
     diff_.tensors.resized += resized;
     diff_.tensors.moved += moved;
-    if (scene != old_scene) {
-      Accuse(Change::kEnteredArena, {a, b}, scene);
-      Accuse(Change::kLeftArena, {a, b}, old_scene);
+    if (context != old_context) {
+      AddCandidate(Change::kEnteredArena, {a, b}, context);
+      AddCandidate(Change::kLeftArena, {a, b}, old_context);
     } else if (resized) {
-      Accuse(Change::kResized, {a, b}, scene);
-    } else if (scene != nullptr) {
-      Candidate candidate = Measure(Change::kMoved, {a, b}, *scene);
-      if (const std::int64_t gain = LifeGain(a, b, candidate.peak_delta, *scene); gain != 0) {
+      AddCandidate(Change::kResized, {a, b}, context);
+    } else if (context != nullptr) {
+      Candidate candidate = Measure(Change::kMoved, {a, b}, *context);
+      if (const std::int64_t gain = LifeGain(a, b, candidate.peak_delta, *context); gain != 0) {
         candidate.change = gain > 0 ? Change::kLongerLived : Change::kShorterLived;
         ++(gain > 0 ? diff_.tensors.longer_lived : diff_.tensors.shorter_lived);
-        scene->candidates.push_back(candidate);
+        context->candidates.push_back(candidate);
       } else if (moved) {
         candidate.peak_delta = 0;
         candidate.weight =
             static_cast<std::int64_t>(offset(kNew, b) + GraphOf(kNew).tensors[b].size);
-        scene->moved.push_back(candidate);
+        context->moved.push_back(candidate);
       }
     }
   }
 
   // Positive if it is longer-lived, negative if shorter-lived.
-  std::int64_t LifeGain(TensorId a, TensorId b, std::int64_t peak_delta, const Scene& scene) const {
+  std::int64_t LifeGain(TensorId a, TensorId b, std::int64_t peak_delta,
+                        const PeakContext& context) const {
     const BothSides<std::optional<StepRange>> life = {LifeOf(*plans_[kOld], a),
                                                       LifeOf(*plans_[kNew], b)};
     if (!life[kOld] || !life[kNew]) return life[kNew].has_value() - life[kOld].has_value();
@@ -201,27 +202,27 @@ class CauseFinder {
     const std::int64_t ends_later = shift(life[kOld]->end - 1, life[kNew]->end - 1);
     const Side sooner = ends_later < 0 ? kNew : kOld;
     const bool ends_at_unpaired = timeline_.IsUnpaired(sooner, life[sooner]->end - 1);
-    const bool matters = scene.peak_fell ? peak_delta < 0 : peak_delta > 0;
+    const bool matters = context.peak_fell ? peak_delta < 0 : peak_delta > 0;
     if (starts_later == 0) {
-      if (ends_later < 0 && stood_in_for_[kOld][a]) return 0;
-      if (ends_later > 0 && stood_in_for_[kNew][b]) return 0;
+      if (ends_later < 0 && replaced_[kOld][a]) return 0;
+      if (ends_later > 0 && replaced_[kNew][b]) return 0;
       if (std::abs(ends_later) == 1 && ends_at_unpaired && !matters) return 0;
-      if (ends_later == 0) return matters && AtTick(scene) ? peak_delta : 0;
+      if (ends_later == 0) return matters && AtTick(context) ? peak_delta : 0;
     }
     return peak_delta != 0 ? peak_delta : ends_later - starts_later;
   }
 
-  bool AtTick(const Scene& scene) const {
-    const std::optional<StepRange>& moment = scene.moment[kNew];
+  bool AtTick(const PeakContext& context) const {
+    const std::optional<StepRange>& moment = context.moment[kNew];
     return moment && moment->first + 1 == moment->end &&
            timeline_.TimeOf(kNew, moment->first) % 2 == 1;
   }
 
   void Rank(std::size_t index) {
     ArenaDiff& arena = diff_.arenas[index];
-    Scene& scene = scenes_[index];
-    std::vector<Candidate>& candidates = scene.candidates;
-    const bool shrank = arena.delta_bytes == 0 ? scene.peak_fell : arena.delta_bytes < 0;
+    PeakContext& context = contexts_[index];
+    std::vector<Candidate>& candidates = context.candidates;
+    const bool shrank = arena.delta_bytes == 0 ? context.peak_fell : arena.delta_bytes < 0;
     const std::int64_t direction = shrank ? -1 : 1;
     const std::int64_t waste = direction * arena.waste_delta_bytes();
     for (Candidate& candidate : candidates) {
@@ -229,7 +230,7 @@ class CauseFinder {
                                   std::min(direction * candidate.size_delta, waste));
     }
     if (arena.old_arena && arena.delta_bytes > 0 && (waste > 0 || candidates.empty())) {
-      for (Candidate& candidate : scene.moved) {
+      for (Candidate& candidate : context.moved) {
         const std::int64_t past =
             candidate.weight - static_cast<std::int64_t>(arena.old_arena->size);
         candidate.weight = std::min(past, waste);
@@ -280,9 +281,9 @@ class CauseFinder {
   const Matching& matching_;
   Timeline timeline_;
   PlanDiff& diff_;
-  std::vector<Scene> scenes_;                     // As `diff_.arenas`.
-  BothSides<std::vector<std::size_t>> scene_of_;  // By a plan's own arena id.
-  BothSides<std::vector<bool>> stood_in_for_;     // By a tensor that only the other plan has.
+  std::vector<PeakContext> contexts_;               // As `diff_.arenas`.
+  BothSides<std::vector<std::size_t>> context_of_;  // By a plan's own arena id.
+  BothSides<std::vector<bool>> replaced_;           // By a tensor that only the other plan has.
 };
 
 }  // namespace

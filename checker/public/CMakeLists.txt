@@ -1,4 +1,4 @@
-# memreuse::checker. Installed, it is a shared library that shows only its own two functions, so
+# memreuse::checker. Installed, it is a shared library that shows only its own functions, so
 # that its users need none of our dependencies' headers. Inside another project it is static.
 if(PROJECT_IS_TOP_LEVEL)
   add_library(memreuse_checker SHARED memreuse.cc)
@@ -8,7 +8,7 @@ else()
   add_library(memreuse_checker STATIC memreuse.cc)
 endif()
 add_library(memreuse::checker ALIAS memreuse_checker)
-target_link_libraries(memreuse_checker PRIVATE memreuse_reports)
+target_link_libraries(memreuse_checker PRIVATE memreuse_operations)
 target_compile_definitions(memreuse_checker PRIVATE MEMREUSE_VERSION="${PROJECT_VERSION}")
 target_compile_features(memreuse_checker INTERFACE cxx_std_17)
 target_include_directories(memreuse_checker PUBLIC

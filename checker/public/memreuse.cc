@@ -5,28 +5,69 @@
 #include <sstream>
 #include <utility>
 
-#include "checker/formats/input.h"
-#include "checker/reports/report_format.h"
+#include "checker/operations/check.h"
+#include "checker/operations/convert.h"
+#include "checker/operations/diff.h"
+#include "checker/operations/export.h"
+#include "checker/operations/fix.h"
+#include "checker/operations/plan.h"
+#include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/report_json.h"
-#include "checker/rules/check.h"
 
 namespace memreuse {
 inline namespace v1 {
 namespace {
 
-CheckOptions CheckOptionsOf(const v1::Options& options) {
-  CheckOptions inner{.strict = options.strict, .max_findings = options.max_findings};
-  for (const v1::Options::Budget& budget : options.budgets) {
-    inner.budgets.push_back({.size = budget.size_bytes});
-    if (!budget.arena.empty()) inner.budgets.back().arena = budget.arena;
+Result::Verdict VerdictOf(bool passed) {
+  return passed ? Result::Verdict::kPass : Result::Verdict::kFail;
+}
+
+std::vector<Budget> BudgetsOf(const std::vector<Options::Budget>& budgets) {
+  std::vector<Budget> inner;
+  for (const Options::Budget& budget : budgets) {
+    inner.push_back({.size = budget.size_bytes});
+    if (!budget.arena.empty()) inner.back().arena = budget.arena;
   }
   return inner;
 }
 
-v1::Result ResultOf(const CheckedPlan& plan, const v1::Options& options) {
-  const Report& report = plan.report();
-  v1::Result result;
-  result.verdict = report.passed ? v1::Result::Verdict::kPass : v1::Result::Verdict::kFail;
+template <typename Request>
+CheckOptions CheckOptionsOf(const Request& request) {
+  return {.strict = request.strict,
+          .budgets = BudgetsOf(request.budgets),
+          .max_findings = request.max_findings};
+}
+
+PlanOptions PlanOptionsOf(const Search& search) {
+  return {.time_limit_seconds = search.time_limit_seconds,
+          .capacities = BudgetsOf(search.capacities),
+          .reproducible = search.reproducible,
+          .threads = search.threads};
+}
+
+LoadedInput Loaded(Input input) {
+  std::optional<InputFile> plan;
+  if (input.plan) plan = InputFile{"its separate plan", std::move(*input.plan)};
+  return Load({input.name, std::move(input.bytes)},
+              {.input_format = input.format,
+               .in_place_ops = input.in_place_ops,
+               .inclusive_ends = input.inclusive_ends,
+               .target = input.target},
+              std::move(plan));
+}
+
+// A stream swallows the exception when memory runs out, which would cut the output short unnoticed.
+template <typename Write, typename... Arguments>
+std::string Written(const Write& write, const Arguments&... arguments) {
+  std::ostringstream out;
+  out.exceptions(std::ios::badbit);
+  write(arguments..., out);
+  return std::move(out).str();
+}
+
+Outcome OutcomeOf(bool passed, const Report& report) {
+  Outcome result{.verdict = VerdictOf(passed)};
+  if (report.runtime) result.runtime_arena_bytes = report.runtime->arena_bytes;
   for (const Finding& finding : report.findings) {
     const ByteRange bytes = finding.bytes.value_or(ByteRange());
     result.findings.push_back({.rule = std::string(RuleName(finding.rule)),
@@ -46,27 +87,132 @@ v1::Result ResultOf(const CheckedPlan& plan, const v1::Options& options) {
                              .lower_bound_bytes = arena.lower_bound,
                              .capacity_bytes = arena.capacity});
   }
-  result.json = ReportJson(report);
-  std::ostringstream text;
-  FindReportFormat("text")->write(plan, {.source = options.source, .colour = options.colour}, text);
-  result.text = std::move(text).str();
   return result;
+}
+
+// No exception gets past this.
+template <typename Operation>
+Outcome Guarded(const Operation& operation) {
+  try {
+    return operation();
+  } catch (const std::bad_alloc&) {
+    return {.messages = "out of memory\n"};
+  } catch (const std::exception& error) {
+    return {.messages = std::string(error.what()) + "\n"};
+  }
 }
 
 }  // namespace
 
 Result CheckBytes(std::string bytes, const Options& options) noexcept {
   try {
-    const ReadOptions reading{.input_format = options.input_format,
-                              .in_place_ops = options.in_place_ops,
-                              .inclusive_ends = options.inclusive_ends};
-    return ResultOf(CheckedPlan(ReadInput(std::move(bytes), reading), CheckOptionsOf(options)),
-                    options);
+    const auto plan = CheckInput(Loaded({.bytes = std::move(bytes),
+                                         .name = "",
+                                         .format = options.input_format,
+                                         .in_place_ops = options.in_place_ops,
+                                         .inclusive_ends = options.inclusive_ends}),
+                                 CheckOptionsOf(options));
+    Outcome outcome = OutcomeOf(plan->report().passed, plan->report());
+    const ReportOptions shown{.source = options.source, .colour = options.colour};
+    return {.verdict = outcome.verdict,
+            .findings = std::move(outcome.findings),
+            .arenas = std::move(outcome.arenas),
+            .json = ReportJson(plan->report()),
+            .text = Written(FindReportFormat("text")->write, *plan, shown)};
   } catch (const std::bad_alloc&) {
     return {.text = "out of memory\n"};
   } catch (const std::exception& error) {
     return {.text = options.source + ": " + error.what() + "\n"};
   }
+}
+
+Outcome RunCheck(Input input, CheckRequest request) noexcept {
+  return Guarded([&] {
+    const ReportFormat format = ReportFormatNamed(request.format, ReportUse::kCheck);
+    const CheckOptions options = CheckOptionsOf(request);
+    ReportOptions shown{.source = input.name, .colour = request.colour};
+    const auto plan = CheckInput(Loaded(std::move(input)), options);
+    std::optional<PlanDiff> diff;
+    if (request.baseline) {
+      const auto baseline = CheckBaseline(Loaded(std::move(*request.baseline)), options);
+      shown.diff = &diff.emplace(DiffPlans(*baseline, *plan));
+    }
+    Outcome outcome = OutcomeOf(plan->report().passed, plan->report());
+    outcome.output = Written(format.write, *plan, shown);
+    return outcome;
+  });
+}
+
+Outcome RunPlan(Input input, const PlanRequest& request) noexcept {
+  return Guarded([&] {
+    const Planner& planner = PlannerNamed(request.planner);
+    const PlanResult result =
+        PlanInput(Loaded(std::move(input)), planner, PlanOptionsOf(request.search));
+    Outcome outcome = OutcomeOf(result.status == PlanStatus::kPlanned, result.report);
+    if (outcome.passed() && result.document) {
+      outcome.output = Written(DocumentWriter(*result.document, request.format));
+    }
+    outcome.messages = Written(DescribePlan, planner, result);
+    return outcome;
+  });
+}
+
+Outcome RunCompare(Input input, const CompareRequest& request) noexcept {
+  return Guarded([&] {
+    const auto write = ComparisonWriter(request.format);
+    const PlannerComparison comparison =
+        CompareOnInput(Loaded(std::move(input)), PlanOptionsOf(request.search));
+    return Outcome{.verdict = VerdictOf(comparison.AnyPlanned()),
+                   .output = Written(write, comparison)};
+  });
+}
+
+Outcome RunFix(Input input, const FixRequest& request) noexcept {
+  return Guarded([&] {
+    const FixResult result =
+        FixInput(Loaded(std::move(input)), {.syncs = request.syncs,
+                                            .moves = request.moves,
+                                            .budgets = BudgetsOf(request.budgets),
+                                            .time_limit_seconds = request.time_limit_seconds});
+    Outcome outcome = OutcomeOf(result.document.has_value(), result.report);
+    if (result.document) outcome.output = Written(DocumentWriter(*result.document, request.format));
+    outcome.messages = Written(DescribeFix, result);
+    return outcome;
+  });
+}
+
+Outcome RunDiff(Input old_input, Input new_input, const DiffRequest& request) noexcept {
+  return Guarded([&] {
+    const DiffFormat format = DiffFormatNamed(request.format);
+    const CheckOptions options = CheckOptionsOf(request);
+    const auto old_plan = CheckBaseline(Loaded(std::move(old_input)), options);
+    const auto new_plan = CheckInput(Loaded(std::move(new_input)), options);
+    const PlanDiff diff = DiffPlans(*old_plan, *new_plan);
+    Outcome outcome = OutcomeOf(DiffPasses(diff, request.gate), new_plan->report());
+    outcome.output = Written(format.write, diff, request.colour);
+    return outcome;
+  });
+}
+
+Outcome RunConvert(Input input, const ConvertRequest& request) noexcept {
+  return Guarded([&] {
+    const LoadedInput loaded = Loaded(std::move(input));
+    return Outcome{.verdict = Result::Verdict::kPass,
+                   .output = Written(DocumentWriter(ConvertInput(loaded), request.format))};
+  });
+}
+
+Outcome RunExport(Input input, const ExportRequest& request) noexcept {
+  return Guarded([&] {
+    const ReportFormat format = ReportFormatNamed(request.report, ReportUse::kExport);
+    ReportOptions options{.source = input.name, .planner = request.planner};
+    if (!request.kernels.empty()) options.kernels = ParseKernelRange(request.kernels);
+    const Export exported(Loaded(std::move(input)), {format}, options);
+    Outcome outcome = OutcomeOf(/*passed=*/true, exported.report());
+    outcome.output = Written([&](std::ostream& out) { exported.Write(format, out); });
+    outcome.messages = exported.Warning();
+    return outcome;
+  });
 }
 
 const char* LibraryVersion() noexcept { return MEMREUSE_VERSION; }

@@ -1,15 +1,1 @@
-memreuse_layer(reports memreuse_diff memreuse_planners)
-memreuse_table(reports)
-
-if(MEMREUSE_BUILD_PROGRAM)
-  target_link_libraries(memreuse_reports PRIVATE memreuse_web)
-else()
-  # The reports that embed the page need Node to build, and the library alone must not.
-  get_target_property(sources memreuse_reports SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/reports/page/")
-  set_target_properties(memreuse_reports PROPERTIES SOURCES "${sources}")
-  set(table ${PROJECT_BINARY_DIR}/generated/tables/reports.inc)
-  file(READ ${table} lines)
-  string(REPLACE "MEMREUSE_ENTRY(PageReports)\n" "" lines "${lines}")
-  file(CONFIGURE OUTPUT ${table} CONTENT "${lines}")
-endif()
+memreuse_layer(reports memreuse_diff memreuse_formats)

@@ -3,6 +3,7 @@
 
 #include <ostream>
 
+#include "checker/operations/diff.h"
 #include "checker/reports/diff/diff_report.h"
 #include "checker/support/text.h"
 #include "server/api/access.h"
@@ -81,23 +82,20 @@ void GetReport(const CallPtr& call) {
 }
 
 void GetDiff(const CallPtr& call) {
-  enum Form : std::uint8_t { kJson, kMarkdown, kText };
-  const auto form = call->query.Choice("format", {"json", "markdown", "text"}).value_or(kJson);
+  call->query.Choice("format", {"json", "markdown", "text"});  // Refuses any other.
+  const DiffFormat format = DiffFormatNamed(call->query.Text("format").value_or("json"));
   const store::RunSummary run = call->store().GetSummary(call->run);
   const auto base = BaseResult(*call, run, call->query.Text("base").value_or("baseline"));
   if (!base) throw Refusal(409, "conflict", "this run has no baseline; name another with base=ID");
   Continue(LaneFor(*call, {run.result, base}), call,
-           [form, base = *base, result = run.result](const CallPtr& same) {
+           [format, base = *base, result = run.result](const CallPtr& same) {
              PlanCache& plans = same->context.plans;
              const PlanDiff diff = DiffPlans(*plans.Get(base), *plans.Get(result));
-             if (form == kJson) {
+             if (format.name == "json") {
                same->SendJson(200, [&](JsonWriter& json) { WriteDiffJson(diff, json); });
-             } else if (form == kMarkdown) {
-               same->SendFile("text/markdown", "diff.md",
-                              [&](std::ostream& out) { WriteDiffMarkdown(diff, out); });
              } else {
-               same->SendFile("text/plain", "diff.txt", [&](std::ostream& out) {
-                 WriteDiffText(diff, /*colour=*/false, out);
+               same->SendFile(format.media_type, format.file_name, [&](std::ostream& out) {
+                 format.write(diff, /*colour=*/false, out);
                });
              }
            });

@@ -4,9 +4,9 @@
 #include <sstream>
 #include <utility>
 
-#include "checker/formats/document_writer.h"
-#include "checker/planners/fix/fix.h"
-#include "checker/planners/planner.h"
+#include "checker/operations/convert.h"
+#include "checker/operations/fix.h"
+#include "checker/operations/plan.h"
 #include "checker/support/json_writer.h"
 #include "server/api/lane.h"
 #include "server/api/plan_cache.h"
@@ -25,16 +25,16 @@ struct NewPlan {
 };
 
 NewPlan Tighten(const StoredDocument& stored, double seconds, const std::atomic<bool>& cancel) {
-  PlanResult result = RunPlanner(DefaultPlanner(), stored.document,
-                                 {.time_limit_seconds = seconds, .threads = 1, .cancel = &cancel});
+  PlanResult result = PlanInput(stored.input, DefaultPlanner(),
+                                {.time_limit_seconds = seconds, .threads = 1, .cancel = &cancel});
   if (result.status != PlanStatus::kPlanned) result.notes.push_back(result.reason);
   return {std::move(result.document), result.proven_optimal, std::move(result.notes)};
 }
 
 NewPlan Repair(const StoredDocument& stored, double seconds, const std::atomic<bool>& cancel) {
-  FixResult result =
-      Fix(stored.document,
-          {.budgets = stored.options.budgets, .time_limit_seconds = seconds, .cancel = &cancel});
+  FixResult result = FixInput(
+      stored.input,
+      {.budgets = stored.options.budgets, .time_limit_seconds = seconds, .cancel = &cancel});
   if (!result.document) return {.notes = {result.reason}};
   std::vector<std::string> notes = {SummarizeFix(result)};
   result.changes.resize(std::min(result.changes.size(), kMaxJobNotes));
@@ -45,7 +45,7 @@ NewPlan Repair(const StoredDocument& stored, double seconds, const std::atomic<b
 // Both plans are checked with the run's own options, so that their verdicts can be compared.
 std::string OutcomeJson(const StoredDocument& stored, const NewPlan& plan) {
   std::map<std::string, Bytes> submitted;
-  for (const ArenaReport& arena : Check(stored.document, stored.options).arenas) {
+  for (const ArenaReport& arena : Check(stored.input.document, stored.options).arenas) {
     submitted[arena.id] = arena.size;
   }
   const Report report = Check(plan.document.value(), stored.options);
@@ -108,7 +108,7 @@ void JobRunner::Perform(store::Job job) {
       job.state = store::JobState::kQueued;
     } else if (plan.document) {
       std::ostringstream text;
-      WriteDocument(*plan.document, text);
+      DocumentWriter(*plan.document, "json")(text);
       job.outcome = OutcomeJson(stored, plan);
       document = store::Pack(std::move(text).str());
       job.state = store::JobState::kDone;

@@ -18,7 +18,7 @@ StoredDocument LoadStoredDocument(store::Store& store, store::ResultId result) {
   RunOptions options = ReadRunOptions(facts.options);
   options.read.input_format = facts.format;
   std::string bytes = store::Unpack(store.GetInput(result));
-  return {ReadInput(std::move(bytes), options.read), options.ForCheck()};
+  return {Load({.bytes = std::move(bytes)}, options.read), options.ForCheck()};
 }
 
 PlanCache::~PlanCache() {
@@ -43,7 +43,7 @@ std::shared_ptr<const CheckedPlan> PlanCache::Find(store::ResultId result) {
 std::shared_ptr<const CheckedPlan> PlanCache::Get(store::ResultId result) {
   if (auto plan = Find(result)) return plan;
   StoredDocument stored = LoadStoredDocument(store_, result);
-  auto plan = std::make_shared<const CheckedPlan>(std::move(stored.document), stored.options);
+  std::shared_ptr<const CheckedPlan> plan = CheckInput(std::move(stored.input), stored.options);
   const std::lock_guard guard(mutex_);
   entries_.push_back({result, plan, std::chrono::steady_clock::now() + kCacheTime});
   wake_.notify_one();

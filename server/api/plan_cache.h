@@ -9,13 +9,14 @@
 #include <mutex>
 #include <thread>
 
+#include "checker/operations/check.h"
 #include "server/api/run_options.h"
 #include "server/store/store.h"
 
 namespace memreuse::api {
 
 struct StoredDocument {
-  Document document;
+  LoadedInput input;
   CheckOptions options;
 };
 

@@ -2,13 +2,15 @@
 
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/support/text.h"
+#include "web/assets.h"
 
 namespace memreuse::api {
 
 ReportRequest::ReportRequest(const std::string& name, const Query& query, int status_if_unknown)
     : format(FindReportFormat(name)),
       options{.source = query.Name("source").value_or(""),
-              .planner = query.Text("planner").value_or("")} {
+              .planner = query.Text("planner").value_or(""),
+              .page = OfflinePage()} {
   if (format == nullptr) {
     std::string known;
     for (const ReportFormat& other : ReportFormats()) {

@@ -1,7 +1,7 @@
 // A report as a request asks for it, of a stored run or of a posted file.
 #pragma once
 
-#include "checker/reports/report_format.h"
+#include "checker/operations/report_formats.h"
 #include "server/api/query.h"
 
 namespace memreuse::api {

@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "checker/formats/tflite/micro/target.h"
-#include "checker/support/input_error.h"
+#include "checker/operations/check.h"
 #include "checker/support/json_writer.h"
 
 namespace memreuse::api {
@@ -51,9 +51,7 @@ std::string RunOptions::Json() const {
 }
 
 CheckOptions RunOptions::ForCheck() const {
-  CheckOptions options{.strict = strict, .max_findings = max_findings};
-  for (const std::string& budget : budgets) options.budgets.push_back(ParseBudget(budget));
-  return options;
+  return {.strict = strict, .budgets = ParseBudgets(budgets), .max_findings = max_findings};
 }
 
 }  // namespace memreuse::api

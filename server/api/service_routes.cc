@@ -1,7 +1,7 @@
 // What the service says of itself, and the page's files.
 #include <fmt/core.h>
 
-#include "checker/reports/report_format.h"
+#include "checker/operations/report_formats.h"
 #include "checker/support/text.h"
 #include "server/api/access.h"
 #include "server/api/routes.h"

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "checker/operations/check.h"
 #include "checker/reports/report_json.h"
 #include "checker/support/compression.h"
 #include "checker/support/input_error.h"
@@ -128,18 +129,18 @@ void AnswerUpload(const Call& call, const store::AddedRun& added, std::string re
                 {{"Location", fmt::format("{}/api/v1/runs/{}", base_url, summary.run.id)}});
 }
 
-void CheckAndStore(const CallPtr& call, OpenedFile file, RunOptions options, store::NewRun run,
-                   bool gate) {
+void CheckAndStore(const CallPtr& call, OpenedFile file, const RunOptions& options,
+                   store::NewRun run, bool gate) {
   run.result = {.input = std::move(file.packed),
                 .options = options.Json(),
-                .format = std::string(FormatOf(file.plain, options.read).name),
                 .unwrapped_size = file.plain.size()};
-  options.read.input_format = run.result.format;
-  const CheckedPlan plan(ReadInput(std::move(file.plain), options.read), options.ForCheck());
-  std::string report = ReportJson(plan.report());
+  LoadedInput input = Load({.bytes = std::move(file.plain)}, options.read);
+  run.result.format = input.format;
+  const auto plan = CheckInput(std::move(input), options.ForCheck());
+  std::string report = ReportJson(plan->report());
   run.result.report = store::Pack(report);
-  RecordOutcome(plan, run.result);
-  if (run.series.empty()) run.series = AsName(plan.report().name);
+  RecordOutcome(*plan, run.result);
+  if (run.series.empty()) run.series = AsName(plan->report().name);
   if (run.series.empty()) run.series = "default";
   run.more_follow = call->context.lanes.checks.backlogged();
   call->store().AddRun(std::move(run), [call, gate, report = std::move(report)](
@@ -155,20 +156,20 @@ void CheckAndStore(const CallPtr& call, OpenedFile file, RunOptions options, sto
 void PostCheck(const CallPtr& call) {
   const RunOptions options = OptionsOf(*call);
   const auto check = [options](OpenedFile file) {
-    return CheckedPlan(ReadInput(std::move(file.plain), options.read), options.ForCheck());
+    return CheckInput(Load({.bytes = std::move(file.plain)}, options.read), options.ForCheck());
   };
   Lanes& lanes = call->context.lanes;
   const std::string name = call->query.Text("format").value_or("json");
   if (name == "json") {
     return WithFile(call, lanes.large_checks, [check](const CallPtr& same, OpenedFile file) {
-      same->Send({200, "application/json", ReportJson(check(std::move(file)).report()) + "\n"});
+      same->Send({200, "application/json", ReportJson(check(std::move(file))->report()) + "\n"});
     });
   }
   const ReportRequest report(name, call->query, 400);
   const FileAction stream = [check, report](const CallPtr& same, OpenedFile file) {
-    const CheckedPlan plan = check(std::move(file));
+    const auto plan = check(std::move(file));
     same->SendFile(report.format->media_type, report.format->file_name,
-                   [&](std::ostream& out) { report.format->write(plan, report.options, out); });
+                   [&](std::ostream& out) { report.format->write(*plan, report.options, out); });
   };
   Continue(lanes.reports, call,
            [&lanes, stream](const CallPtr& same) { WithFile(same, lanes.large_reports, stream); });

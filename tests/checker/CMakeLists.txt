@@ -4,9 +4,5 @@ memreuse_add_subdirectories(formats planners public simulation)
 
 set(folders support analysis rules diff reports operations)
 list(TRANSFORM folders APPEND /*.cc OUTPUT_VARIABLE patterns)
-memreuse_test(checker memreuse_reports nlohmann_json::nlohmann_json SOURCES ${patterns}
+memreuse_test(checker memreuse_operations nlohmann_json::nlohmann_json SOURCES ${patterns}
               MAY_SKIP corpus=*Corpus.* xmllint=JunitReport.HasACaseForEachRuleOfEachInput)
-if(NOT MEMREUSE_BUILD_PROGRAM)
-  # The page is built only with the program.
-  set_source_files_properties(reports/page_test.cc PROPERTIES HEADER_FILE_ONLY ON)
-endif()

@@ -119,6 +119,13 @@ TEST(CheckCommand, KeepsAnOldReportWhenTheInputIsRefused) {
   EXPECT_THAT(Slurp(report), StartsWith(R"({"version":1)"));
 }
 
+TEST(CheckCommand, WritesAPageWhosePolicyComesBeforeAnyScript) {
+  const std::string html = RunMemreuse({"check", Example("attention"), "--format", "html"}).out;
+  EXPECT_THAT(html, HasSubstr(R"(data-verdict="pass")"));
+  EXPECT_LT(html.find("default-src 'none'"), html.find("<script"));
+  EXPECT_TRUE(html.ends_with("</html>\n"));
+}
+
 TEST(CheckCommand, ShowsTheChangeFromABaselineAndKeepsItsOwnVerdict) {
   const Outcome outcome = RunMemreuse({"check", Example("attention"), "--baseline",
                                        Example("attention_faulty"), "--format", "json"});

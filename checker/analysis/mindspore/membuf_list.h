@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "checker/model/document.h"
@@ -48,5 +49,13 @@ class MembufList {
   std::map<Bytes, Membuf> blocks_;
   std::vector<ByteRange> free_;
 };
+
+enum class Moment : std::uint8_t {
+  kGrown,  // The kernel's outputs have their blocks, and one of those was appended.
+  kDone,   // The kernel has released what it was the last to need.
+};
+
+// Sees every arena's list. Returning false ends the planning, whose result then means nothing.
+using Observer = std::function<bool(KernelId, Moment, std::span<const MembufList>)>;
 
 }  // namespace memreuse::best_fit

@@ -1,6 +1,6 @@
 #include "checker/analysis/mindspore/tensor_table.h"
 
-#include "checker/planners/hints.h"
+#include "checker/analysis/hints.h"
 
 namespace memreuse::best_fit {
 namespace {

@@ -5,13 +5,13 @@
 #include <set>
 
 #include "checker/analysis/events.h"
+#include "checker/analysis/hints.h"
 #include "checker/analysis/syncs.h"
 #include "checker/model/limits.h"
 #include "checker/planners/graph_engine/block_plan.h"
 #include "checker/planners/graph_engine/fills.h"
 #include "checker/planners/graph_engine/ring.h"
 #include "checker/planners/graph_engine/translation.h"
-#include "checker/planners/hints.h"
 #include "checker/planners/planner.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "checker/planners/hints.h"
+#include "checker/analysis/hints.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 

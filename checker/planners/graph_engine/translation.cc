@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "checker/analysis/hints.h"
 #include "checker/analysis/syncs.h"
-#include "checker/planners/hints.h"
 
 namespace memreuse::ge {
 namespace {

@@ -4,9 +4,9 @@
 #include <queue>
 #include <tuple>
 
+#include "checker/analysis/hints.h"
 #include "checker/analysis/mindspore/ancestors.h"
 #include "checker/analysis/mindspore/tensor_table.h"
-#include "checker/planners/hints.h"
 #include "checker/planners/occupants.h"
 
 namespace memreuse::best_fit {

@@ -5,8 +5,6 @@
 // needs it, and a communication kernel never gets a block that is too small.
 #pragma once
 
-#include <functional>
-#include <span>
 #include <vector>
 
 #include "checker/analysis/mindspore/membuf_list.h"
@@ -18,14 +16,6 @@ namespace memreuse::best_fit {
 inline Bytes Pad(Bytes size) { return RoundUp(size + 32, 512); }
 
 inline constexpr ProblemOptions kProblemOptions = {.pad = Pad, .place_empty = true};
-
-enum class Moment : std::uint8_t {
-  kGrown,  // The kernel's outputs have their blocks, and one of those was appended.
-  kDone,   // The kernel has released what it was the last to need.
-};
-
-// Sees every arena's list. Returning false ends the planning, whose result then means nothing.
-using Observer = std::function<bool(KernelId, Moment, std::span<const MembufList>)>;
 
 struct Outcome {
   std::vector<Bytes> offsets;  // By group.

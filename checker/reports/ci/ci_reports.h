@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "checker/reports/report_format.h"
+#include "checker/reports/report_options.h"
 
 namespace memreuse {
 

@@ -4,13 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cmath>
 #include <ostream>
 #include <set>
 
-#include "checker/planners/offline_plan.h"
-#include "checker/support/input_error.h"
 #include "checker/support/json_writer.h"
 #include "checker/support/text.h"
 
@@ -18,26 +15,6 @@ namespace memreuse {
 namespace {
 
 using PlannerCells = std::array<std::string, 6>;
-
-std::vector<PlannerRow::ArenaFigures> FiguresOf(const Report& report) {
-  std::vector<PlannerRow::ArenaFigures> figures;
-  figures.reserve(report.arenas.size());
-  for (const ArenaReport& arena : report.arenas)
-    figures.push_back({arena.id, arena.size, arena.lower_bound});
-  return figures;
-}
-
-void FillRow(const Planner& planner, const Document& document, const PlanOptions& options,
-             PlannerRow& row) {
-  const auto start = std::chrono::steady_clock::now();
-  PlanResult result = RunPlanner(planner, document, options);
-  row.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  row.status = PlanStatusName(result.status);
-  row.arenas = FiguresOf(result.report);
-  row.proven_optimal = result.proven_optimal;
-  row.notes = std::move(result.notes);
-  row.reason = std::move(result.reason);
-}
 
 PlannerCells CellsOf(const PlannerRow& row) {
   PlannerCells cells = {std::string(row.name), "-", "-", "", "-", ""};
@@ -123,41 +100,8 @@ std::optional<Bytes> PlannerComparison::LowerBound() const {
   return submitted ? submitted->LowerBound() : std::nullopt;
 }
 
-PlannerComparison ComparePlanners(const Document& document, const Report* submitted,
-                                  const PlanOptions& options,
-                                  std::optional<double> patience_seconds) {
-  PlannerComparison comparison;
-  if (submitted != nullptr) {
-    comparison.submitted = {.name = "submitted",
-                            .summary = "The plan in the input",
-                            .status = submitted->passed ? "pass" : "fail",
-                            .arenas = FiguresOf(*submitted)};
-  }
-  double spent = 0;
-  std::vector<const Planner*> planners;
-  if (document.runtime_model) planners.push_back(&RuntimePlanner());
-  for (const Planner& planner : Planners()) planners.push_back(&planner);
-  for (const Planner* const each : planners) {
-    const Planner& planner = *each;
-    PlannerRow& row =
-        comparison.planners.emplace_back(PlannerRow{.name = planner.name,
-                                                    .summary = planner.summary,
-                                                    .status = "skipped",
-                                                    .includes_padding = planner.pads});
-    if (patience_seconds && spent >= *patience_seconds) {
-      row.reason =
-          "The graph is too large to compare every planner here; use `memreuse plan --compare`.";
-      continue;
-    }
-    try {
-      FillRow(planner, document, options, row);
-    } catch (const InputError& error) {
-      if (comparison.planners.size() == 1) throw;
-      row.reason = error.what();
-    }
-    spent += row.seconds.value_or(0);
-  }
-  return comparison;
+bool PlannerComparison::AnyPlanned() const {
+  return std::ranges::count(planners, "planned", &PlannerRow::status) > 0;
 }
 
 void WritePlannerTable(const PlannerComparison& comparison, std::ostream& out) {

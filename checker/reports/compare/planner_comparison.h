@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "checker/planners/planner.h"
+#include "checker/model/document.h"
 
 namespace memreuse {
 
@@ -39,14 +39,8 @@ struct PlannerComparison {
   std::vector<PlannerRow> planners;
 
   std::optional<Bytes> LowerBound() const;  // That of the first row with a plan.
+  bool AnyPlanned() const;
 };
-
-// `submitted` is the check of the document's own plan, or null. Planners whose turn comes after
-// `patience_seconds` are skipped. Throws as RunPlanner() does, but a refusal by one planner alone
-// only skips it.
-PlannerComparison ComparePlanners(const Document& document, const Report* submitted,
-                                  const PlanOptions& options,
-                                  std::optional<double> patience_seconds = std::nullopt);
 
 void WritePlannerTable(const PlannerComparison& comparison, std::ostream& out);
 void WritePlannerJson(const PlannerComparison& comparison, std::ostream& out);

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "checker/model/document.h"
-#include "checker/reports/report_format.h"
+#include "checker/reports/report_options.h"
 
 namespace memreuse {
 

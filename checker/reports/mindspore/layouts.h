@@ -5,7 +5,7 @@
 #include <iosfwd>
 #include <string>
 
-#include "checker/reports/report_format.h"
+#include "checker/reports/report_options.h"
 
 namespace memreuse::best_fit {
 

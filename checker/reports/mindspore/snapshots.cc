@@ -146,9 +146,8 @@ class LiveRangeSweep {
 void ForEachSnapshot(const CheckedPlan& plan, const ReportOptions& options, Moment moment,
                      const std::function<bool(const Snapshot&)>& show) {
   const KernelSpan shown = ShownKernels(plan.document().graph, options);
-  if (options.planner == "best-fit") {
-    const Problem problem(plan.document(), kProblemOptions);
-    PlaceInMembufs(problem, [&](KernelId kernel, Moment now, std::span<const MembufList> lists) {
+  if (options.block_lists) {
+    options.block_lists([&](KernelId kernel, Moment now, std::span<const MembufList> lists) {
       if (kernel >= shown.end) return false;
       return kernel < shown.first || now != moment || show(SnapshotOfLists(kernel, lists));
     });

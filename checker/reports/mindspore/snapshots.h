@@ -1,7 +1,7 @@
 // The block lists that the membuf reports show, one at a time, since all together grow with the
 // square of the graph.
 //
-// With the planner `best-fit` they are its own. For any other plan, the busy blocks are the bytes
+// With `options.block_lists` they are the planner's own. Otherwise the busy blocks are the bytes
 // still needed, and the free ones the gaps between them, up to the highest byte used so far.
 #pragma once
 
@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "checker/planners/mindspore/best_fit.h"
-#include "checker/reports/report_format.h"
+#include "checker/analysis/mindspore/membuf_list.h"
+#include "checker/reports/report_options.h"
 
 namespace memreuse::best_fit {
 

@@ -1,4 +1,5 @@
 #include "checker/reports/diff/diff_report.h"
+#include "checker/reports/diff/wording.h"
 
 #include <gtest/gtest.h>
 
@@ -22,7 +23,7 @@ Lines GraphCauses(const PlanDiff& diff, std::size_t arena = 0) {
   Lines lines;
   for (const Cause& cause : diff.arenas.at(arena).causes) {
     if (cause.change == Change::kMoved) continue;
-    lines.push_back(std::string(ChangeName(cause.change)) + " " + cause.tensor().id +
+    lines.push_back(std::string(diff::ChangeName(cause.change)) + " " + cause.tensor().id +
                     (cause.peak_delta_bytes < 0 ? " " : " +") +
                     std::to_string(cause.peak_delta_bytes));
   }

@@ -1,4 +1,4 @@
 find_package(ZLIB REQUIRED)
 
-memreuse_test(formats memreuse_flat_samples memreuse_reports nlohmann_json::nlohmann_json ZLIB::ZLIB
+memreuse_test(formats memreuse_flat_samples memreuse_operations nlohmann_json::nlohmann_json ZLIB::ZLIB
               ${ZSTD_LIBRARY} SOURCES *.cc MAY_SKIP corpus=*Corpus.*)

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "checker/model/document.h"
+#include "checker/operations/report_formats.h"
 #include "checker/planners/planner.h"
-#include "checker/reports/report_format.h"
 
 namespace memreuse {
 

@@ -1,4 +1,5 @@
-memreuse_test(library memreuse::checker)
+memreuse_test(library memreuse::checker memreuse_flat_samples)
+memreuse_test(library_released memreuse::checker SOURCES released/*.cc)
 
 foreach(way IN ITEMS find_package fetch_content)
   add_test(NAME library_${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/use-from-another-project

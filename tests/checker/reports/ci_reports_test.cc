@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "checker/diff/diff.h"
+#include "checker/operations/report_formats.h"
 #include "checker/reports/diff/markdown.h"
-#include "checker/reports/report_format.h"
 #include "checker/rules/rule_table.h"
 #include "tests/checker/diff/networks.h"
 #include "tests/support/program.h"

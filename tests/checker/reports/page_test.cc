@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "checker/formats/input.h"
-#include "checker/reports/report_format.h"
+#include "checker/operations/report_formats.h"
 #include "checker/reports/report_json.h"
 #include "checker/rules/check.h"
 
@@ -19,7 +19,8 @@ using Values = std::vector<double>;
 
 std::string Written(std::string_view format, const CheckedPlan& plan, const std::string& source) {
   std::ostringstream out;
-  FindReportFormat(format)->write(plan, {.source = source}, out);
+  FindReportFormat(format)->write(plan, {.source = source, .page = "<html><!--data--></html>\n"},
+                                  out);
   return std::move(out).str();
 }
 
@@ -114,7 +115,6 @@ TEST(HtmlReportTest, NoNameReachesTheMarkup) {
   const std::string html = Written("html", plan, "\"><b>");
   EXPECT_EQ(html.find("<b>"), std::string::npos);
   EXPECT_NE(html.find(R"(data-source="Ij48Yj4=" data-verdict="fail")"), std::string::npos);
-  EXPECT_LT(html.find("default-src 'none'"), html.find("<script"));
   EXPECT_TRUE(html.ends_with("</html>\n"));
 }
 

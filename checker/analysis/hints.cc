@@ -1,4 +1,4 @@
-#include "checker/planners/hints.h"
+#include "checker/analysis/hints.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,5 @@
-// A plan in Chrome's trace event format, which Perfetto and chrome://tracing open. One step is one
-// microsecond. The kernels are a process with a thread for each stream; each arena is a process
-// with a counter of its live bytes, and its tensors on rows that rise with their offsets.
+#include "checker/reports/trace/trace_report.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,8 +9,6 @@
 
 #include "checker/analysis/syncs.h"
 #include "checker/reports/mindspore/kernel_range.h"
-#include "checker/reports/mindspore/shown_plan.h"
-#include "checker/reports/report_format.h"
 #include "checker/support/json_writer.h"
 
 namespace memreuse {
@@ -182,15 +179,10 @@ class TraceWriter {
   std::uint64_t thread_count_ = 0;
 };
 
-void WriteTrace(const CheckedPlan& plan, const ReportOptions& options, std::ostream& out) {
-  TraceWriter(plan, options, out).Write();
-}
-
 }  // namespace
 
-std::vector<ReportFormat> TraceReports() {
-  return {
-      {"trace", "application/json", "trace.json", ReportUse::kExport, WriteShownPlan<WriteTrace>}};
+void WriteTrace(const CheckedPlan& plan, const ReportOptions& options, std::ostream& out) {
+  TraceWriter(plan, options, out).Write();
 }
 
 }  // namespace memreuse

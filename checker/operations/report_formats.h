@@ -2,33 +2,14 @@
 // service's /reports/{name}.
 #pragma once
 
+#include <cstdint>
 #include <iosfwd>
-#include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include "checker/rules/check.h"
+#include "checker/reports/report_options.h"
 
 namespace memreuse {
-
-struct PlanDiff;
-
-struct ReportOptions {
-  std::string source;  // What the user calls the input, such as its path.
-  bool colour = false;
-  const PlanDiff* diff = nullptr;    // The change from a baseline, for the forms that show one.
-  std::string planner;               // Exports: show this planner's plan, not the submitted one.
-  std::optional<StepRange> kernels;  // Exports: only these steps.
-};
-
-// One input of several. `plan` is null, and `refusal` says why, if it could not be read.
-struct ReportInput {
-  const CheckedPlan* plan = nullptr;
-  ReportOptions options;
-  std::string refusal;
-};
 
 enum class ReportUse : std::uint8_t {
   kCheck,   // Offered by `check --format`.
@@ -36,6 +17,7 @@ enum class ReportUse : std::uint8_t {
   kPage,    // Only served, for the page.
 };
 
+// A row of ReportFormats(), in report_formats.cc.
 struct ReportFormat {
   std::string_view name;
   std::string_view media_type;
@@ -45,11 +27,13 @@ struct ReportFormat {
   void (*write)(const CheckedPlan& plan, const ReportOptions& options, std::ostream& out) = nullptr;
   // For a form in which several inputs make one file. Null: they are written one after another.
   void (*write_all)(std::span<const ReportInput> inputs, std::ostream& out) = nullptr;
+  bool graph_only = false;  // It shows no offsets, so it needs no plan.
 };
 
-// Those of every file NAME_reports.cc below this folder, which defines
-// `std::vector<ReportFormat> NameReports()`.
 std::span<const ReportFormat> ReportFormats();
 const ReportFormat* FindReportFormat(std::string_view name);  // Null if there is none.
+
+// Throws InputError if there is none of this name for this use.
+ReportFormat ReportFormatNamed(std::string_view name, ReportUse use);
 
 }  // namespace memreuse

@@ -1,6 +1,4 @@
-// `page` is all that the run view shows, in one piece: the length of a header as 8 little-endian
-// bytes, that header in JSON, and the columns that it indexes. It changes with the page.
-// `html` is the page itself with those bytes inside it.
+#include "checker/reports/page/page_report.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -10,14 +8,12 @@
 
 #include "checker/reports/diff/diff_report.h"
 #include "checker/reports/page/plan_columns.h"
-#include "checker/reports/report_format.h"
 #include "checker/reports/report_json.h"
+#include "checker/support/input_error.h"
 #include "checker/support/json_writer.h"
 #include "checker/support/text.h"
-#include "web/assets.h"
 
-namespace memreuse {
-namespace page {
+namespace memreuse::page {
 namespace {
 
 std::string Header(const CheckedPlan& plan, const ReportOptions& options, const Columns& columns) {
@@ -32,15 +28,6 @@ std::string Header(const CheckedPlan& plan, const ReportOptions& options, const 
   std::string header = std::move(out).str();
   header.resize(RoundUp(header.size(), Columns::kAlignment), ' ');
   return header;
-}
-
-void WritePageData(const CheckedPlan& plan, const ReportOptions& options, std::ostream& out) {
-  const Columns columns = PlanColumns(plan);
-  const std::string header = Header(plan, options, columns);
-  const std::uint64_t length = header.size();
-  for (int shift = 0; shift < 64; shift += 8) out.put(static_cast<char>(length >> shift));
-  out << header;
-  columns.WriteData(out);
 }
 
 std::string Base64(std::string_view bytes) {
@@ -60,10 +47,22 @@ std::string Base64(std::string_view bytes) {
   return text;
 }
 
+}  // namespace
+
+void WritePageData(const CheckedPlan& plan, const ReportOptions& options, std::ostream& out) {
+  const Columns columns = PlanColumns(plan);
+  const std::string header = Header(plan, options, columns);
+  const std::uint64_t length = header.size();
+  for (int shift = 0; shift < 64; shift += 8) out.put(static_cast<char>(length >> shift));
+  out << header;
+  columns.WriteData(out);
+}
+
 // Users' text reaches the file only as Base64, so no name can be taken for markup.
-void WriteHtmlOfAll(std::span<const ReportInput> inputs, std::ostream& out) {
-  const std::string_view frame = FindWebAsset("offline.html").value_or(WebAsset{}).bytes;
+void WriteHtml(std::span<const ReportInput> inputs, std::ostream& out) {
+  const std::string_view frame = inputs.front().options.page;
   const std::size_t marker = frame.find("<!--data-->");
+  if (marker == frame.npos) throw InputError("", "only the command and the service can write HTML");
   out << frame.substr(0, marker);
   for (const ReportInput& input : inputs) {
     out << R"(<script type="text/plain" data-source=")" << Base64(input.options.source) << '"';
@@ -80,25 +79,4 @@ void WriteHtmlOfAll(std::span<const ReportInput> inputs, std::ostream& out) {
   out << frame.substr(marker);
 }
 
-void WriteHtml(const CheckedPlan& plan, const ReportOptions& options, std::ostream& out) {
-  const ReportInput input = {.plan = &plan, .options = options};
-  WriteHtmlOfAll({&input, 1}, out);
-}
-
-}  // namespace
-}  // namespace page
-
-std::vector<ReportFormat> PageReports() {
-  return {{.name = "html",
-           .media_type = "text/html; charset=utf-8",
-           .file_name = "memreuse.html",
-           .write = page::WriteHtml,
-           .write_all = page::WriteHtmlOfAll},
-          {.name = "page",
-           .media_type = "application/octet-stream",
-           .file_name = "page.bin",
-           .use = ReportUse::kPage,
-           .write = page::WritePageData}};
-}
-
-}  // namespace memreuse
+}  // namespace memreuse::page

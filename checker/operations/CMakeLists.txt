@@ -1,0 +1,1 @@
+memreuse_layer(operations memreuse_planners memreuse_reports)

@@ -1,0 +1,19 @@
+#include "checker/operations/check.h"
+
+#include <utility>
+
+namespace memreuse {
+
+std::unique_ptr<CheckedPlan> CheckInput(LoadedInput input, const CheckOptions& options) {
+  return InFile(input.name,
+                [&] { return std::make_unique<CheckedPlan>(std::move(input.document), options); });
+}
+
+std::vector<Budget> ParseBudgets(const std::vector<std::string>& texts) {
+  std::vector<Budget> budgets;
+  budgets.reserve(texts.size());
+  for (const std::string& text : texts) budgets.push_back(ParseBudget(text));
+  return budgets;
+}
+
+}  // namespace memreuse

@@ -1,0 +1,40 @@
+#include "checker/operations/diff.h"
+
+#include <algorithm>
+#include <ostream>
+#include <utility>
+
+#include "checker/operations/named_row.h"
+#include "checker/reports/diff/diff_report.h"
+
+namespace memreuse {
+
+std::unique_ptr<CheckedPlan> CheckBaseline(LoadedInput input, CheckOptions options) {
+  std::erase_if(options.budgets, [&](const Budget& budget) {
+    return budget.arena &&
+           std::ranges::count(input.document.plan.arenas, *budget.arena, &Arena::id) == 0;
+  });
+  return CheckInput(std::move(input), options);
+}
+
+bool DiffPasses(const PlanDiff& diff, bool gate) {
+  const auto grew = [](const ArenaDiff& arena) { return arena.delta_bytes > 0; };
+  return diff.new_passed && !(gate && std::ranges::any_of(diff.arenas, grew));
+}
+
+std::span<const DiffFormat> DiffFormats() {
+  static constexpr DiffFormat kFormats[] = {
+      {"text", "text/plain", "diff.txt", WriteDiffText},
+      {"json", "application/json", "diff.json",
+       [](const PlanDiff& diff, bool, std::ostream& out) { out << DiffJson(diff) << '\n'; }},
+      {"markdown", "text/markdown", "diff.md",
+       [](const PlanDiff& diff, bool, std::ostream& out) { WriteDiffMarkdown(diff, out); }},
+  };
+  return kFormats;
+}
+
+const DiffFormat& DiffFormatNamed(std::string_view name) {
+  return NamedRow(DiffFormats(), "format", name);
+}
+
+}  // namespace memreuse

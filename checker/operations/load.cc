@@ -1,0 +1,35 @@
+#include "checker/operations/load.h"
+
+#include <utility>
+
+#include "checker/formats/flatbuffer/c_array.h"
+#include "checker/formats/native/plan_file.h"
+#include "checker/support/text.h"
+
+namespace memreuse {
+
+LoadedInput Load(InputFile file, ReadOptions options, std::optional<InputFile> plan) {
+  LoadedInput input{.name = file.name};
+  Document& document = input.document;
+  InFile(file.name, [&] {
+    std::string bytes = Unwrap(std::move(file.bytes), options.max_bytes);
+    input.format = FormatOf(bytes, options).name;
+    if (input.format == "tflite" && !IsBinaryFlatbuffer(bytes)) input.c_source = bytes;
+    options.input_format = input.format;
+    document = ReadInput(std::move(bytes), options);
+  });
+  if (plan) {
+    InFile(plan->name,
+           [&] { ReplacePlan(ReadPlanFile(std::move(plan->bytes), document), document); });
+    input.name += " with " + plan->name;
+  }
+  return input;
+}
+
+InputError WithName(const std::string& name, const InputError& error) {
+  const std::string shown = Printable(name);
+  if (error.place() == shown || error.place().starts_with(shown + ": ")) return error;
+  return {error.place().empty() ? shown : shown + ": " + error.place(), error.cause()};
+}
+
+}  // namespace memreuse

@@ -1,0 +1,25 @@
+# Writes down each layer's folder and what its target links, for check_includes.cmake.
+function(describe_layers directory)
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${directory})
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "STATIC_LIBRARY|SHARED_LIBRARY|EXECUTABLE")
+      get_target_property(libraries ${target} LINK_LIBRARIES)
+      string(REGEX MATCHALL "memreuse_[a-z_]+" libraries "${libraries}")
+      file(APPEND ${layers_file} "layer(${target} ${folder} ${libraries})\n")
+    endif()
+  endforeach()
+  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+  list(REMOVE_ITEM children ${PROJECT_SOURCE_DIR}/tests)
+  foreach(child IN LISTS children)
+    describe_layers(${child})
+  endforeach()
+endfunction()
+
+set(layers_file ${CMAKE_CURRENT_BINARY_DIR}/layers.cmake)
+file(WRITE ${layers_file} "")
+describe_layers(${PROJECT_SOURCE_DIR})
+
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DLAYERS=${layers_file}
+         -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake)
