@@ -12,14 +12,14 @@
 namespace memreuse {
 namespace {
 
-struct AliasVisit {
+struct DfsFrame {
   TensorId tensor = 0;
   std::size_t next_base = 0;
 };
 
-InputError CycleError(const Graph& graph, const std::vector<AliasVisit>& path, TensorId again) {
+InputError CycleError(const Graph& graph, const std::vector<DfsFrame>& path, TensorId again) {
   constexpr std::ptrdiff_t kMaxNamed = 8;
-  const auto start = std::ranges::find(path, again, &AliasVisit::tensor);
+  const auto start = std::ranges::find(path, again, &DfsFrame::tensor);
   std::string names;
   for (auto visit = start; visit != path.end() && visit - start < kMaxNamed; ++visit) {
     names += Quote(graph.tensors[visit->tensor].id) + " -> ";
@@ -69,7 +69,7 @@ std::optional<TensorId> Aliases::BaseOf(TensorId tensor, std::size_t index) cons
 void Aliases::SortBasesFirst() {
   enum class Mark : std::uint8_t { kNew, kOpen, kDone };
   std::vector<Mark> marks(windows_.size(), Mark::kNew);
-  std::vector<AliasVisit> path;
+  std::vector<DfsFrame> path;
   bases_first_.reserve(windows_.size());
   for (TensorId start = 0; start < marks.size(); ++start) {
     if (marks[start] == Mark::kNew) path.push_back({start});

@@ -7,7 +7,7 @@
 #include <optional>
 #include <set>
 
-#include "checker/analysis/life_tracer.h"
+#include "checker/analysis/liveness_solver.h"
 #include "checker/analysis/syncs.h"
 
 namespace memreuse {
@@ -17,7 +17,7 @@ namespace {
 // be checked against the order. `waits` are that signal's; `signallers` are all the kernels that
 // signal its event, rising.
 void AddPossibleReuses(std::span<const EventWait> waits, const std::vector<KernelId>& signallers,
-                       LifeTracer& tracer, std::vector<EventReuse>& reuses) {
+                       LivenessSolver& solver, std::vector<EventReuse>& reuses) {
   const KernelId own = waits.front().signaller;
   const auto next_other = [&](Step from) {
     auto next =
@@ -25,18 +25,18 @@ void AddPossibleReuses(std::span<const EventWait> waits, const std::vector<Kerne
     if (next != signallers.end() && *next == own) ++next;
     return next == signallers.end() ? std::nullopt : std::optional(*next);
   };
-  std::vector<LifeEvent> events = {{LifeEvent::Point::kKernel, own, kDefine}};
+  std::vector<DefUse> def_uses = {{DefUse::Point::kKernel, own, kDefine}};
   for (const EventWait& wait : waits)
-    events.push_back({LifeEvent::Point::kKernel, wait.waiter, kUse});
-  for (const LifeSpan& span : tracer.Trace(events)) {
-    const std::optional<KernelId> next = next_other(span.steps.first);
-    if (!next || *next >= span.steps.end - (span.dies ? 1 : 0)) continue;
+    def_uses.push_back({DefUse::Point::kKernel, wait.waiter, kUse});
+  for (const LiveSegment& segment : solver.Trace(def_uses)) {
+    const std::optional<KernelId> next = next_other(segment.steps.first);
+    if (!next || *next >= segment.steps.end - (segment.dies ? 1 : 0)) continue;
     const auto harmed = std::ranges::upper_bound(waits, *next, {}, &EventWait::waiter);
     return reuses.push_back({harmed == waits.end() ? waits.back() : *harmed, *next, true});
   }
   for (std::size_t i = 0; i < waits.size(); ++i) {
     const std::optional<KernelId> next = next_other(waits[i].waiter);
-    if (!events[i + 1].maybe_defined || !next || *next == waits[i].waiter) continue;
+    if (!def_uses[i + 1].maybe_defined || !next || *next == waits[i].waiter) continue;
     reuses.push_back({waits[i], *next});
   }
 }
@@ -104,7 +104,7 @@ std::vector<EventReuse> FindEventReuses(const Analysis& analysis, std::span<cons
     if (sync.event) waits.push_back({*sync.event, sync.from, sync.to});
   }
   std::sort(waits.begin(), waits.end());
-  LifeTracer tracer(analysis.graph(), analysis.flow(), analysis.liveness().run);
+  LivenessSolver solver(analysis.graph(), analysis.flow(), analysis.liveness().run);
   std::vector<EventReuse> reuses;
   std::vector<KernelId> signallers;
   for (auto first = waits.begin(); first != waits.end();) {
@@ -116,7 +116,7 @@ std::vector<EventReuse> FindEventReuses(const Analysis& analysis, std::span<cons
     while (first != end) {
       const auto next =
           std::ranges::upper_bound(first, end, first->signaller, {}, &EventWait::signaller);
-      if (signallers.size() > 1) AddPossibleReuses({first, next}, signallers, tracer, reuses);
+      if (signallers.size() > 1) AddPossibleReuses({first, next}, signallers, solver, reuses);
       first = next;
     }
   }

@@ -1,20 +1,22 @@
 #include "checker/analysis/liveness.h"
 
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 #include <set>
 #include <tuple>
 #include <unordered_map>
 
 #include "checker/analysis/analysis.h"
-#include "checker/analysis/life_tracer.h"
+#include "checker/analysis/liveness_solver.h"
 #include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {
 
-using Point = LifeEvent::Point;
+using Point = DefUse::Point;
 
+// All kernels and declared steps, with one step before for the start and one after for the caller.
 StepRange WholeRun(const Graph& graph) {
   StepRange run = {0, static_cast<Step>(graph.kernels.size())};
   for (const Tensor& tensor : graph.tensors) {
@@ -27,15 +29,30 @@ StepRange WholeRun(const Graph& graph) {
   return {run.first - 1, run.end + 1};
 }
 
-// Each tensor is traced by itself, as a window that must be held from its storage's definition to
-// its own uses. Where a carry or a choice hands it its value, the need passes to the giver.
+// Each tensor is solved by itself. It needs its window of its storage from that storage's
+// definition to the tensor's own last use, so a storage gets one set of live ranges for each name
+// that it is used under (`via`). For example, with `v` a view of the first 16 of `a`'s 64 bytes:
+//
+//   step 0   a = f()            storage  via  bytes     steps
+//   step 1   b = g(a)           a        a    [0, 64)   [0, 2)  written
+//   step 2   loop { c = h(v)    a        v    [0, 16)   [0, 4)
+//   step 3          k(c) }      b        b    all       [1, 2)  written
+//                               c        c    all       [2, 4)  written
+//
+// After step 1 the last 48 bytes of `a` are free. The first 16 stay live through step 3, since the
+// next trip reads them again. `b` is never read, but its write still takes a step.
+//
+// A tensor may also get its value from another tensor: from a carry's `from` at the end of a trip,
+// or from what an arm binds a choice to. If the value is needed after that point, then the source
+// must be intact at that point. That is a Transfer: it is queued, and solved as one more use of the
+// source, which may in turn queue others.
 class LivenessBuilder {
  public:
   explicit LivenessBuilder(const Analysis& analysis)
       : analysis_(analysis),
         graph_(analysis.graph()),
         result_{.run = WholeRun(graph_)},
-        tracer_(graph_, analysis.flow(), result_.run) {
+        solver_(graph_, analysis.flow(), result_.run) {
     for (RegionId id = 0; id < graph_.regions.size(); ++id) {
       for (const Carry& carry : graph_.regions[id].carries) {
         carries_into_[carry.to].push_back({analysis.flow().LoopBody(id), carry.from});
@@ -48,7 +65,7 @@ class LivenessBuilder {
       } else {
         const TensorId base = graph_.tensors[id].alias->of;
         for (const KernelId kernel : analysis.Producers(id)) {
-          // A fused kernel may make a tensor and views of it at once.
+          // A fused kernel may make a tensor and views of it at once. That is no use of the base.
           if (graph_.tensors[id].IsView() &&
               std::ranges::binary_search(analysis.Producers(analysis.MadeWith(base)), kernel)) {
             continue;
@@ -63,9 +80,11 @@ class LivenessBuilder {
     result_.live_ranges.reserve(graph_.tensors.size());
     result_.accesses.reserve(graph_.tensors.size() * 3);
     for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
-      if (!graph_.tensors[id].container) TraceTensor(id);
+      if (!graph_.tensors[id].container) AddTensor(id);
     }
     for (LiveRange& live_range : result_.live_ranges) {
+      assert(!live_range.bytes.empty() && live_range.steps.first < live_range.steps.end);
+      assert(graph_.tensors[live_range.storage].IsStorage());
       live_range.counted = live_range.counted && !graph_.tensors[live_range.storage].uncounted;
     }
     RadixSort(result_.live_ranges, [](const LiveRange& live_range) { return live_range.storage; });
@@ -84,14 +103,15 @@ class LivenessBuilder {
     BodyId loop = 0;
     TensorId from = 0;
   };
-  // A window that must be whole at one point, since its value is handed on there.
-  struct Handover {
+  // A window that must be intact at one point, since another tensor takes its value there.
+  struct Transfer {
     Window window;
-    TensorId owner = 0;
-    LifeEvent event;
+    TensorId owner = 0;  // As in AddWindow().
+    DefUse def_use;
   };
 
-  // A counting sort: they are nearly in order already, so its one pass stays in the cache.
+  // By kernel, reads first. A counting sort suits them: they are nearly in order already, so its
+  // one pass stays in the cache.
   void SortAccesses() {
     const auto key = [](const Access& access) {
       return std::size_t{access.kernel} * 2 + (access.kind == AccessKind::kWrite ? 1 : 0);
@@ -104,9 +124,10 @@ class LivenessBuilder {
     result_.accesses = std::move(sorted);
   }
 
-  void TraceTensor(TensorId id) {
+  void AddTensor(TensorId id) {
+    assert(transfers_.empty());
     via_ = id;
-    handed_over_.clear();
+    queued_.clear();
     const Tensor& tensor = graph_.tensors[id];
     const bool maybe_undefined = FindUndefinedRead();
     const Window& window = analysis_.aliases().WindowOf(id);
@@ -117,66 +138,71 @@ class LivenessBuilder {
       uses_.push_back({Point::kKernel, kernel, kUse});
     if (analysis_.IsGraphOutput(id) || tensor.MustSurvive())
       uses_.push_back({Point::kEnd, 0, kUse});
-    if (maybe_undefined && analysis_.MadeWith(id) != window.root) HoldFromOwnKernels(window);
-    if (tensor.IsRef()) {
+    if (maybe_undefined && analysis_.MadeWith(id) != window.root) AddPartlyDefinedAlias(window);
+    if (tensor.IsRef()) {  // Its producer updates the old value, and so uses it.
       for (const KernelId kernel : analysis_.Producers(id)) {
         uses_.push_back({Point::kKernel, kernel, kUse});
       }
     }
-    if (!uses_.empty() || tensor.IsStorage()) Hold(window, id);
+    if (!uses_.empty() || tensor.IsStorage()) AddWindow(window, id);
 
     if (const auto makers = alias_makers_.find(id);
         makers != alias_makers_.end() && !carries_into_.empty()) {
-      // Making an alias needs no bytes, but it does need a value to have been carried.
+      // Making an alias of this tensor reads none of its bytes, hence the empty window. But in a
+      // loop, the value that is carried into it must exist.
       uses_.clear();
       for (const KernelId kernel : makers->second) uses_.push_back({Point::kKernel, kernel, kUse});
-      Hold({window.root, {}}, id);
+      AddWindow({window.root, {}}, id);
     }
 
-    while (!handovers_.empty()) {
-      const Handover handover = handovers_.back();
-      handovers_.pop_back();
-      uses_.assign(1, handover.event);
-      Hold(handover.window, handover.owner);
+    while (!transfers_.empty()) {
+      const Transfer transfer = transfers_.back();
+      transfers_.pop_back();
+      uses_.assign(1, transfer.def_use);
+      AddWindow(transfer.window, transfer.owner);
     }
   }
 
-  // Starts `events_` with the points at which `made` gets its value.
+  // Starts `def_uses_` with the points at which `made` gets its value.
   void AddDefinitions(TensorId made) {
-    events_.clear();
+    def_uses_.clear();
     const Tensor& tensor = graph_.tensors[made];
     const std::span<const KernelId> producers = analysis_.Producers(made);
     if (producers.empty() && (tensor.InPlaceAtStart() || tensor.live)) {
-      events_.push_back({Point::kStart, 0, kDefine});
+      def_uses_.push_back({Point::kStart, 0, kDefine});
     }
-    for (const KernelId kernel : producers) events_.push_back({Point::kKernel, kernel, kDefine});
+    for (const KernelId kernel : producers) def_uses_.push_back({Point::kKernel, kernel, kDefine});
   }
 
+  // Records the first use of the current tensor that some path reaches without a definition.
+  // Returns whether there is one.
   bool FindUndefinedRead() {
     const TensorId made = analysis_.MadeWith(via_);
     if (graph_.tensors[via_].live && analysis_.Producers(made).empty()) return false;
     AddDefinitions(made);
-    if (!events_.empty() && events_.front().point == Point::kStart) return false;
+    if (!def_uses_.empty() && def_uses_.front().point == Point::kStart) return false;
     for (const KernelId kernel : analysis_.Readers(via_)) {
-      events_.push_back({Point::kKernel, kernel, kUse});
+      def_uses_.push_back({Point::kKernel, kernel, kUse});
     }
     if (const auto makers = alias_makers_.find(via_); makers != alias_makers_.end()) {
       for (const KernelId kernel : makers->second)
-        events_.push_back({Point::kKernel, kernel, kUse});
+        def_uses_.push_back({Point::kKernel, kernel, kUse});
     }
-    if (analysis_.IsGraphOutput(via_)) events_.push_back({Point::kEnd, 0, kUse});
-    tracer_.Trace(events_);
-    for (const LifeEvent& event : events_) {
-      if (event.effects != kUse || !event.maybe_undefined) continue;
+    if (analysis_.IsGraphOutput(via_)) def_uses_.push_back({Point::kEnd, 0, kUse});
+    solver_.Trace(def_uses_);
+    for (const DefUse& def_use : def_uses_) {
+      if (def_use.effects != kUse || !def_use.maybe_undefined) continue;
       const auto step =
-          static_cast<Step>(event.point == Point::kEnd ? graph_.kernels.size() : event.id);
+          static_cast<Step>(def_use.point == Point::kEnd ? graph_.kernels.size() : def_use.id);
       result_.undefined_reads.push_back(
-          {.tensor = via_, .step = step, .always = !event.maybe_defined});
+          {.tensor = via_, .step = step, .always = !def_use.maybe_defined});
       return true;
     }
     return false;
   }
 
+  // The steps in the tensor's `live`, merged where they overlap or touch. A choice gets them on
+  // each storage that it may stand for, and only the first of those counts in sums of live bytes.
   void AddDeclaredRanges() {
     std::vector<StepRange> ranges = *graph_.tensors[via_].live;
     std::ranges::sort(ranges, {}, &StepRange::first);
@@ -200,105 +226,117 @@ class LivenessBuilder {
     }
   }
 
-  // Holds `window` for `uses_`, unless `owner` declares its own steps.
-  void Hold(const Window& window, TensorId owner) {
-    if (graph_.tensors[window.root].choice) return HoldChoice(window, owner);
+  // Adds the accesses and live ranges that `uses_` of `window` imply. If `owner` has declared
+  // steps, those replace the live ranges, and only the accesses are added.
+  void AddWindow(const Window& window, TensorId owner) {
+    if (graph_.tensors[window.root].choice) return AddChoice(window, owner);
 
     AddDefinitions(window.root);
-    const std::size_t first_carry = events_.size();
+    const std::size_t first_carry = def_uses_.size();
     const auto found = carries_into_.find(window.root);
     const std::span<const CarryInto> carries =
         found == carries_into_.end() ? std::span<const CarryInto>() : found->second;
     for (const CarryInto& carry : carries)
-      events_.push_back({Point::kNextTrip, carry.loop, kDefine});
-    events_.insert(events_.end(), uses_.begin(), uses_.end());
-    const std::vector<LifeSpan>& spans = tracer_.Trace(events_);
+      def_uses_.push_back({Point::kNextTrip, carry.loop, kDefine});
+    def_uses_.insert(def_uses_.end(), uses_.begin(), uses_.end());
+    const std::vector<LiveSegment>& segments = solver_.Trace(def_uses_);
     if (!window.bytes.empty()) {
-      if (!graph_.tensors[owner].live) AddStorageRanges(window, spans);
+      if (!graph_.tensors[owner].live) AddStorageRanges(window, segments);
       AddAccesses(window);
     }
 
     for (std::size_t i = 0; i < carries.size(); ++i) {
-      if (!events_[first_carry + i].needed_after) continue;
-      // The value is left to declared steps only if both its names have them.
+      if (!def_uses_[first_carry + i].needed_after) continue;
+      // The next trip needs the carried value, so `from` must last to the end of this one. Declared
+      // steps replace that live range only if both `from` and `owner` have them.
       const TensorId from = carries[i].from;
-      HandOver({from, window.bytes}, graph_.tensors[from].live ? owner : from,
-               {Point::kNextTrip, carries[i].loop, kUse});
+      QueueTransfer({from, window.bytes}, graph_.tensors[from].live ? owner : from,
+                    {Point::kNextTrip, carries[i].loop, kUse});
     }
-    if (const LifeEvent& last = events_.empty() ? LifeEvent() : events_.back();
+    // If this call solved a carry's transfer, some path may end the trip without defining `from`.
+    if (const DefUse& last = def_uses_.empty() ? DefUse() : def_uses_.back();
         last.point == Point::kNextTrip && last.effects == kUse && last.maybe_undefined) {
       const Step step = analysis_.flow().body(last.id).end - 1;
       result_.undefined_reads.push_back({.tensor = window.root, .step = step, .carried = true});
     }
   }
 
-  void AddStorageRanges(const Window& window, const std::vector<LifeSpan>& spans) {
+  void AddStorageRanges(const Window& window, const std::vector<LiveSegment>& segments) {
     const Tensor& storage = graph_.tensors[window.root];
-    // A storage's own live range speaks for its write, unless declared steps have replaced that
-    // live range.
-    const bool speaks_for_write = via_ == window.root || storage.live;
+    // The write is marked once, on the storage's own live range. If declared steps have replaced
+    // that one, the aliases' live ranges are marked, as the write may lie outside those steps.
+    const bool marks_write = via_ == window.root || storage.live;
+    // A storage that only has declared steps gets its value at the first of them.
     Step earliest = result_.run.first;
     if (storage.live && !storage.live->empty() && !storage.InPlaceAtStart() &&
         analysis_.Producers(window.root).empty()) {
       earliest = std::ranges::min(*storage.live, {}, &StepRange::first).first;
     }
-    for (const LifeSpan& span : spans) {
-      const StepRange steps = {std::max(span.steps.first, earliest), span.steps.end};
-      const bool written = span.defined && speaks_for_write;
-      const bool needless = span.defined && span.dies && span.steps.end == span.steps.first + 1;
-      if (steps.first >= steps.end || (needless && via_ != window.root)) continue;
-      result_.live_ranges.push_back({window.root, via_, window.bytes, steps, written, span.dies});
+    for (const LiveSegment& segment : segments) {
+      const StepRange steps = {std::max(segment.steps.first, earliest), segment.steps.end};
+      const bool written = segment.defined && marks_write;
+      const bool unused =
+          segment.defined && segment.dies && segment.steps.end == segment.steps.first + 1;
+      // An unused definition still takes a step, but once: under the storage's own name.
+      if (steps.first >= steps.end || (unused && via_ != window.root)) continue;
+      result_.live_ranges.push_back(
+          {window.root, via_, window.bytes, steps, written, segment.dies});
     }
   }
 
-  void HoldChoice(const Window& window, TensorId owner) {
+  // Solves each arm's binding by itself: it defines the value, and the other bindings kill it.
+  // After the branch every arm's storage is live, but only one holds the value, so only the first
+  // counts.
+  void AddChoice(const Window& window, TensorId owner) {
     const std::vector<Binding>& bindings = *graph_.tensors[window.root].choice;
     const std::span<const KernelId> binders = analysis_.Producers(window.root);
     for (const Binding& binding : bindings) {
-      events_.clear();
+      def_uses_.clear();
       for (const KernelId kernel : binders) {
-        events_.push_back({Point::kKernel, kernel, kernel == binding.kernel ? kDefine : kForget});
+        def_uses_.push_back({Point::kKernel, kernel, kernel == binding.kernel ? kDefine : kKill});
       }
       const Window chosen = Within(analysis_.aliases().WindowOf(binding.of), window.bytes);
       const bool first = binding.kernel == binders.front();
-      HoldHandedValue(chosen, owner, first ? result_.run.end : BranchEnd(binders));
+      AddNamedValue(chosen, owner, first ? result_.run.end : BranchEnd(binders));
     }
   }
 
-  // A view or ref that is read on paths that have not made it needs no bytes on those paths.
-  void HoldFromOwnKernels(const Window& window) {
+  // For a view or ref that some path reads without having made it. It is live only from its own
+  // producers on, not from its storage's, so such a path needs no bytes.
+  void AddPartlyDefinedAlias(const Window& window) {
     AddDefinitions(analysis_.MadeWith(via_));
-    HoldHandedValue(window, via_, result_.run.end);
+    AddNamedValue(window, via_, result_.run.end);
     uses_.clear();
   }
 
-  // Holds `window` from the kernels defined in `events_`, which write nothing, to `uses_`; up to
-  // those kernels it is held as usual. From `counted_end` on, it is left out of the sums.
-  void HoldHandedValue(const Window& window, TensorId owner, Step counted_end) {
-    const std::size_t first_use = events_.size();
-    events_.insert(events_.end(), uses_.begin(), uses_.end());
-    const std::vector<LifeSpan>& spans = tracer_.Trace(events_);
+  // For a value that the kernels in `def_uses_` define without writing: they only give a name to
+  // `window`. Adds live ranges from just after those kernels to `uses_`, and queues a transfer for
+  // the time up to them. Steps from `counted_end` on are left out of the sums of live bytes.
+  void AddNamedValue(const Window& window, TensorId owner, Step counted_end) {
+    const std::size_t first_use = def_uses_.size();
+    def_uses_.insert(def_uses_.end(), uses_.begin(), uses_.end());
+    const std::vector<LiveSegment>& segments = solver_.Trace(def_uses_);
     std::vector<Window> storages;
     for (std::size_t i = 0; i < first_use; ++i) {
-      if (events_[i].effects != kDefine || !events_[i].needed_after) continue;
-      if (storages.empty()) AddStoragesAt(window, events_[i].id, storages);
-      HandOver(window, owner, {Point::kKernel, events_[i].id, kKeep});
+      if (def_uses_[i].effects != kDefine || !def_uses_[i].needed_after) continue;
+      if (storages.empty()) AddStoragesAt(window, def_uses_[i].id, storages);
+      QueueTransfer(window, owner, {Point::kKernel, def_uses_[i].id, kLiveOut});
     }
     for (const Window& storage : storages) {
       AddAccesses(storage);
       if (graph_.tensors[owner].live) continue;
-      for (const LifeSpan& span : spans) {
-        const Step first = span.steps.first + (span.defined ? 1 : 0);
-        const Step cut = std::max(first, std::min(counted_end, span.steps.end));
+      for (const LiveSegment& segment : segments) {
+        const Step first = segment.steps.first + (segment.defined ? 1 : 0);
+        const Step cut = std::max(first, std::min(counted_end, segment.steps.end));
         const auto add = [&](StepRange steps, bool counted) {
           if (steps.first >= steps.end) return;
           result_.live_ranges.push_back(
               {storage.root, via_, storage.bytes, steps, /*written=*/false,
-               span.dies && steps.end == span.steps.end, /*declared=*/false,
+               segment.dies && steps.end == segment.steps.end, /*declared=*/false,
                counted && &storage == storages.data()});
         };
         add({first, cut}, true);
-        add({cut, span.steps.end}, false);
+        add({cut, segment.steps.end}, false);
       }
     }
   }
@@ -315,6 +353,7 @@ class LivenessBuilder {
     }
   }
 
+  // The end of the innermost branch that holds all these kernels, which are in different arms.
   Step BranchEnd(std::span<const KernelId> binders) const {
     const ControlFlow& flow = analysis_.flow();
     BodyId arm = flow.BodyOf(binders.back());
@@ -323,27 +362,30 @@ class LivenessBuilder {
     return graph_.regions[flow.body(arm).region].end();
   }
 
-  void HandOver(const Window& window, TensorId owner, LifeEvent event) {
-    if (handed_over_
-            .emplace(window.root, window.bytes.begin, window.bytes.end, event.point, event.id)
+  // Each transfer is queued once for the current tensor, so cycles of carries come to an end.
+  void QueueTransfer(const Window& window, TensorId owner, DefUse def_use) {
+    if (queued_
+            .emplace(window.root, window.bytes.begin, window.bytes.end, def_use.point, def_use.id)
             .second) {
-      handovers_.push_back({window, owner, event});
+      transfers_.push_back({window, owner, def_use});
     }
   }
 
+  // Turns the solved `def_uses_` into accesses. Left out are those outside declared steps, reads
+  // that no definition reaches, and writes under any name but the storage's own.
   void AddAccesses(const Window& window) {
     const Tensor& tensor = graph_.tensors[via_];
-    for (const LifeEvent& event : events_) {
-      if (event.point != Point::kKernel || (tensor.live && !IsDeclared(event.id))) continue;
+    for (const DefUse& def_use : def_uses_) {
+      if (def_use.point != Point::kKernel || (tensor.live && !IsDeclared(def_use.id))) continue;
       AccessKind kind = AccessKind::kWrite;
-      if (event.effects == kUse && event.maybe_defined) {
+      if (def_use.effects == kUse && def_use.maybe_defined) {
         const bool updates =
-            tensor.IsRef() && std::ranges::binary_search(analysis_.Producers(via_), event.id);
+            tensor.IsRef() && std::ranges::binary_search(analysis_.Producers(via_), def_use.id);
         kind = updates ? AccessKind::kUpdate : AccessKind::kRead;
-      } else if (event.effects != kDefine || via_ != window.root) {
+      } else if (def_use.effects != kDefine || via_ != window.root) {
         continue;
       }
-      result_.accesses.push_back({event.id, window.root, via_, kind, window.bytes});
+      result_.accesses.push_back({def_use.id, window.root, via_, kind, window.bytes});
     }
   }
 
@@ -355,17 +397,17 @@ class LivenessBuilder {
   const Analysis& analysis_;
   const Graph& graph_;
   Liveness result_;
-  LifeTracer tracer_;
+  LivenessSolver solver_;
   std::unordered_map<TensorId, std::vector<CarryInto>> carries_into_;
-  std::unordered_map<TensorId, std::vector<KernelId>> alias_makers_;
+  std::unordered_map<TensorId, std::vector<KernelId>> alias_makers_;  // By base.
 
-  // Of the tensor in hand.
+  // Of the current tensor.
   TensorId via_ = 0;
   std::vector<StepRange> declared_;
-  std::vector<LifeEvent> uses_;
-  std::vector<LifeEvent> events_;
-  std::vector<Handover> handovers_;
-  std::set<std::tuple<TensorId, Bytes, Bytes, Point, std::uint32_t>> handed_over_;
+  std::vector<DefUse> uses_;
+  std::vector<DefUse> def_uses_;
+  std::vector<Transfer> transfers_;
+  std::set<std::tuple<TensorId, Bytes, Bytes, Point, std::uint32_t>> queued_;
 };
 
 }  // namespace

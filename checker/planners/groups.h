@@ -14,7 +14,7 @@ namespace memreuse {
 void DeclareArenas(Document& document);
 
 struct Grouping {
-  std::vector<Group> groups;  // Without their lives.
+  std::vector<Group> groups;  // Without their lifetimes.
   std::vector<Placement> containers;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "checker/analysis/events.h"
 #include "checker/analysis/interference.h"
@@ -63,7 +64,7 @@ Problem::Problem(Document document, const ProblemOptions& options)
   }
   CompleteSyncs();
   FindHorizons();
-  DescribeLives();
+  ComputeLifetimes();
 }
 
 void Problem::CompleteSyncs() {
@@ -82,6 +83,8 @@ void Problem::CompleteSyncs() {
   }
 }
 
+// A kernel's horizon is the step from which every kernel is ordered after it. With k0 and k1 on two
+// streams and k2 waiting for both, the horizon of k0 and of k1 is 2.
 void Problem::FindHorizons() {
   if (sequential()) return;
   const auto count = static_cast<KernelId>(graph().kernels.size());
@@ -104,7 +107,7 @@ void Problem::FindHorizons() {
   }
 }
 
-void Problem::DescribeLives() {
+void Problem::ComputeLifetimes() {
   accesses_ = FlatLists<Access>(graph().tensors.size(), [this](auto add) {
     if (sequential()) return;
     for (const Access& access : analysis_->liveness().accesses) add(access.storage, access);
@@ -123,38 +126,39 @@ void Problem::DescribeLives() {
       }
       group_steps = Hull(group_steps, steps);
       group_uses.insert(group_uses.end(), uses.begin(), uses.end());
-      member.life = LifeOf(steps, std::move(uses));
+      member.lifetime = LifetimeOf(steps, std::move(uses));
     }
-    group.life = group.members.size() == 1 ? group.members.front().life
-                                           : LifeOf(group_steps, std::move(group_uses));
+    group.lifetime = group.members.size() == 1 ? group.members.front().lifetime
+                                               : LifetimeOf(group_steps, std::move(group_uses));
   }
 }
 
-Life Problem::LifeOf(StepRange steps, std::vector<KernelId> uses) const {
-  Life life{.steps = steps, .settled = steps.end};
+Lifetime Problem::LifetimeOf(StepRange steps, std::vector<KernelId> uses) const {
+  Lifetime lifetime{.steps = steps, .settled = steps.end};
   std::ranges::sort(uses);
   uses.erase(std::unique(uses.begin(), uses.end()), uses.end());
-  // Holding a use against a few others keeps this linear; what slips through only costs time.
-  static constexpr std::size_t kHeldAgainst = 64;
+  // Each use is compared with only a few others, to stay linear. An entry or exit that is kept
+  // needlessly only costs time.
+  static constexpr std::size_t kMaxCompared = 64;
   const auto keep_unless = [](std::vector<KernelId>& kept, KernelId use, auto implied) {
-    const std::span<const KernelId> few(kept.data(), std::min(kept.size(), kHeldAgainst));
+    const std::span<const KernelId> few(kept.data(), std::min(kept.size(), kMaxCompared));
     if (std::ranges::none_of(few, implied)) kept.push_back(use);
   };
   for (std::size_t i = 0; i < uses.size(); ++i) {
     const KernelId early = uses[i];
     const KernelId late = uses[uses.size() - 1 - i];
-    keep_unless(life.entries, early, [&](KernelId entry) { return Before(entry, early); });
-    keep_unless(life.exits, late, [&](KernelId exit) { return Before(late, exit); });
-    life.settled = std::max<Step>(life.settled, horizons_[late]);
+    keep_unless(lifetime.entries, early, [&](KernelId entry) { return Before(entry, early); });
+    keep_unless(lifetime.exits, late, [&](KernelId exit) { return Before(late, exit); });
+    lifetime.settled = std::max<Step>(lifetime.settled, horizons_[late]);
   }
-  return life;
+  return lifetime;
 }
 
 std::optional<Position> Problem::Find(TensorId tensor) const {
   return positions_[analysis_->aliases().WindowOf(tensor).root];
 }
 
-bool Problem::Precedes(const Life& a, const Life& b) const {
+bool Problem::Precedes(const Lifetime& a, const Lifetime& b) const {
   if (a.empty() || b.empty() || a.settled <= b.steps.first) return true;
   // Without a use of its own, `b` could not pass the order on to whatever follows it.
   if (a.steps.end > b.steps.first || b.entries.empty()) return false;
@@ -189,6 +193,7 @@ std::vector<InPlaceOption> Problem::InPlaceOptions() const {
 }
 
 Document Problem::Apply(std::span<const Bytes> offsets, std::span<const Bytes> least_sizes) const {
+  assert(offsets.size() == groups_.size() && least_sizes.size() <= arenas().size());
   std::vector<Bytes> sizes = floors_;
   for (ArenaId arena = 0; arena < least_sizes.size(); ++arena) {
     sizes[arena] = std::max(sizes[arena], least_sizes[arena]);

@@ -37,7 +37,7 @@ class GraphFault : public std::runtime_error {
 };
 
 // A lifetime without its holes, and what must be ordered around it.
-struct Life {
+struct Lifetime {
   StepRange steps;   // From the first live range to the last. Empty if the bytes are never needed.
   Step settled = 0;  // From here on, every kernel is ordered after all its uses. >= steps.end.
   // Every use is, or is ordered after, an entry, and is, or is ordered before, an exit. Both are
@@ -52,7 +52,7 @@ struct Member {
   TensorId storage = 0;
   Bytes offset = 0;  // From the group's start.
   Bytes size = 0;    // Reserved: with the planner's padding, and what aligns the next in a list.
-  Life life;
+  Lifetime lifetime;
 };
 
 using GroupId = std::uint32_t;
@@ -66,7 +66,7 @@ struct Group {
   // arena, the members and their views; only those inside it can make `phase` other than 0.
   Bytes alignment = 1;
   Bytes phase = 0;
-  Life life;  // Of all members together.
+  Lifetime lifetime;  // Of all members together.
 
   // The lowest offset from `from` on that it may have.
   Bytes Align(Bytes from) const {
@@ -109,8 +109,8 @@ class Problem {
   // Whether the listed order is the only one, so that the live ranges alone say what may share.
   bool sequential() const { return analysis_->order().sequential(); }
   // Whether `a` is over before `b` begins in every execution, so that they may share. Transitive
-  // among lives that are not empty; true whenever a.settled <= b.steps.first.
-  bool Precedes(const Life& a, const Life& b) const;
+  // among lifetimes that are not empty; true whenever a.settled <= b.steps.first.
+  bool Precedes(const Lifetime& a, const Lifetime& b) const;
   // The accesses to a storage, by kernel. None are kept in a sequential graph, which has no races.
   std::span<const Access> AccessesOf(TensorId storage) const { return accesses_[storage]; }
   // The proven in-place options between planned storages of one arena that cause no race.
@@ -125,8 +125,8 @@ class Problem {
   bool StoragesMayRace(TensorId a, TensorId b) const;
   void CompleteSyncs();
   void FindHorizons();
-  void DescribeLives();
-  Life LifeOf(StepRange steps, std::vector<KernelId> uses) const;
+  void ComputeLifetimes();
+  Lifetime LifetimeOf(StepRange steps, std::vector<KernelId> uses) const;
 
   Document document_;
   std::unique_ptr<Analysis> analysis_;

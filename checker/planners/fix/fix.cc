@@ -12,7 +12,7 @@
 #include "checker/planners/fix/offline_fix.h"
 #include "checker/planners/fix/repair.h"
 #include "checker/planners/planner.h"
-#include "checker/planners/tight/tight.h"
+#include "checker/planners/search/search.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -30,7 +30,7 @@ struct Candidate {
 };
 
 // The graph as it would be if syncs left only the listed order.
-void Serialise(Document& document) {
+void Serialize(Document& document) {
   for (Kernel& kernel : document.graph.kernels) kernel.stream = 0;
   document.graph.ordered_by = {};
   document.plan.workspace_slots.clear();
@@ -40,9 +40,11 @@ void Serialise(Document& document) {
 class Fixer {
  public:
   Fixer(const Document& document, const FixOptions& options, const Report& report)
-      : shop_(document, options), options_(options), submitted_(shop_.problem.document().plan) {
+      : context_(document, options),
+        options_(options),
+        submitted_(context_.problem.document().plan) {
     submitted_.syncs = document.plan.syncs;
-    const Layout layout(shop_.problem.analysis(), submitted_);
+    const Layout layout(context_.problem.analysis(), submitted_);
     for (ArenaId id = 0; id < submitted_.arenas.size(); ++id) {
       const Arena& arena = submitted_.arenas[id];
       Bytes ceiling = arena.capacity.value_or(kMaxNumber);
@@ -55,18 +57,18 @@ class Fixer {
     }
   }
 
-  bool NeedsSyncs() const { return shop_.syncs.size() > shop_.own_syncs; }
+  bool NeedsSyncs() const { return context_.syncs.size() > context_.own_syncs; }
 
   // None if nothing was found that is safe and fits.
   std::optional<FixResult> Run() {
     TryLocally(sizes_);
     if (options_.moves && !Satisfied()) TryReplanning(false);
-    if (options_.moves && options_.syncs && !shop_.problem.sequential() && !Satisfied())
+    if (options_.moves && options_.syncs && !context_.problem.sequential() && !Satisfied())
       TryReplanning(true);
     Candidate* chosen = Choose();
     if (chosen == nullptr) return std::nullopt;
-    shop_.trial.plan = std::move(chosen->plan);
-    chosen->result.document = std::move(shop_.trial);
+    context_.trial.plan = std::move(chosen->plan);
+    chosen->result.document = std::move(context_.trial);
     return std::move(chosen->result);
   }
 
@@ -94,9 +96,9 @@ class Fixer {
   void Enter(std::optional<Plan> plan) {
     if (!plan) return;
     Candidate candidate{.plan = std::move(*plan)};
-    DescribeChanges(shop_.problem.analysis(), submitted_, candidate.plan, candidate.result);
+    DescribeChanges(context_.problem.analysis(), submitted_, candidate.plan, candidate.result);
     if (!options_.moves && candidate.result.tensors_moved > 0) return;
-    const Layout layout(shop_.problem.analysis(), candidate.plan);
+    const Layout layout(context_.problem.analysis(), candidate.plan);
     for (ArenaId arena = 0; arena < sizes_.size(); ++arena) {
       const Bytes size = candidate.sizes.emplace_back(layout.ArenaSize(arena));
       candidate.growth += size - std::min(size, sizes_[arena]);
@@ -106,25 +108,26 @@ class Fixer {
   }
 
   void TryLocally(const std::vector<Bytes>& sizes) {
-    Approach approach{.sizes = {sizes.begin(), sizes.end()}};
-    Enter(Repair(shop_, approach));
-    if (!options_.moves || !options_.syncs || shop_.problem.sequential()) return;
-    approach.move_for_races = false;
-    Enter(Repair(shop_, approach));
+    RepairStrategy strategy{.sizes = {sizes.begin(), sizes.end()}};
+    Enter(Repair(context_, strategy));
+    if (!options_.moves || !options_.syncs || context_.problem.sequential()) return;
+    strategy.move_for_races = false;
+    Enter(Repair(context_, strategy));
   }
 
   // The planner shows how little room will do, and gives a layout to start from.
   void TryReplanning(bool with_more_syncs) {
-    const Problem& problem = shop_.problem;
+    const Problem& problem = context_.problem;
     Document document = problem.Apply(LowestOffsets());
-    if (with_more_syncs) Serialise(document);
+    if (with_more_syncs) Serialize(document);
     for (ArenaId arena = 0; arena < ceilings_.size(); ++arena)
       document.plan.arenas[arena].capacity = ceilings_[arena];
-    const PlanResult planned = tight::Search(document,
-                                             {.time_limit_seconds = options_.time_limit_seconds / 2,
-                                              .reproducible = true,
-                                              .cancel = options_.cancel},
-                                             sizes_);
+    const PlanResult planned =
+        search::Search(document,
+                       {.time_limit_seconds = options_.time_limit_seconds / 2,
+                        .reproducible = true,
+                        .cancel = options_.cancel},
+                       sizes_);
     misfit_ = {.reason = planned.reason, .tensors = planned.tensors};
     if (planned.status != PlanStatus::kPlanned || !planned.document) return;
 
@@ -133,19 +136,19 @@ class Fixer {
     for (ArenaId arena = 0; arena < sizes_.size(); ++arena)
       sizes.push_back(std::max(sizes_[arena], layout.HighestEnd(arena)));
     if (sizes != sizes_) TryLocally(sizes);
-    Approach approach{.sizes = {sizes.begin(), sizes.end()}, .move_for_races = false};
+    RepairStrategy strategy{.sizes = {sizes.begin(), sizes.end()}, .move_for_races = false};
     for (const Group& group : problem.groups()) {
       const std::optional<Address> address = layout.AddressOf(group.members.front().storage);
-      std::optional<Height>& offset = approach.offsets.emplace_back();
+      std::optional<Height>& offset = strategy.offsets.emplace_back();
       if (address && !RepairedWithin(group.arena)) offset = static_cast<Height>(address->offset);
     }
-    Enter(Repair(shop_, approach));
+    Enter(Repair(context_, strategy));
   }
 
   // They tell the planner each group's arena, which workspace slots may not once streams are gone.
   std::vector<Bytes> LowestOffsets() const {
     std::vector<Bytes> offsets;
-    for (const Group& group : shop_.problem.groups()) offsets.push_back(group.phase);
+    for (const Group& group : context_.problem.groups()) offsets.push_back(group.phase);
     return offsets;
   }
 
@@ -168,7 +171,7 @@ class Fixer {
     return best != candidates_.end() && best->fits ? &*best : nullptr;
   }
 
-  Workshop shop_;
+  RepairContext context_;
   const FixOptions& options_;
   Plan submitted_;
   std::vector<Bytes> ceilings_;  // By arena: its capacity or budget.

@@ -6,8 +6,8 @@
 #include <tuple>
 #include <utility>
 
-#include "checker/planners/fix/events.h"
-#include "checker/planners/fix/mover.h"
+#include "checker/analysis/events.h"
+#include "checker/planners/fix/placer.h"
 #include "checker/rules/check.h"
 
 namespace memreuse::fix {
@@ -25,7 +25,7 @@ bool IsPlacementRule(Rule rule) {
          rule == Rule::kWrongArena || rule == Rule::kNotContiguous;
 }
 
-// The units that clash, each with those that it clashes with.
+// The groups that clash, each with those that it clashes with.
 class Clashes {
  public:
   void Add(GroupId a, GroupId b) {
@@ -39,15 +39,15 @@ class Clashes {
   bool Has(GroupId id) { return !partners_[id].empty(); }
 
   // Those that end most clashes by moving come first, then those that have moved, then the small.
-  std::vector<GroupId> Ranked(const std::vector<Unit>& units) const {
+  std::vector<GroupId> Ranked(const std::vector<MovableGroup>& movables) const {
     std::vector<GroupId> ids;
     for (const auto& [id, partners] : partners_) {
       if (!partners.empty()) ids.push_back(id);
     }
     std::ranges::sort(ids, {}, [&](GroupId id) {
-      const Unit& unit = units[id];
-      return std::tuple(unit.shape.members.size(), ~partners_.at(id).size(), unit.AtHome(),
-                        unit.size(), ~id);
+      const MovableGroup& movable = movables[id];
+      return std::tuple(movable.shape.members.size(), ~partners_.at(id).size(), movable.Unmoved(),
+                        movable.size(), ~id);
     });
     return ids;
   }
@@ -58,48 +58,40 @@ class Clashes {
 
 class Repairer {
  public:
-  Repairer(Workshop& workshop, const Approach& approach)
-      : shop_(workshop),
-        options_(workshop.options),
-        approach_(approach),
-        check_work_(kCheckWorkPerItem * (workshop.trial.graph.tensors.size() +
-                                         workshop.trial.graph.kernels.size() + 100)),
-        effort_(options_.cancel, options_.moves ? kLeastWork + kLeastChecks * check_work_ +
-                                                      tight::WorkIn(options_.time_limit_seconds / 4)
-                                                : tight::Effort::kUnlimited),
-        draft_(workshop.problem),
-        units_(draft_.units()),
-        mover_(draft_, workshop.separations, approach.sizes, effort_),
-        syncs_(workshop.syncs) {}
+  Repairer(RepairContext& context, const RepairStrategy& strategy)
+      : context_(context),
+        options_(context.options),
+        strategy_(strategy),
+        check_work_(kCheckWorkPerItem * (context.trial.graph.tensors.size() +
+                                         context.trial.graph.kernels.size() + 100)),
+        work_budget_(options_.cancel, options_.moves
+                                          ? kLeastWork + kLeastChecks * check_work_ +
+                                                search::WorkIn(options_.time_limit_seconds / 4)
+                                          : search::WorkBudget::kUnlimited),
+        working_plan_(context.problem),
+        movables_(working_plan_.movables()),
+        placer_(working_plan_, context.separations, strategy.sizes, work_budget_),
+        syncs_(context.syncs) {}
 
   std::optional<Plan> Run() {
     Begin();
     while (true) {
-      if (effort_.Exhausted()) return std::nullopt;
-      const Report report = CheckDraft(kFindingsPerRound);
+      if (work_budget_.Exhausted()) return std::nullopt;
+      const Report report = CheckWorkingPlan(kFindingsPerRound);
       if (IsSafe(report)) break;
       if (!MendPlacements(report) && !MendClashes(report) && !AddSyncs(report)) return std::nullopt;
     }
-    mover_.ReturnHome();
+    placer_.UndoNeedlessMoves();
     DropNeedlessSyncs();
     return WithEvents();
   }
 
  private:
   Plan WithEvents() {
-    Plan& plan = shop_.trial.plan;
-    plan = draft_.Render(mover_.sizes());
+    Plan& plan = context_.trial.plan;
+    plan = working_plan_.Render(placer_.sizes());
     plan.syncs = syncs_;
-    if (syncs_.empty()) return std::move(plan);
-    std::set<std::pair<KernelId, KernelId>> harmed;
-    const std::size_t most = syncs_.size() + shop_.trial.graph.syncs.size();
-    for (const Finding& finding : Check(shop_.trial, {.max_findings = most}).findings) {
-      if (finding.rule != Rule::kEventReused) continue;
-      // Its kernels are the next signaller, the waiter and the signaller.
-      harmed.emplace(finding.kernel_ids[2], finding.kernel_ids[1]);
-    }
-    NumberEvents(Analysis(shop_.trial), harmed, syncs_, shop_.own_syncs);
-    plan.syncs = syncs_;
+    if (!syncs_.empty()) NumberEvents(Analysis(context_.trial), plan, context_.own_syncs);
     return std::move(plan);
   }
 
@@ -109,55 +101,56 @@ class Repairer {
   }
 
   // Without the plan's own events, which are numbered last.
-  Report CheckDraft(std::size_t findings) {
-    effort_.Spend(check_work_);
-    shop_.trial.plan = draft_.Render(mover_.sizes());
-    for (const Sync& sync : syncs_) shop_.trial.plan.syncs.push_back({sync.from, sync.to});
-    return Check(shop_.trial, {.max_findings = findings});
+  Report CheckWorkingPlan(std::size_t findings) {
+    work_budget_.Spend(check_work_);
+    context_.trial.plan = working_plan_.Render(placer_.sizes());
+    for (const Sync& sync : syncs_) context_.trial.plan.syncs.push_back({sync.from, sync.to});
+    return Check(context_.trial, {.max_findings = findings});
   }
 
   void Begin() {
     std::vector<GroupId> waiting;
-    for (GroupId id = 0; id < units_.size(); ++id) {
-      Unit& unit = units_[id];
-      if (id < approach_.offsets.size() && approach_.offsets[id]) {
-        draft_.Reshape(id);
-        unit.offset = approach_.offsets[id];
+    for (GroupId id = 0; id < movables_.size(); ++id) {
+      MovableGroup& movable = movables_[id];
+      if (id < strategy_.offsets.size() && strategy_.offsets[id]) {
+        working_plan_.Reshape(id);
+        movable.offset = strategy_.offsets[id];
         continue;
       }
       const bool sticks_out =
-          unit.offset && *unit.offset + unit.size() > approach_.sizes[unit.shape.arena];
-      if (draft_.Misplaced(id) || (options_.moves && sticks_out)) {
-        draft_.Reshape(id);
+          movable.offset && *movable.offset + movable.size() > strategy_.sizes[movable.shape.arena];
+      if (working_plan_.Misplaced(id) || (options_.moves && sticks_out)) {
+        working_plan_.Reshape(id);
         waiting.push_back(id);
       }
     }
     Place(std::move(waiting));
-    if (!approach_.offsets.empty()) mover_.ReturnHome();
+    if (!strategy_.offsets.empty()) placer_.UndoNeedlessMoves();
   }
 
   // Each of these has no place. Free space is best, then a sync, then moving others, then growth.
   void Place(std::vector<GroupId> waiting) {
     const Avoid least = options_.syncs ? Avoid::kOverlaps : Avoid::kOverlapsAndRaces;
-    std::ranges::stable_sort(waiting, {}, [&](GroupId id) { return -units_[id].size(); });
+    std::ranges::stable_sort(waiting, {}, [&](GroupId id) { return -movables_[id].size(); });
     std::erase_if(waiting, [&](GroupId id) {
-      return !effort_.Exhausted() &&
-             (mover_.MoveToFreeSpace(id, Avoid::kOverlapsAndRaces) ||
-              (options_.syncs && !shop_.problem.sequential() && mover_.MoveToFreeSpace(id, least)));
+      return !work_budget_.Exhausted() && (placer_.MoveToFreeSpace(id, Avoid::kOverlapsAndRaces) ||
+                                           (options_.syncs && !context_.problem.sequential() &&
+                                            placer_.MoveToFreeSpace(id, least)));
     });
     if (waiting.empty()) return;
     if (options_.moves) {
-      if (mover_.PlaceByDisplacing(waiting, Avoid::kOverlapsAndRaces)) return;
-      if (options_.syncs && !shop_.problem.sequential() && mover_.PlaceByDisplacing(waiting, least))
+      if (placer_.PlaceByDisplacing(waiting, Avoid::kOverlapsAndRaces)) return;
+      if (options_.syncs && !context_.problem.sequential() &&
+          placer_.PlaceByDisplacing(waiting, least))
         return;
     }
     for (const GroupId id : waiting) {
-      if (!effort_.Exhausted()) mover_.PlaceByGrowing(id, least);
+      if (!work_budget_.Exhausted()) placer_.PlaceByGrowing(id, least);
     }
   }
 
-  std::optional<GroupId> UnitOf(TensorId tensor) const {
-    const std::optional<Position> position = shop_.problem.Find(tensor);
+  std::optional<GroupId> GroupOf(TensorId tensor) const {
+    const std::optional<Position> position = context_.problem.Find(tensor);
     return position ? std::optional(position->group) : std::nullopt;
   }
 
@@ -167,12 +160,12 @@ class Repairer {
     for (const Finding& finding : report.findings) {
       if (!IsPlacementRule(finding.rule)) continue;
       for (const TensorId tensor : finding.tensor_ids) {
-        const std::optional<GroupId> id = UnitOf(tensor);
-        if (id && !units_[*id].reshaped) {
-          draft_.Reshape(*id);
+        const std::optional<GroupId> id = GroupOf(tensor);
+        if (id && !movables_[*id].reshaped) {
+          working_plan_.Reshape(*id);
           waiting.push_back(*id);
-        } else if (!id || shop_.problem.graph().tensors[tensor].size == 0) {
-          dropped = draft_.DropPlacement(tensor) || dropped;
+        } else if (!id || context_.problem.graph().tensors[tensor].size == 0) {
+          dropped = working_plan_.DropPlacement(tensor) || dropped;
         }
       }
     }
@@ -186,27 +179,27 @@ class Repairer {
     Clashes urgent;  // No sync will be added for these.
     for (const Finding& finding : report.findings) {
       if (finding.rule != Rule::kOverlap && finding.rule != Rule::kRace) continue;
-      const std::optional<GroupId> a = UnitOf(finding.tensor_ids.front());
-      const std::optional<GroupId> b = UnitOf(finding.tensor_ids.back());
+      const std::optional<GroupId> a = GroupOf(finding.tensor_ids.front());
+      const std::optional<GroupId> b = GroupOf(finding.tensor_ids.back());
       if (!a || !b) continue;
       const bool must_move = finding.rule == Rule::kOverlap || !options_.syncs;
       if (must_move) urgent.Add(*a, *b);
-      if (must_move || approach_.move_for_races) all.Add(*a, *b);
+      if (must_move || strategy_.move_for_races) all.Add(*a, *b);
     }
     bool moved = false;
-    for (const GroupId id : all.Ranked(units_)) {
-      if (effort_.Exhausted()) return true;
-      const std::optional<Height> before = units_[id].offset;
-      if (!all.Has(id) || !mover_.MoveToFreeSpace(id, Avoid::kOverlapsAndRaces)) continue;
-      moved = moved || units_[id].offset != before;
+    for (const GroupId id : all.Ranked(movables_)) {
+      if (work_budget_.Exhausted()) return true;
+      const std::optional<Height> before = movables_[id].offset;
+      if (!all.Has(id) || !placer_.MoveToFreeSpace(id, Avoid::kOverlapsAndRaces)) continue;
+      moved = moved || movables_[id].offset != before;
       all.Resolve(id);
       urgent.Resolve(id);
     }
     std::vector<GroupId> waiting;
-    for (const GroupId id : urgent.Ranked(units_)) {
+    for (const GroupId id : urgent.Ranked(movables_)) {
       if (!urgent.Has(id)) continue;
       urgent.Resolve(id);
-      units_[id].offset.reset();
+      movables_[id].offset.reset();
       waiting.push_back(id);
     }
     Place(waiting);
@@ -222,7 +215,7 @@ class Repairer {
       edges.push_back({finding.witness->kernels.from, finding.witness->kernels.to});
     }
     std::ranges::sort(edges, {}, [](Edge edge) { return std::pair(edge.to, ~edge.from); });
-    const Order& order = shop_.problem.analysis().order();
+    const Order& order = context_.problem.analysis().order();
     std::map<std::pair<std::uint32_t, std::uint32_t>, KernelId> latest;
     const std::size_t before = syncs_.size();
     for (const Edge edge : edges) {
@@ -237,28 +230,28 @@ class Repairer {
 
   // Later moves and syncs may have made earlier ones needless. Each trial is a whole check.
   void DropNeedlessSyncs() {
-    for (std::size_t i = syncs_.size(); i-- > shop_.own_syncs && !effort_.Exhausted();) {
+    for (std::size_t i = syncs_.size(); i-- > context_.own_syncs && !work_budget_.Exhausted();) {
       const auto place = [&] { return syncs_.begin() + static_cast<std::ptrdiff_t>(i); };
       const Sync sync = *place();
       syncs_.erase(place());
-      if (!IsSafe(CheckDraft(1))) syncs_.insert(place(), sync);
+      if (!IsSafe(CheckWorkingPlan(1))) syncs_.insert(place(), sync);
     }
   }
 
-  Workshop& shop_;
+  RepairContext& context_;
   const FixOptions& options_;
-  const Approach& approach_;
+  const RepairStrategy& strategy_;
   const std::uint64_t check_work_;
-  tight::Effort effort_;
-  Draft draft_;
-  std::vector<Unit>& units_;
-  Mover mover_;
+  search::WorkBudget work_budget_;
+  WorkingPlan working_plan_;
+  std::vector<MovableGroup>& movables_;
+  Placer placer_;
   std::vector<Sync> syncs_;
 };
 
 }  // namespace
 
-Workshop::Workshop(const Document& document, const FixOptions& fix_options)
+RepairContext::RepairContext(const Document& document, const FixOptions& fix_options)
     : options(fix_options),
       problem(document),
       separations(problem),
@@ -270,8 +263,8 @@ Workshop::Workshop(const Document& document, const FixOptions& fix_options)
     syncs.push_back({completed[i].from, completed[i].to});
 }
 
-std::optional<Plan> Repair(Workshop& workshop, const Approach& approach) {
-  return Repairer(workshop, approach).Run();
+std::optional<Plan> Repair(RepairContext& context, const RepairStrategy& strategy) {
+  return Repairer(context, strategy).Run();
 }
 
 }  // namespace memreuse::fix

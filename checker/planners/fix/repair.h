@@ -5,26 +5,26 @@
 #include <optional>
 #include <vector>
 
-#include "checker/planners/fix/draft.h"
 #include "checker/planners/fix/fix.h"
+#include "checker/planners/fix/working_plan.h"
 #include "checker/planners/problem.h"
-#include "checker/planners/tight/separations.h"
+#include "checker/planners/search/separations.h"
 
 namespace memreuse::fix {
 
 // What all the repairs of one plan share.
-struct Workshop {
-  Workshop(const Document& document, const FixOptions& fix_options);
+struct RepairContext {
+  RepairContext(const Document& document, const FixOptions& fix_options);
 
   const FixOptions& options;
   const Problem problem;
-  const tight::Separations separations;
+  const search::Separations separations;
   const std::size_t own_syncs;  // How many the submitted plan has.
   std::vector<Sync> syncs;      // Those, then the ones that any plan needs.
   Document trial;               // The graph, with whatever plan is being checked.
 };
 
-struct Approach {
+struct RepairStrategy {
   std::vector<Height> sizes;   // What each arena may fill before it has to grow.
   bool move_for_races = true;  // Where there is free space; else syncs are added.
   // Offsets to start from in place of the submitted ones, by group; empty for none.
@@ -33,6 +33,6 @@ struct Approach {
 
 // A plan that is safe, but perhaps larger than the sizes. None if the means allowed, or the work,
 // were not enough.
-std::optional<Plan> Repair(Workshop& workshop, const Approach& approach);
+std::optional<Plan> Repair(RepairContext& context, const RepairStrategy& strategy);
 
 }  // namespace memreuse::fix

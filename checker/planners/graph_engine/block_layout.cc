@@ -34,12 +34,16 @@ class BlockPlacer {
   // Whether it is in use only while its batch runs, so that other batches may lie over it.
   bool IsPrivate(BlockId id) const {
     const Block& block = blocks_[id];
-    const auto foreign = [&](const Tenant& t) { return graph_.nodes[t.node].batch != block.batch; };
-    const auto outlives = [&](const Tenant& t) { return graph_.buffers[t.buffer].outlives_batch; };
-    if (!block.reusable || block.batch == 0 || std::ranges::any_of(block.tenants, foreign))
+    const auto foreign = [&](const Occupant& t) {
+      return graph_.nodes[t.node].batch != block.batch;
+    };
+    const auto outlives = [&](const Occupant& t) {
+      return graph_.buffers[t.buffer].outlives_batch;
+    };
+    if (!block.reusable || block.batch == 0 || std::ranges::any_of(block.occupants, foreign))
       return false;
     return std::ranges::none_of(Family(id), [&](BlockId member) {
-      return std::ranges::any_of(blocks_[member].tenants, outlives);
+      return std::ranges::any_of(blocks_[member].occupants, outlives);
     });
   }
 
@@ -56,7 +60,8 @@ class BlockPlacer {
     cursor = offsets_[id] + extents_[id];
     for (const BlockId member : family) {
       Bytes offset = offsets_[member];
-      for (const Tenant& tenant : blocks_[member].tenants) layout_.offsets[tenant.buffer] = offset;
+      for (const Occupant& occupant : blocks_[member].occupants)
+        layout_.offsets[occupant.buffer] = offset;
       for (const BlockId child : blocks_[member].children) {
         offsets_[child] = offset;
         offset += extents_[child];

@@ -1,5 +1,5 @@
 // GraphEngine's block planner, in its three phases: recycle freed blocks within a stream, nest
-// blocks whose lives do not meet, and lay the blocks end to end.
+// blocks whose lifetimes do not meet, and lay the blocks end to end.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ using BlockId = std::uint32_t;
 
 inline constexpr NodeId kForever = UINT32_MAX;
 
-struct Tenant {
+struct Occupant {
   BufferId buffer = 0;
   NodeId node = 0;
   NodeId begin = 0;  // Before `node` if the buffer is the start of a packed group.
@@ -24,7 +24,7 @@ struct Tenant {
 
 struct Block {
   Bytes grade = 0;
-  Bytes largest = 0;  // Of its tenants' sizes.
+  Bytes largest = 0;  // Of its occupants' sizes.
   Bytes largest_raw = 0;
   std::uint32_t stream = 0;
   ArenaId space = 0;
@@ -37,8 +37,8 @@ struct Block {
   bool nested = false;
   bool lead_guard = false;
   bool trail_guard = false;
-  std::vector<Tenant> tenants;
-  std::vector<BufferId> requests;     // The tenants that are no aliases; each precedes the next.
+  std::vector<Occupant> occupants;
+  std::vector<BufferId> requests;     // The occupants that are no aliases; each precedes the next.
   std::vector<std::uint64_t> scopes;  // Rising.
   std::vector<BlockId> children;      // Side by side within it.
 };

@@ -11,7 +11,7 @@
 namespace memreuse::ge {
 namespace {
 
-// Per tensor: whether anything but reading it bears on its address or its life.
+// Per tensor: whether anything but reading it bears on its address or its lifetime.
 std::vector<bool> FindEntangled(const Graph& graph) {
   std::vector<bool> entangled(graph.tensors.size());
   for (const Tensor& tensor : graph.tensors) {
@@ -23,9 +23,9 @@ std::vector<bool> FindEntangled(const Graph& graph) {
   return entangled;
 }
 
-class FillJudge {
+class FillAnalysis {
  public:
-  explicit FillJudge(const Problem& problem)
+  explicit FillAnalysis(const Problem& problem)
       : problem_(problem),
         analysis_(problem.analysis()),
         graph_(problem.graph()),
@@ -101,9 +101,9 @@ class FillJudge {
 };
 
 template <typename Named>
-class NameBook {
+class UniqueNames {
  public:
-  explicit NameBook(const std::vector<Named>& items) {
+  explicit UniqueNames(const std::vector<Named>& items) {
     for (const Named& item : items) taken_.insert(item.id);
   }
   std::string Fresh(const std::string& wanted) {
@@ -151,17 +151,17 @@ void Renumber(Document& document, std::span<const KernelId> first, std::span<con
 }  // namespace
 
 std::size_t InsertCopies(const Problem& problem, Document& document) {
-  const FillJudge judge(problem);
+  const FillAnalysis fill_analysis(problem);
   Graph& graph = document.graph;
-  NameBook<Kernel> kernel_names(graph.kernels);
-  NameBook<Tensor> tensor_names(graph.tensors);
+  UniqueNames<Kernel> kernel_names(graph.kernels);
+  UniqueNames<Tensor> tensor_names(graph.tensors);
   std::vector<Kernel> kernels;
   std::vector<KernelId> first;
   std::vector<KernelId> last;
   for (KernelId id = 0; id < graph.kernels.size(); ++id) {
     first.push_back(static_cast<KernelId>(kernels.size()));
     Kernel& kernel = kernels.emplace_back(std::move(graph.kernels[id]));
-    if (HintsOf(kernel).buffer_pool && judge.NeedsCopy(id)) {
+    if (HintsOf(kernel).buffer_pool && fill_analysis.NeedsCopy(id)) {
       const TensorId result = kernel.outputs.front();
       Tensor& old = graph.tensors[result];
       Tensor pooled{.id = tensor_names.Fresh(old.id + "_pooled"),

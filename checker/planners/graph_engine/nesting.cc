@@ -12,9 +12,9 @@ constexpr std::size_t kMaxMemoEntries = std::size_t{1} << 24;
 // Upstream's belief about which node of each stream has run before a block starts. Its memo mixes
 // up branches of the walk, so it can both miss an order and invent one, and the answers depend on
 // the order of the questions. It is kept for the sake of upstream's offsets.
-class BelievedOrder {
+class UpstreamOrder {
  public:
-  BelievedOrder(const NodeGraph& graph, std::size_t block_count)
+  UpstreamOrder(const NodeGraph& graph, std::size_t block_count)
       : graph_(graph),
         walks_(graph.stream_count > 1 &&
                graph.stream_count * (graph.nodes.size() + block_count) <= kMaxMemoEntries),
@@ -23,11 +23,11 @@ class BelievedOrder {
 
   // The latest node of `stream` that is believed to run before the block starts.
   NodeId LatestBefore(BlockId id, const Block& block, std::uint32_t stream) {
-    if (!walks_) return block.tenants.front().begin;
+    if (!walks_) return block.occupants.front().begin;
     Front& front = fronts_[id];
     if (front.empty()) {
-      front = Walk(block.tenants.front().node);
-      front[block.stream] = block.tenants.front().begin + 1;
+      front = Walk(block.occupants.front().node);
+      front[block.stream] = block.occupants.front().begin + 1;
     }
     return std::max<NodeId>(front[stream], 1) - 1;
   }
@@ -75,18 +75,18 @@ class BelievedOrder {
   std::vector<Front> fronts_;
 };
 
-bool Meet(const Tenant& a, const Tenant& b) {
+bool Meet(const Occupant& a, const Occupant& b) {
   return a.begin == b.begin || (a.begin < b.begin ? a.end >= b.begin : b.end >= a.begin);
 }
 
-bool TakeTurns(std::vector<Tenant> tenants) {
-  std::ranges::stable_sort(tenants, {}, &Tenant::begin);
+bool TakeTurns(std::vector<Occupant> occupants) {
+  std::ranges::stable_sort(occupants, {}, &Occupant::begin);
   NodeId previous_end = 0;
-  for (const Tenant& tenant : tenants) {
-    if (previous_end >= tenant.node) return false;
-    previous_end = tenant.end;
+  for (const Occupant& occupant : occupants) {
+    if (previous_end >= occupant.node) return false;
+    previous_end = occupant.end;
   }
-  return !tenants.empty();
+  return !occupants.empty();
 }
 
 bool ShareScope(const Block& a, const Block& b) {
@@ -106,8 +106,8 @@ class Nester {
       if (graph.nodes[id].kind == NodeKind::kAtomicClean) last_clean_ = id;
     }
     for (const Block& block : blocks) {
-      takes_turns_.push_back(TakeTurns(block.tenants));
-      ends_.push_back({block.tenants.front(), block.tenants.back()});
+      takes_turns_.push_back(TakeTurns(block.occupants));
+      ends_.push_back({block.occupants.front(), block.occupants.back()});
     }
   }
 
@@ -126,8 +126,8 @@ class Nester {
 
  private:
   struct Ends {
-    Tenant first;
-    Tenant last;
+    Occupant first;
+    Occupant last;
   };
 
   void TryPair(BlockId p, BlockId q) {
@@ -172,28 +172,28 @@ class Nester {
     }
     if (blocks_[guest].children.empty() && !(takes_turns_[host] && takes_turns_[guest]))
       return false;
-    std::vector<Tenant> tenants = blocks_[host].tenants;
-    visits_ += tenants.size();
+    std::vector<Occupant> occupants = blocks_[host].occupants;
+    visits_ += occupants.size();
     std::vector<std::pair<BlockId, std::size_t>> path = {{guest, 0}};
     while (!path.empty()) {
       const Block& block = blocks_[path.back().first];
       const std::size_t index = path.back().second++;
       if (index == 0) {
-        tenants.insert(tenants.end(), block.tenants.begin(), block.tenants.end());
-        visits_ += block.tenants.size();
+        occupants.insert(occupants.end(), block.occupants.begin(), block.occupants.end());
+        visits_ += block.occupants.size();
       }
       if (index < block.children.size() && OnOneStream(block, blocks_[block.children[index]])) {
         path.emplace_back(block.children[index], 0);
         continue;
       }
       // Upstream forgets all that it has gathered here, and carries on one level up.
-      if (index < block.children.size()) tenants.clear();
+      if (index < block.children.size()) occupants.clear();
       path.pop_back();
     }
-    return TakeTurns(std::move(tenants));
+    return TakeTurns(std::move(occupants));
   }
 
-  // Whether everything in the guest truly falls between two tenants of the host.
+  // Whether everything in the guest truly falls between two occupants of the host.
   bool IsSafe(const Block& host, BlockId guest) {
     for (std::vector<BlockId> open = {guest}; !open.empty();) {
       const Block& block = blocks_[open.back()];
@@ -220,7 +220,7 @@ class Nester {
 
   const NodeGraph& graph_;
   std::vector<Block>& blocks_;
-  BelievedOrder order_;
+  UpstreamOrder order_;
   std::vector<Bytes> used_;  // By its children.
   std::vector<bool> takes_turns_;
   std::vector<Ends> ends_;

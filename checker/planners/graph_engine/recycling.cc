@@ -25,7 +25,7 @@ struct AliasClass {
   std::optional<BlockId> block;
 };
 
-struct Wish {
+struct BlockRequest {
   BufferId buffer = 0;
   Bytes size = 0;
   Bytes raw_size = 0;
@@ -110,7 +110,7 @@ class Recycler {
   }
 
   void AddTenant(Block& block, BufferId buffer, Bytes size, Bytes raw_size) {
-    block.tenants.push_back({buffer, id_, early_ > 0 && early_ < id_ ? early_ : id_});
+    block.occupants.push_back({buffer, id_, early_ > 0 && early_ < id_ ? early_ : id_});
     block.largest = std::max(block.largest, size);
     block.largest_raw = std::max(block.largest_raw, raw_size);
     if (node().stream != block.stream) block.local = false;
@@ -119,16 +119,16 @@ class Recycler {
   bool Suits(const Block& block, BufferId buffer) const {
     const std::optional<std::uint64_t>& scope = node().scope;
     return !(scope && std::ranges::binary_search(block.scopes, *scope)) &&
-           (early_ == 0 || early_ > block.tenants.back().end) &&
+           (early_ == 0 || early_ > block.occupants.back().end) &&
            graph_.precedes(block.requests.back(), buffer);
   }
 
-  std::optional<BlockId> TakeFree(const Wish& wish) {
-    FreeList& list = free_[{wish.space, node().stream}];
-    std::vector<Freed>& candidates = list.by_class[{wish.grade, node().batch}];
+  std::optional<BlockId> TakeFree(const BlockRequest& request) {
+    FreeList& list = free_[{request.space, node().stream}];
+    std::vector<Freed>& candidates = list.by_class[{request.grade, node().batch}];
     std::optional<Freed> taken;
     for (std::size_t i = candidates.size(); i-- > 0 && candidates.size() - i <= kMaxPassedOver;) {
-      if (!Suits(blocks_[candidates[i].block], wish.buffer)) continue;
+      if (!Suits(blocks_[candidates[i].block], request.buffer)) continue;
       taken = candidates[i];
       candidates.erase(candidates.begin() + static_cast<std::ptrdiff_t>(i));
       break;
@@ -142,17 +142,17 @@ class Recycler {
     return taken ? std::optional(taken->block) : std::nullopt;
   }
 
-  BlockId Request(const Wish& wish) {
-    const bool shares = wish.allowed && !node().no_reuse && may_share_;
-    const bool searches = shares && !wish.contiguous;
+  BlockId Allocate(const BlockRequest& request) {
+    const bool shares = request.allowed && !node().no_reuse && may_share_;
+    const bool searches = shares && !request.contiguous;
     if (searches) releasing_from_ = std::min(releasing_from_, id_);
-    const std::optional<BlockId> found = searches ? TakeFree(wish) : std::nullopt;
+    const std::optional<BlockId> found = searches ? TakeFree(request) : std::nullopt;
     if (!found) {
-      const bool external =
-          node().kind == NodeKind::kOutput || (node().kind == NodeKind::kInput && !wish.contiguous);
-      blocks_.push_back({.grade = wish.grade,
+      const bool external = node().kind == NodeKind::kOutput ||
+                            (node().kind == NodeKind::kInput && !request.contiguous);
+      blocks_.push_back({.grade = request.grade,
                          .stream = node().stream,
-                         .space = wish.space,
+                         .space = request.space,
                          .batch = node().batch,
                          .reusable = shares,
                          .external = external});
@@ -160,13 +160,13 @@ class Recycler {
     }
     const BlockId id = found.value_or(static_cast<BlockId>(blocks_.size() - 1));
     Block& block = blocks_[id];
-    block.contiguous = wish.contiguous;
-    block.tainted |= !ClassOf(wish.buffer).recyclable;
-    block.requests.push_back(wish.buffer);
+    block.contiguous = request.contiguous;
+    block.tainted |= !ClassOf(request.buffer).recyclable;
+    block.requests.push_back(request.buffer);
     if (const std::optional<std::uint64_t>& scope = node().scope) {
       block.scopes.insert(std::ranges::lower_bound(block.scopes, *scope), *scope);
     }
-    AddTenant(block, wish.buffer, wish.size, wish.raw_size);
+    AddTenant(block, request.buffer, request.size, request.raw_size);
     return id;
   }
 
@@ -176,7 +176,7 @@ class Recycler {
     --counts_[id];
     if (!same_stream) block.local = false;
     if (counts_[id] > 0 || !block.local) return;
-    block.tenants.back().end = id_;
+    block.occupants.back().end = id_;
     FreeList& list = free_[{block.space, node().stream}];
     (block.tainted ? list.tainted : list.by_class[{block.grade, block.batch}])
         .push_back({++time_, id});
@@ -189,7 +189,7 @@ class Recycler {
     const BufferId first = node().outputs.front();
     const std::optional<ArenaId>& space = graph_.buffers[first].space;
     if (!space || graph_.buffers[first].alias) return;
-    const BlockId id = Request(
+    const BlockId id = Allocate(
         {first, total, total, Grade(ceilings_, total), *space, true, ClassOf(first).shareable});
     blocks_[id].lead_guard = blocks_[id].trail_guard = true;
     counts_[id] = 1;
@@ -232,13 +232,13 @@ class Recycler {
     if (family.block) {
       block = *family.block;
       blocks_[block].grade = std::max(blocks_[block].grade, Grade(ceilings_, buffer.size));
-      blocks_[block].tenants.back().end = id_;
+      blocks_[block].occupants.back().end = id_;
       AddTenant(blocks_[block], id, buffer.size, buffer.raw_size);
       counts_[block] += std::max<std::size_t>(1, reads);
     } else {
       if (buffer.alias) return;
-      block = Request({id, buffer.size, buffer.raw_size, Grade(ceilings_, family.size),
-                       *buffer.space, grouped, family.shareable});
+      block = Allocate({id, buffer.size, buffer.raw_size, Grade(ceilings_, family.size),
+                        *buffer.space, grouped, family.shareable});
       counts_[block] += reads;
       family.block = block;
     }
@@ -254,8 +254,8 @@ class Recycler {
   void PlaceWorkspace(BufferId id) {
     const Buffer& buffer = graph_.buffers[id];
     if (buffer.size == 0 || !buffer.space || (node().atomic && buffer.atomic)) return;
-    const BlockId block = Request({id, buffer.size, buffer.size, Grade(ceilings_, buffer.size),
-                                   *buffer.space, false, buffer.reuse});
+    const BlockId block = Allocate({id, buffer.size, buffer.size, Grade(ceilings_, buffer.size),
+                                    *buffer.space, false, buffer.reuse});
     ++counts_[block];
     if (buffer.reuse) Defer(block);
   }

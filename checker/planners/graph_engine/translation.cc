@@ -12,7 +12,7 @@ namespace {
 // What gets a block of its own: a group, or a member of a kernel's contiguous inputs.
 struct Unit {
   GroupId group = 0;
-  const Life* life = nullptr;
+  const Lifetime* lifetime = nullptr;
   Bytes size = 0;
   std::optional<BufferId> buffer;
   std::optional<Step> last_read;
@@ -80,8 +80,9 @@ class Translator {
     Bytes offset = 0;
     for (const Member& member : group.members) {
       const std::span<const KernelId> producers = analysis_.Producers(member.storage);
-      if (member.offset != offset || member.life.empty() || producers.size() != 1 ||
-          member.life.steps.first != producers.front() || analysis_.IsWorkspace(member.storage)) {
+      if (member.offset != offset || member.lifetime.empty() || producers.size() != 1 ||
+          member.lifetime.steps.first != producers.front() ||
+          analysis_.IsWorkspace(member.storage)) {
         return false;
       }
       offset += Up(member.size);
@@ -113,11 +114,11 @@ class Translator {
       first_unit_.push_back(units_.size());
       if (split_[id] || (group.members.size() == 1 && SuitsAnyBlock(group))) {
         for (const Member& member : group.members) {
-          units_.push_back({id, &member.life, source_.tensors[member.storage].size});
+          units_.push_back({id, &member.lifetime, source_.tensors[member.storage].size});
         }
       } else {
         units_.push_back(
-            {id, &group.life, group.size + (SuitsAnyBlock(group) ? 0 : group.alignment - 1)});
+            {id, &group.lifetime, group.size + (SuitsAnyBlock(group) ? 0 : group.alignment - 1)});
       }
     }
   }
@@ -128,8 +129,8 @@ class Translator {
     if (std::ranges::any_of(source_.tensors, &Tensor::InPlaceAtStart)) steps_.push_back(run.first);
     if (!source_.outputs.empty()) steps_.push_back(run.end - 1);
     for (const Unit& unit : units_) {
-      if (!unit.life->empty())
-        steps_.insert(steps_.end(), {unit.life->steps.first, unit.life->steps.end - 1});
+      if (!unit.lifetime->empty())
+        steps_.insert(steps_.end(), {unit.lifetime->steps.first, unit.lifetime->steps.end - 1});
     }
     std::ranges::sort(steps_);
     steps_.erase(std::unique(steps_.begin(), steps_.end()), steps_.end());
@@ -138,7 +139,8 @@ class Translator {
   FlatLists<std::size_t> UnitsBy(Step (*step_of)(StepRange)) const {
     return {steps_.size(), [&](auto add) {
               for (std::size_t i = 0; i < units_.size(); ++i) {
-                if (!units_[i].life->empty()) add(NodeAt(step_of(units_[i].life->steps)), i);
+                if (!units_[i].lifetime->empty())
+                  add(NodeAt(step_of(units_[i].lifetime->steps)), i);
               }
             }};
   }
@@ -147,7 +149,7 @@ class Translator {
     const std::optional<Position> at = problem_.Find(tensor);
     if (!at) return nullptr;
     Unit& unit = units_[first_unit_[at->group] + (split_[at->group] ? at->member : 0)];
-    return unit.life->empty() ? nullptr : &unit;
+    return unit.lifetime->empty() ? nullptr : &unit;
   }
 
   BufferId AddBuffer(Bytes size, const Unit* unit, std::vector<BufferId>& list) {
@@ -155,12 +157,12 @@ class Translator {
         .node = static_cast<NodeId>(graph_.nodes.size() - 1), .size = size, .raw_size = size};
     if (unit != nullptr) {
       buffer.space = problem_.groups()[unit->group].arena;
-      const StepRange steps = unit->life->steps;
+      const StepRange steps = unit->lifetime->steps;
       buffer.outlives_batch = !IsKernel(steps.first) || !IsKernel(steps.end - 1) ||
                               batches_[steps.first] != batches_[steps.end - 1];
     }
     graph_.buffers.push_back(buffer);
-    lives_.push_back(unit != nullptr ? unit->life : nullptr);
+    lifetimes_.push_back(unit != nullptr ? unit->lifetime : nullptr);
     list.push_back(static_cast<BufferId>(graph_.buffers.size() - 1));
     return list.back();
   }
@@ -217,7 +219,7 @@ class Translator {
     if (own) node().inputs.emplace_back(own);
     for (const Window& window : analysis_.aliases().StoragesOf(tensor)) {
       Unit* unit = UnitOf(window.root);
-      if (unit == nullptr || !unit->buffer || (own && lives_[*own] != unit->life)) continue;
+      if (unit == nullptr || !unit->buffer || (own && lifetimes_[*own] != unit->lifetime)) continue;
       if (!own) node().inputs.emplace_back(unit->buffer);
       unit->last_read = step_;
     }
@@ -232,11 +234,12 @@ class Translator {
         buffer_of_[id] = AddBuffer(tensor.size, nullptr, node().outputs);
       }
     } else if (tensor.IsStorage()) {
-      if (unit->buffer || unit->life->steps.first != step_) return;
+      if (unit->buffer || unit->lifetime->steps.first != step_) return;
       unit->buffer = AddBuffer(unit->size, unit, node().outputs);
       TakeHints(id, *unit->buffer);
     } else if (const std::optional<BufferId> base = OwnBuffer(tensor.alias->of);
-               base && lives_[*base] == unit->life && std::ranges::count(node().inputs, base) > 0) {
+               base && lifetimes_[*base] == unit->lifetime &&
+               std::ranges::count(node().inputs, base) > 0) {
       const BufferId alias = AddBuffer(tensor.size, unit, node().outputs);
       graph_.buffers[alias].alias = base;
       TakeHints(id, alias);
@@ -245,7 +248,8 @@ class Translator {
 
   void AddWorkspace(TensorId id) {
     Unit* unit = UnitOf(id);
-    if (unit == nullptr || unit->buffer || unit->life->steps != StepRange{step_, step_ + 1}) return;
+    if (unit == nullptr || unit->buffer || unit->lifetime->steps != StepRange{step_, step_ + 1})
+      return;
     unit->buffer = AddBuffer(unit->size, unit, node().workspaces);
     TakeHints(id, *unit->buffer);
   }
@@ -255,16 +259,16 @@ class Translator {
     if (unit.buffer) return;
     unit.buffer = AddBuffer(unit.size, &unit, node().outputs);
     node().padded_outputs = false;
-    if (unit.life->steps.end == step_ + 1) node().inputs.emplace_back(unit.buffer);
+    if (unit.lifetime->steps.end == step_ + 1) node().inputs.emplace_back(unit.buffer);
   }
 
   void KeepUntilNow(const Unit& unit) {
-    if (unit.life->steps.first < step_ && unit.last_read != step_)
+    if (unit.lifetime->steps.first < step_ && unit.last_read != step_)
       node().inputs.push_back(unit.buffer);
   }
 
   Translation Finish() {
-    graph_.precedes = [&problem = problem_, lives = std::move(lives_)](BufferId a, BufferId b) {
+    graph_.precedes = [&problem = problem_, lives = std::move(lifetimes_)](BufferId a, BufferId b) {
       return problem.Precedes(*lives[a], *lives[b]);
     };
     Translation translation{.graph = std::move(graph_)};
@@ -288,7 +292,7 @@ class Translator {
   std::vector<std::size_t> first_unit_;
   std::vector<Step> steps_;  // By node.
   std::vector<std::optional<BufferId>> buffer_of_;
-  std::vector<const Life*> lives_;  // By buffer.
+  std::vector<const Lifetime*> lifetimes_;  // By buffer.
   NodeGraph graph_;
   Step step_ = 0;
 };

@@ -1,5 +1,5 @@
 // Any Problem as a NodeGraph. What GraphEngine has no word for becomes something that it has: a
-// rigid group is one buffer, and a life that a loop or a declaration lengthens gets one more
+// rigid group is one buffer, and a lifetime that a loop or a declaration lengthens gets one more
 // reader.
 #pragma once
 

@@ -17,12 +17,12 @@ constexpr Bytes kGuard = 512;
 // Within a step, inputs go first, by slot. Workspaces wait for the next kernel.
 enum class Phase : std::uint8_t { kInput, kOther, kWorkspace };
 
-struct Due {
+struct ReleaseTime {
   Step step = 0;
   Phase phase = Phase::kOther;
   std::size_t order = 0;
 
-  bool operator<(const Due& other) const {
+  bool operator<(const ReleaseTime& other) const {
     return std::tie(step, phase, order) < std::tie(other.step, other.phase, other.order);
   }
 };
@@ -34,7 +34,7 @@ struct Request {
   Bytes size = 0;
   Bytes lead = 0;  // The guard in front, which `size` includes.
   bool guarded = false;
-  std::optional<Due> due;  // None: never released.
+  std::optional<ReleaseTime> due;  // None: never released.
 };
 
 class Walk {
@@ -61,8 +61,8 @@ class Walk {
   Outcome Run() {
     std::vector<std::pair<Step, GroupId>> starts;
     for (GroupId id = 0; id < problem_.groups().size(); ++id) {
-      const Life& life = problem_.groups()[id].life;
-      if (!life.empty()) starts.emplace_back(life.steps.first, id);
+      const Lifetime& lifetime = problem_.groups()[id].lifetime;
+      if (!lifetime.empty()) starts.emplace_back(lifetime.steps.first, id);
     }
     std::ranges::sort(starts);
     auto next = starts.begin();
@@ -83,7 +83,7 @@ class Walk {
  private:
   void PlaceOutsideKernels(GroupId id) {
     kernel_.reset();
-    step_ = problem_.groups()[id].life.steps.first;
+    step_ = problem_.groups()[id].lifetime.steps.first;
     ReleaseBefore({step_, Phase::kInput});
     PlaceAlone(RequestFor(id, problem_.groups()[id].members.front().storage));
   }
@@ -108,8 +108,9 @@ class Walk {
   std::optional<GroupId> GroupStartingWith(TensorId tensor) const {
     const std::optional<Position> at = problem_.Find(tensor);
     if (!at || claimed_[at->group] || !graph_.tensors[tensor].IsStorage()) return std::nullopt;
-    const Life& life = problem_.groups()[at->group].life;
-    return life.empty() || life.steps.first == step_ ? std::optional(at->group) : std::nullopt;
+    const Lifetime& lifetime = problem_.groups()[at->group].lifetime;
+    return lifetime.empty() || lifetime.steps.first == step_ ? std::optional(at->group)
+                                                             : std::nullopt;
   }
 
   // Postpones `request` until upstream would release the row.
@@ -128,7 +129,7 @@ class Walk {
     claimed_[id] = true;
     const Group& group = problem_.groups()[id];
     const bool aligned = kGuard % group.alignment == 0 && group.phase == 0;
-    const Step last = group.life.empty() ? step_ : group.life.steps.end - 1;
+    const Step last = group.lifetime.empty() ? step_ : group.lifetime.steps.end - 1;
     const bool workspace = problem_.analysis().IsWorkspace(leader);
     Request request{
         .group = id,
@@ -136,7 +137,7 @@ class Walk {
         .tensor = leader,
         .size =
             RoundUp(std::max<Bytes>(group.size, 1) + (aligned ? 0 : group.alignment - 1), kGuard),
-        .due = Due{last, workspace ? Phase::kWorkspace : Phase::kOther, requests_++}};
+        .due = ReleaseTime{last, workspace ? Phase::kWorkspace : Phase::kOther, requests_++}};
     for (const Member& member : group.members) {
       if (const auto row = table_.RowOf(member.storage)) KeepFor(*row, request);
     }
@@ -154,7 +155,7 @@ class Walk {
     Request request{.arena = origin ? problem_.groups()[origin->group].arena : 0,
                     .tensor = row.tensor,
                     .size = Pad(tensor.size),
-                    .due = Due{step_, Phase::kOther, requests_++}};
+                    .due = ReleaseTime{step_, Phase::kOther, requests_++}};
     KeepFor(id, request);
     return request;
   }
@@ -199,8 +200,8 @@ class Walk {
       if (request.group) {
         const Group& group = problem_.groups()[*request.group];
         const ByteRange data = DataOf(request, group, begin);
-        if (!data.empty() && !group.life.empty()) {
-          if (const auto end = occupants_[group.arena].FirstRace(data, group.life)) return end;
+        if (!data.empty() && !group.lifetime.empty()) {
+          if (const auto end = occupants_[group.arena].FirstRace(data, group.lifetime)) return end;
         }
       }
       begin += request.size;
@@ -244,14 +245,14 @@ class Walk {
         const Group& group = problem_.groups()[*request.group];
         const ByteRange data = DataOf(request, group, begin);
         outcome_.offsets[*request.group] = data.begin;
-        occupants_[group.arena].Record(data, group.life);
+        occupants_[group.arena].Record(data, group.lifetime);
       }
       begin += request.size;
     }
   }
 
-  void ReleaseBefore(Due moment) {
-    for (; !releases_.empty() && std::get<Due>(releases_.top()) < moment; releases_.pop()) {
+  void ReleaseBefore(ReleaseTime moment) {
+    for (; !releases_.empty() && std::get<ReleaseTime>(releases_.top()) < moment; releases_.pop()) {
       const auto [due, arena, begin] = releases_.top();
       lists_[arena].Release(begin, [this](std::optional<KernelId> owner) { return Permit(owner); });
     }
@@ -271,7 +272,7 @@ class Walk {
     return std::nullopt;
   }
 
-  using Release = std::tuple<Due, ArenaId, Bytes>;
+  using Release = std::tuple<ReleaseTime, ArenaId, Bytes>;
 
   const Problem& problem_;
   const Graph& graph_;
@@ -280,7 +281,7 @@ class Walk {
   std::vector<std::vector<StreamId>> stream_groups_;
   Ancestors ancestors_;
   std::vector<bool> claimed_;
-  std::vector<Due> last_read_;
+  std::vector<ReleaseTime> last_read_;
   std::vector<MembufList> lists_;
   std::vector<Occupants> occupants_;
   std::priority_queue<Release, std::vector<Release>, std::greater<>> releases_;

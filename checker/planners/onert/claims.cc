@@ -36,15 +36,15 @@ std::vector<Claim> TraceClaims(const Problem& problem) {
   const StepRange run = analysis.liveness().run;
   std::vector<Claim> claims;
   for (GroupId id = 0; id < groups.size(); ++id) {
-    Life life = groups[id].life;
+    Lifetime lifetime = groups[id].lifetime;
     if (!released[id]) {
-      life.steps = {life.empty() ? run.first : life.steps.first, run.end};
-      life.settled = run.end;
+      lifetime.steps = {lifetime.empty() ? run.first : lifetime.steps.first, run.end};
+      lifetime.settled = run.end;
     }
-    if (!life.empty()) claims.push_back({id, std::move(life)});
+    if (!lifetime.empty()) claims.push_back({id, std::move(lifetime)});
   }
   std::ranges::stable_sort(claims, {}, [&](const Claim& claim) {
-    return std::pair(claim.life.steps.first, mention[claim.group]);
+    return std::pair(claim.lifetime.steps.first, mention[claim.group]);
   });
   return claims;
 }

@@ -11,7 +11,7 @@ namespace memreuse::onert {
 
 struct Claim {
   GroupId group = 0;
-  Life life;  // As upstream has it: what no kernel reads is never released.
+  Lifetime lifetime;  // As upstream has it: what no kernel reads is never released.
 };
 
 // In the order of the trace: by first step, then as the kernel lists its outputs and workspaces.

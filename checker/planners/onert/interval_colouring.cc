@@ -18,10 +18,10 @@ constexpr std::size_t kClaimsPerBucket = 16;
 constexpr std::uint64_t kBaseWork = 100'000'000;
 constexpr std::uint64_t kWorkPerClaim = 2'000;
 
-// Bytes in use: by `life` alone or, if that is null, by some that surely conflict.
+// Bytes in use: by `lifetime` alone or, if that is null, by some that surely conflict.
 struct Obstacle {
   ByteRange bytes;
-  const Life* life = nullptr;
+  const Lifetime* lifetime = nullptr;
 };
 using Obstacles = std::vector<Obstacle>;  // By their first byte.
 
@@ -46,7 +46,7 @@ class Timeline {
   Timeline(const Problem& problem, std::span<const Claim* const> claims) : problem_(problem) {
     std::vector<Step> edges;
     for (const Claim* claim : claims) {
-      edges.insert(edges.end(), {claim->life.steps.first, claim->life.steps.end});
+      edges.insert(edges.end(), {claim->lifetime.steps.first, claim->lifetime.steps.end});
       const Group& group = problem.groups()[claim->group];
       grain_ = std::gcd(grain_, std::gcd(group.alignment, group.phase));
     }
@@ -57,17 +57,17 @@ class Timeline {
     buckets_.resize(cuts_.size() + 1);
   }
 
-  Bytes Place(const Group& group, const Life& life) {
-    const std::size_t first = BucketOf(life.steps.first);
-    const std::size_t last = BucketOf(life.steps.end - 1);
-    const std::size_t settled = BucketOf(life.settled - 1);
+  Bytes Place(const Group& group, const Lifetime& lifetime) {
+    const std::size_t first = BucketOf(lifetime.steps.first);
+    const std::size_t last = BucketOf(lifetime.steps.end - 1);
+    const std::size_t settled = BucketOf(lifetime.settled - 1);
     cursors_.clear();
     for (std::size_t i = first; i <= settled; ++i) {
       const bool inside = first < i && i < last;
-      Watch(inside ? buckets_[i].touching : buckets_[i].near);
-      if (i == first || i == last) Watch(buckets_[i].covering);
+      AddCursor(inside ? buckets_[i].touching : buckets_[i].near);
+      if (i == first || i == last) AddCursor(buckets_[i].covering);
     }
-    const Bytes offset = LowestOpenOffset(group, life);
+    const Bytes offset = LowestOpenOffset(group, lifetime);
 
     // No offset lies between two grains, and filling that space lets neighbours unite.
     const ByteRange bytes = {offset, RoundUp(offset + group.size, grain_)};
@@ -81,7 +81,7 @@ class Timeline {
       const auto at = std::ranges::partition_point(
           near, [&](const Obstacle& other) { return other.bytes.begin <= offset; });
       work_ += 1 + static_cast<std::uint64_t>(near.end() - at) / 16;
-      near.insert(at, {bytes, &life});
+      near.insert(at, {bytes, &lifetime});
     }
     return offset;
   }
@@ -104,17 +104,17 @@ class Timeline {
     return static_cast<std::size_t>(std::ranges::upper_bound(cuts_, step) - cuts_.begin());
   }
 
-  void Watch(const Obstacles& obstacles) {
+  void AddCursor(const Obstacles& obstacles) {
     if (!obstacles.empty()) cursors_.emplace_back(obstacles);
   }
 
-  Bytes LowestOpenOffset(const Group& group, const Life& life) {
+  Bytes LowestOpenOffset(const Group& group, const Lifetime& lifetime) {
     Bytes offset = group.Align(0);
     std::ranges::make_heap(cursors_, StartsHigher);
     while (!cursors_.empty() && cursors_.front().front().bytes.begin < offset + group.size) {
       std::ranges::pop_heap(cursors_, StartsHigher);
       Cursor& cursor = cursors_.back();
-      Advance(cursor, group, life, offset);
+      Advance(cursor, group, lifetime, offset);
       if (cursor.empty()) {
         cursors_.pop_back();
       } else {
@@ -125,17 +125,17 @@ class Timeline {
   }
 
   // Raises `offset` past the obstacles of one list, until the next leaves room for the group.
-  void Advance(Cursor& cursor, const Group& group, const Life& life, Bytes& offset) {
+  void Advance(Cursor& cursor, const Group& group, const Lifetime& lifetime, Bytes& offset) {
     auto next = cursor.begin();
-    if (next->life == nullptr) {
+    if (next->lifetime == nullptr) {
       next = std::ranges::partition_point(
           cursor, [&](const Obstacle& other) { return other.bytes.end <= offset; });
     }
     for (++work_; next != cursor.end() && next->bytes.begin < offset + group.size; ++next) {
       ++work_;
       if (next->bytes.end <= offset) continue;
-      if (next->life == nullptr ||
-          (!problem_.Precedes(*next->life, life) && !problem_.Precedes(life, *next->life))) {
+      if (next->lifetime == nullptr || (!problem_.Precedes(*next->lifetime, lifetime) &&
+                                        !problem_.Precedes(lifetime, *next->lifetime))) {
         offset = group.Align(next->bytes.end);
       }
     }
@@ -173,7 +173,7 @@ std::vector<Bytes> PlaceBySize(const Problem& problem, std::vector<std::string>*
     for (const Claim* claim : by_arena[arena]) {
       if (options.cancelled() || (!problem.sequential() && timeline.work() > allowance)) break;
       const Group& group = problem.groups()[claim->group];
-      offsets[claim->group] = timeline.Place(group, claim->life);
+      offsets[claim->group] = timeline.Place(group, claim->lifetime);
       tops[arena] = std::max(tops[arena], offsets[claim->group] + group.size);
       placed[claim->group] = true;
     }

@@ -14,17 +14,17 @@ class GapList {
   GapList(const Problem& problem, Bytes floor)
       : gaps_{{floor, std::numeric_limits<Bytes>::max()}}, occupants_(problem) {}
 
-  Bytes Take(const Group& group, const Life& life) {
+  Bytes Take(const Group& group, const Lifetime& lifetime) {
     for (auto gap = gaps_.begin();; ++gap) {  // The last gap has no end.
       if (gap->size() < group.size) continue;
       for (Bytes at = group.Align(gap->begin); at + group.size <= gap->end;) {
         const ByteRange bytes = {at, at + group.size};
-        if (const std::optional<Bytes> race_end = occupants_.FirstRace(bytes, life)) {
+        if (const std::optional<Bytes> race_end = occupants_.FirstRace(bytes, lifetime)) {
           at = group.Align(*race_end);
           continue;
         }
         Carve(gap, bytes);
-        occupants_.Record(bytes, life);
+        occupants_.Record(bytes, lifetime);
         return at;
       }
     }
@@ -67,14 +67,14 @@ void PlaceInLowestGaps(const Problem& problem, std::span<const Claim> claims,
   using Ending = std::pair<Step, GroupId>;
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> live;
   for (const Claim& claim : claims) {
-    for (; !live.empty() && live.top().first <= claim.life.steps.first; live.pop()) {
+    for (; !live.empty() && live.top().first <= claim.lifetime.steps.first; live.pop()) {
       const Group& dead = problem.groups()[live.top().second];
       const Bytes offset = offsets[live.top().second];
       arenas[dead.arena].Release({offset, offset + dead.size});
     }
     const Group& group = problem.groups()[claim.group];
-    offsets[claim.group] = arenas[group.arena].Take(group, claim.life);
-    live.emplace(claim.life.steps.end, claim.group);
+    offsets[claim.group] = arenas[group.arena].Take(group, claim.lifetime);
+    live.emplace(claim.lifetime.steps.end, claim.group);
   }
 }
 

@@ -15,10 +15,10 @@
 #include "checker/formats/input.h"
 #include "checker/planners/planner.h"
 #include "checker/support/text.h"
-#include "tests/checker/planners/tight/instances.h"
+#include "tests/checker/planners/search/instances.h"
 #include "tests/support/files.h"
 
-namespace memreuse::tight {
+namespace memreuse::search {
 namespace {
 
 struct Measurement {
@@ -88,7 +88,7 @@ void PrintGenerated(const PlanOptions& options) {
 }
 
 }  // namespace
-}  // namespace memreuse::tight
+}  // namespace memreuse::search
 
 int main(int argc, char** argv) {
   memreuse::PlanOptions options;
@@ -96,11 +96,11 @@ int main(int argc, char** argv) {
   if (argc > 2) options.threads = std::stoi(argv[2]);
   bool all_met = true;
   if (const auto folder = memreuse::CorpusPath("data/lifetimes")) {
-    all_met = memreuse::tight::PrintPublished(*folder, options);
+    all_met = memreuse::search::PrintPublished(*folder, options);
   } else {
     fmt::print("The published instances are skipped: MEMREUSE_CORPUS is not set.\n");
   }
   fmt::print("\n");
-  memreuse::tight::PrintGenerated(options);
+  memreuse::search::PrintGenerated(options);
   return all_met ? 0 : 1;
 }

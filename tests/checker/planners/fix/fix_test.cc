@@ -11,7 +11,7 @@
 #include "checker/formats/document_writer.h"
 #include "checker/formats/input.h"
 #include "checker/planners/planner.h"
-#include "tests/checker/planners/tight/instances.h"
+#include "tests/checker/planners/search/instances.h"
 #include "tests/simulator/random_plan.h"
 #include "tests/simulator/simulator.h"
 #include "tests/support/files.h"
@@ -76,9 +76,9 @@ TEST(Fix, GrowsAnArenaWhenItMust) {
 }
 
 TEST(Fix, PlansAnewWhereOnlyThatKeepsTheSize) {
-  tight::Random random(4);
-  Document document = tight::AsDocument(tight::SlicedRectangle(80, random));
-  document.plan.arenas[0].size = tight::kPerfectHeight;
+  search::Random random(4);
+  Document document = search::AsDocument(search::SlicedRectangle(80, random));
+  document.plan.arenas[0].size = search::kPerfectHeight;
   document.plan.placements.emplace();
   for (TensorId id = 0; id < document.graph.tensors.size(); ++id)
     document.plan.placements->push_back({.tensor = id});
@@ -105,6 +105,21 @@ TEST(Fix, RenumbersOnlyTheEventThatComesTooEarly) {
       R"("tensors": [], "kernels": [{"id": "p"}, {"id": "q"}, {"id": "r", "stream": 1}, {"id": "s", "stream": 1}])",
       R"("placements": [], "syncs": [{"from": "p", "to": "r", "event": 0}, {"from": "q", "to": "s", "event": 0}])"));
   EXPECT_EQ(result.changes, Lines{R"(gave the sync from "q" to "s" event 1 in place of 0)"});
+}
+
+TEST(Fix, NumbersEventsAsThePlannersDo) {
+  const Document document = Parse(
+      R"("ordered_by": ["streams"], "tensors": [{"id": "a", "size": 8}],
+         "kernels": [{"id": "p"}, {"id": "q"}, {"id": "r", "stream": 1},
+                     {"id": "s", "stream": 1, "outputs": ["a"]}, {"id": "t", "inputs": ["a"]}])",
+      R"("placements": [{"tensor": "a", "offset": 0}],
+         "syncs": [{"from": "p", "to": "r", "event": 5}, {"from": "q", "to": "s", "event": 5}])");
+  for (const std::optional<Document>& result :
+       {Fix(document).document, RunPlanner(*FindPlanner("bump"), document).document}) {
+    std::vector<std::optional<std::uint64_t>> events;
+    for (const Sync& sync : result.value().plan.syncs) events.push_back(sync.event);
+    EXPECT_EQ(events, (std::vector<std::optional<std::uint64_t>>{5, 0, 0}));
+  }
 }
 
 TEST(Fix, MeetsABudgetOrNamesWhatStandsInTheWay) {
@@ -171,7 +186,7 @@ void ExpectSoundRepair(const simulator::Trial& trial, const FixOptions& options,
 
 TEST(Fix, RepairsAreSafeInTheSimulator) {
   int repairs = 0;
-  for (int seed = 0; seed < tight::Seeds(40); ++seed) {
+  for (int seed = 0; seed < search::Seeds(40); ++seed) {
     for (const simulator::Trial& trial : simulator::RandomTrials(seed)) {
       FixOptions options{
           .syncs = seed % 4 != 1, .moves = seed % 4 != 2, .time_limit_seconds = 0.01};
