@@ -52,20 +52,21 @@ int RunList(const ListArguments& arguments) {
 }  // namespace
 
 client::ServiceClient ServiceArguments::Client() const {
-  constexpr double kLongestTimeout = 86'400;
-  if (!(timeout_seconds > 0 && timeout_seconds <= kLongestTimeout)) {
+  constexpr double kMaxTimeoutSeconds = 86'400;
+  if (!(timeout_seconds > 0 && timeout_seconds <= kMaxTimeoutSeconds)) {
     throw InputError("--timeout", "it must be above 0 and at most 86400 seconds");
   }
   if (project.empty()) throw InputError("--project", "the name is empty");
-  const client::Link link{
+  const client::ConnectionOptions connection{
       .url = client::ParseServerUrl(server),
       .ca_file = ca_file,
-      .patience = std::chrono::milliseconds(std::lround(std::ceil(timeout_seconds * 1000)))};
+      .idle_timeout = std::chrono::milliseconds(std::lround(std::ceil(timeout_seconds * 1000)))};
   const std::string token = client::ProcessEnvironment("MEMREUSE_TOKEN");
-  if (!token.empty() && !link.url.tls && !link.url.IsLoopback()) {
+  if (!token.empty() && !connection.url.tls && !connection.url.IsLoopback()) {
     std::cerr << "memreuse: warning: the token travels unencrypted; use https://\n";
   }
-  return {link, token, retries, [](const std::string& failure, std::chrono::milliseconds delay) {
+  return {connection, token, retries,
+          [](const std::string& failure, std::chrono::milliseconds delay) {
             std::cerr << fmt::format("memreuse: {}; trying again in {:.1f} s\n", failure,
                                      std::chrono::duration<double>(delay).count());
             std::this_thread::sleep_for(delay);

@@ -109,9 +109,9 @@ client::Revision RevisionToSubmit(const SubmitArguments& arguments) {
   }
   client::Revision revision =
       client::DetectRevision(std::move(given), client::Git("."), client::ProcessEnvironment);
-  if (!revision.trouble.empty() && !revision.ancestors && revision.base.empty()) {
+  if (!revision.git_error.empty() && !revision.ancestors && revision.base.empty()) {
     std::cerr << "memreuse: warning: the ancestors are unknown, so the baseline goes by time: "
-              << Printable(revision.trouble) << '\n';
+              << Printable(revision.git_error) << '\n';
   }
   return revision;
 }
@@ -160,7 +160,7 @@ void UploadAll(const client::ServiceClient& service, const SubmitArguments& argu
       std::cerr << (arguments.upload_optional ? "memreuse: warning: " : "memreuse: error: ")
                 << error.what() << '\n';
       submission.error = error.what();
-      if (error.passing()) outage = submission.error;
+      if (error.transient()) outage = submission.error;
     }
   }
   if (lacks_baseline && revision.shallow && revision.base.empty()) {

@@ -73,7 +73,7 @@ std::optional<std::string> Git::Resolve(const std::string& name) const {
   return output.ok ? std::optional(output.text) : std::nullopt;
 }
 
-std::string Git::Complaint() const {
+std::string Git::ErrorMessage() const {
   const std::string text = Run({"rev-parse", "--verify", "HEAD"}, true).text;
   return text.substr(0, text.find('\n'));
 }

@@ -22,7 +22,7 @@ class Git {
   // The full id of a commit. None if git is missing, this is no checkout, or it has no such commit.
   std::optional<std::string> Resolve(const std::string& name) const;
   // Why Resolve("HEAD") gives none, in git's words.
-  std::string Complaint() const;
+  std::string ErrorMessage() const;
   // These take full ids.
   std::optional<GitCommit> Read(const std::string& id) const;
   // Up to `count` commits from `id` on, as far as the clone reaches.

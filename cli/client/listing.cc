@@ -110,9 +110,9 @@ Table RegressionTable(const Entry& regressions) {
   for (const Entry& entry : regressions) {
     const Entry& delta = entry.at("delta_bytes");
     std::string state = Cell(entry, "/state");
-    const std::string mender = ShortCommit(entry, "/mended/commit");
+    const std::string resolving_commit = ShortCommit(entry, "/mended/commit");
     const std::string note = Cell(entry, "/accepted/note");
-    if (state == "mended" && !mender.empty()) state += " by " + mender;
+    if (state == "mended" && !resolving_commit.empty()) state += " by " + resolving_commit;
     if (state == "accepted" && !note.empty()) state += ": " + note;
     table.rows.push_back({Cell(entry, "/run"), Cell(entry, "/time"), Cell(entry, "/series"),
                           Cell(entry, "/branch"), ShortCommit(entry, "/commit"),

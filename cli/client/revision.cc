@@ -56,7 +56,7 @@ Revision DetectRevision(Revision given, const Git& git, const Environment& varia
       revision.commit.empty() ? head : ResolveTyped(revision.commit, git);
   if (revision.commit.empty() && !head) {
     revision.commit = job.commit;
-    revision.trouble = git.Complaint();
+    revision.git_error = git.ErrorMessage();
   }
   // Typed ancestors are matched with typed commits letter for letter.
   if (known && (revision.commit.empty() || !revision.ancestors)) revision.commit = *known;

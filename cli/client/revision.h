@@ -23,7 +23,7 @@ struct Revision {
   std::string base;
   std::optional<std::vector<std::string>> ancestors;  // Empty for a first commit.
   bool shallow = false;                               // The clone ends before the line does.
-  std::string trouble;  // Why git could not help, if it was asked and could not.
+  std::string git_error;  // Why git could not help, if it was asked and could not.
 };
 
 // Fills in what `given` leaves empty, from the checkout and then from the CI job.

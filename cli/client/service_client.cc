@@ -16,8 +16,8 @@
 namespace memreuse::client {
 namespace {
 
-// Past this, a build is better off without the upload.
-constexpr std::chrono::seconds kLongestPause(120);
+// If Retry-After asks for more than this, the client gives up.
+constexpr std::chrono::seconds kMaxRetryDelay(120);
 
 // Seconds or an HTTP date.
 std::optional<std::chrono::seconds> ParseRetryAfter(const std::string& text) {
@@ -32,14 +32,14 @@ std::optional<std::chrono::seconds> ParseRetryAfter(const std::string& text) {
   return std::chrono::seconds(std::max<std::time_t>(timegm(&date) - std::time(nullptr), 0));
 }
 
-// Spread over its upper half, so that the jobs which one outage hit do not come back together.
+// Exponential back-off with jitter, so that the jobs hit by one outage do not all retry at once.
 std::chrono::milliseconds BackOff(std::uint64_t attempt) {
   const int longest = 1000 << std::min<std::uint64_t>(attempt, 5);
   std::random_device random;
   return std::chrono::milliseconds(std::uniform_int_distribution(longest / 2, longest)(random));
 }
 
-bool MayPass(int status) {
+bool IsTransient(int status) {
   return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505);
 }
 
@@ -54,8 +54,9 @@ PackedBody Pack(std::string_view bytes) {
   return {.bytes = packed.substr(0, size), .zstd = true};
 }
 
-ServiceClient::ServiceClient(Link link, std::string_view token, std::uint64_t retries, Pause pause)
-    : link_(std::move(link)), retries_(retries), pause_(std::move(pause)) {
+ServiceClient::ServiceClient(ConnectionOptions connection, std::string_view token,
+                             std::uint64_t retries, RetryWait wait)
+    : connection_(std::move(connection)), retries_(retries), wait_(std::move(wait)) {
   constexpr std::string_view kSpace = " \t\r\n";
   token.remove_prefix(std::min(token.find_first_not_of(kSpace), token.size()));
   token_ = token.substr(0, token.find_last_not_of(kSpace) + 1);
@@ -71,54 +72,55 @@ std::string ServiceClient::Get(const std::string& route, const Query& query) con
 
 std::string ServiceClient::Post(const std::string& route, const Query& query,
                                 const PackedBody& body) const {
-  Call call{.method = "POST",
-            .target = route + QueryString(query),
-            .headers = {{"Content-Type", "application/octet-stream"}},
-            .body = body.bytes};
-  if (body.zstd) call.headers.emplace_back("Content-Encoding", "zstd");
-  return Send(std::move(call));
+  HttpRequest request{.method = "POST",
+                      .target = route + QueryString(query),
+                      .headers = {{"Content-Type", "application/octet-stream"}},
+                      .body = body.bytes};
+  if (body.zstd) request.headers.emplace_back("Content-Encoding", "zstd");
+  return Send(std::move(request));
 }
 
 ServiceError ServiceClient::NotTheService() const {
-  return {link_.url.ToString() + ": the answer is not a memreuse service's; is the address right?",
+  return {connection_.url.ToString() +
+              ": the answer is not a memreuse service's; is the address right?",
           false};
 }
 
-std::string ServiceClient::Send(Call call) const {
-  call.target = link_.url.prefix + "/api/v1" + call.target;
-  call.headers.emplace_back("User-Agent", fmt::format("memreuse/{}", Version()));
-  if (!token_.empty()) call.headers.emplace_back("Authorization", "Bearer " + token_);
+std::string ServiceClient::Send(HttpRequest request) const {
+  request.target = connection_.url.prefix + "/api/v1" + request.target;
+  request.headers.emplace_back("User-Agent", fmt::format("memreuse/{}", Version()));
+  if (!token_.empty()) request.headers.emplace_back("Authorization", "Bearer " + token_);
   for (std::uint64_t attempt = 0;; ++attempt) {
-    std::string failure = link_.url.ToString() + ": ";
-    bool passing = false;
+    std::string failure = connection_.url.ToString() + ": ";
+    bool transient = false;
     std::chrono::milliseconds delay = BackOff(attempt);
     try {
-      Answer answer = Exchange(link_, call);
-      if (answer.status / 100 == 2) return std::move(answer.body);
-      failure += Refusal(answer);
-      passing = MayPass(answer.status);
-      if (const auto asked = ParseRetryAfter(answer.retry_after)) delay = *asked;
+      HttpResponse response = Exchange(connection_, request);
+      if (response.status / 100 == 2) return std::move(response.body);
+      failure += Refusal(response);
+      transient = IsTransient(response.status);
+      if (const auto asked = ParseRetryAfter(response.retry_after)) delay = *asked;
     } catch (const ServiceError& error) {
       failure += error.what();
-      passing = error.passing();
+      transient = error.transient();
     }
-    if (!passing || attempt >= retries_ || delay > kLongestPause) {
-      throw ServiceError(failure, passing);
+    if (!transient || attempt >= retries_ || delay > kMaxRetryDelay) {
+      throw ServiceError(failure, transient);
     }
-    pause_(failure, delay);
+    wait_(failure, delay);
   }
 }
 
-std::string ServiceClient::Refusal(const Answer& answer) const {
-  std::string text = fmt::format("HTTP {}", answer.status);
-  const nlohmann::json problem = nlohmann::json::parse(answer.body, nullptr, false);
+std::string ServiceClient::Refusal(const HttpResponse& response) const {
+  std::string text = fmt::format("HTTP {}", response.status);
+  const nlohmann::json problem = nlohmann::json::parse(response.body, nullptr, false);
   if (problem.contains("detail") && problem["detail"].is_string()) {
     text += ": " + Printable(problem["detail"].get<std::string>().substr(0, 2000));
-  } else if (answer.status / 100 == 3) {
-    const std::string place = answer.location.substr(0, answer.location.find("/api/v1/"));
+  } else if (response.status / 100 == 3) {
+    const std::string place = response.location.substr(0, response.location.find("/api/v1/"));
     text += ": it redirects to " + Quote(place) + "; give --server the final address";
   }
-  if (answer.status == 401 && token_.empty()) text += " (MEMREUSE_TOKEN is not set)";
+  if (response.status == 401 && token_.empty()) text += " (MEMREUSE_TOKEN is not set)";
   return text;
 }
 

@@ -20,18 +20,19 @@ struct PackedBody {
 
 PackedBody Pack(std::string_view bytes);
 
-// Told of each failure that will be tried again. It does the waiting.
-using Pause = std::function<void(const std::string& failure, std::chrono::milliseconds delay)>;
+// Called before each retry. It reports the failure and waits for `delay`.
+using RetryWait = std::function<void(const std::string& failure, std::chrono::milliseconds delay)>;
 
 class ServiceClient {
  public:
   // Space around `token` is dropped. Throws InputError if the rest cannot be a token.
-  ServiceClient(Link link, std::string_view token, std::uint64_t retries, Pause pause);
+  ServiceClient(ConnectionOptions connection, std::string_view token, std::uint64_t retries,
+                RetryWait wait);
 
   // `route` is what follows /api/v1, already encoded. Each returns the body of a 2xx answer.
   // Lost connections, 408, 429 and 5xx are tried again, after what Retry-After asks or else after
   // about 1, 2, 4... seconds; a repeated upload stores nothing twice. A redirect is not followed,
-  // lest the token go elsewhere. Throws ServiceError.
+  // so that the token goes nowhere else. Throws ServiceError.
   std::string Get(const std::string& route, const Query& query) const;
   std::string Post(const std::string& route, const Query& query, const PackedBody& body) const;
 
@@ -39,13 +40,13 @@ class ServiceClient {
   ServiceError NotTheService() const;
 
  private:
-  std::string Send(Call call) const;
-  std::string Refusal(const Answer& answer) const;
+  std::string Send(HttpRequest request) const;
+  std::string Refusal(const HttpResponse& response) const;
 
-  Link link_;
+  ConnectionOptions connection_;
   std::string token_;
   std::uint64_t retries_;
-  Pause pause_;
+  RetryWait wait_;
 };
 
 }  // namespace memreuse::client

@@ -28,16 +28,17 @@ constexpr std::chrono::milliseconds kMaxConnectTime = std::chrono::seconds(15);
 // then built once, for this one type.
 class TimedStream {
  public:
-  explicit TimedStream(const Link& link) : link_(link), socket_(io_) {
-    if (link.url.tls) PrepareTls();
+  explicit TimedStream(const ConnectionOptions& connection)
+      : connection_(connection), socket_(io_) {
+    if (connection.url.tls) PrepareTls();
     ErrorCode error;
     const auto endpoints =
-        asio::ip::tcp::resolver(io_).resolve(link.url.host, link.url.port, error);
+        asio::ip::tcp::resolver(io_).resolve(connection.url.host, connection.url.port, error);
     if (error) throw ServiceError("cannot find the host: " + error.message(), true);
     // One by one, so that an address which swallows packets does not use up the others' time.
     for (const auto& entry : endpoints) {
       socket_.close(error);
-      Await(std::min(link.patience, kMaxConnectTime), error,
+      Await(std::min(connection.idle_timeout, kMaxConnectTime), error,
             [&](Done done) { socket_.async_connect(entry.endpoint(), done); });
       if (!error) break;
     }
@@ -49,7 +50,7 @@ class TimedStream {
   template <typename Buffers>
   std::size_t read_some(const Buffers& buffers, ErrorCode& error) {
     const auto buffer = First<asio::mutable_buffer>(buffers);
-    return Await(link_.patience, error, [&](Done done) {
+    return Await(connection_.idle_timeout, error, [&](Done done) {
       tls_ ? tls_->async_read_some(buffer, done) : socket_.async_read_some(buffer, done);
     });
   }
@@ -59,7 +60,7 @@ class TimedStream {
     // Gathered, or each header line would be a packet or a TLS record.
     const auto buffer =
         asio::buffer(outgoing_.data(), asio::buffer_copy(asio::buffer(outgoing_), buffers));
-    return Await(link_.patience, error, [&](Done done) {
+    return Await(connection_.idle_timeout, error, [&](Done done) {
       tls_ ? tls_->async_write_some(buffer, done) : socket_.async_write_some(buffer, done);
     });
   }
@@ -109,13 +110,13 @@ class TimedStream {
     SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
     context.set_verify_mode(asio::ssl::verify_peer);
     ErrorCode error;
-    if (link_.ca_file.empty()) {
+    if (connection_.ca_file.empty()) {
       context.set_default_verify_paths(error);
-    } else if (context.load_verify_file(link_.ca_file, error)) {
-      throw InputError(link_.ca_file, "no PEM certificate could be read from this file");
+    } else if (context.load_verify_file(connection_.ca_file, error)) {
+      throw InputError(connection_.ca_file, "no PEM certificate could be read from this file");
     }
     SSL* const ssl = tls_.emplace(socket_, context).native_handle();
-    const char* const host = link_.url.host.c_str();
+    const char* const host = connection_.url.host.c_str();
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host) != 1 &&
         (SSL_set1_host(ssl, host) != 1 || SSL_set_tlsext_host_name(ssl, host) != 1)) {
       throw ServiceError("the host's name cannot be held against a certificate", false);
@@ -124,7 +125,7 @@ class TimedStream {
 
   void ShakeHands(TlsStream& tls) {
     ErrorCode error;
-    Await(std::min(link_.patience, kMaxConnectTime), error,
+    Await(std::min(connection_.idle_timeout, kMaxConnectTime), error,
           [&](Done done) { tls.async_handshake(TlsStream::client, done); });
     if (!error) return;
     if (const long result = SSL_get_verify_result(tls.native_handle()); result != X509_V_OK) {
@@ -137,7 +138,7 @@ class TimedStream {
                        error.category() != asio::error::get_ssl_category());
   }
 
-  const Link& link_;
+  const ConnectionOptions& connection_;
   asio::io_context io_{1};
   asio::ip::tcp::socket socket_;
   std::optional<asio::ssl::context> context_;
@@ -145,7 +146,7 @@ class TimedStream {
   std::vector<char> outgoing_ = std::vector<char>(16 << 10);
 };
 
-std::optional<Answer> ReadAnswer(TimedStream& stream, ErrorCode& error) {
+std::optional<HttpResponse> ReadAnswer(TimedStream& stream, ErrorCode& error) {
   boost::beast::flat_buffer buffer;
   buffer.reserve(64 << 10);
   while (true) {
@@ -157,31 +158,32 @@ std::optional<Answer> ReadAnswer(TimedStream& stream, ErrorCode& error) {
     if (error) return std::nullopt;
     auto& response = parser.get();
     if (response.result_int() < 200) continue;
-    return Answer{.status = static_cast<int>(response.result_int()),
-                  .retry_after = std::string(response[wire::field::retry_after]),
-                  .location = std::string(response[wire::field::location]),
-                  .body = std::move(response.body())};
+    return HttpResponse{.status = static_cast<int>(response.result_int()),
+                        .retry_after = std::string(response[wire::field::retry_after]),
+                        .location = std::string(response[wire::field::location]),
+                        .body = std::move(response.body())};
   }
 }
 
 }  // namespace
 
-Answer Exchange(const Link& link, const Call& call) {
+HttpResponse Exchange(const ConnectionOptions& connection, const HttpRequest& request) {
   wire::request<wire::span_body<const char>> request;
-  request.method_string(call.method);
-  request.target(call.target);
-  request.set(wire::field::host, link.url.authority);
-  for (const auto& [name, value] : call.headers) request.set(name, value);
+  request.method_string(request.method);
+  request.target(request.target);
+  request.set(wire::field::host, connection.url.authority);
+  for (const auto& [name, value] : request.headers) request.set(name, value);
   request.keep_alive(false);
-  request.body() = {call.body.data(), call.body.size()};
+  request.body() = {request.body.data(), request.body.size()};
   request.prepare_payload();
 
-  TimedStream stream(link);
+  TimedStream stream(connection);
   ErrorCode write_error;
   wire::write(stream, request, write_error);
   // A refusal can come before the body has gone, and then it is what cut the upload short.
   ErrorCode read_error;
-  if (std::optional<Answer> answer = ReadAnswer(stream, read_error)) return std::move(*answer);
+  if (std::optional<HttpResponse> response = ReadAnswer(stream, read_error))
+    return std::move(*response);
   if (write_error) throw ServiceError("sending failed: " + write_error.message(), true);
   throw ServiceError("no answer came: " + read_error.message(), true);
 }

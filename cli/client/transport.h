@@ -15,31 +15,31 @@ namespace memreuse::client {
 // The service could not be reached, or refused: exit status 3.
 class ServiceError : public std::runtime_error {
  public:
-  ServiceError(const std::string& message, bool passing)
-      : std::runtime_error(message), passing_(passing) {}
+  ServiceError(const std::string& message, bool transient)
+      : std::runtime_error(message), transient_(transient) {}
 
   // Whether the fault may pass by itself, so that another try makes sense.
-  bool passing() const { return passing_; }
+  bool transient() const { return transient_; }
 
  private:
-  bool passing_;
+  bool transient_;
 };
 
-struct Link {
+struct ConnectionOptions {
   ServerUrl url;
   std::string ca_file;  // Empty: the system's authorities.
   // The longest silence, not a deadline: a slow but steady upload may take any time.
-  std::chrono::milliseconds patience = std::chrono::minutes(2);
+  std::chrono::milliseconds idle_timeout = std::chrono::minutes(2);
 };
 
-struct Call {
+struct HttpRequest {
   std::string method;
   std::string target;
   std::vector<std::pair<std::string, std::string>> headers;
   std::string_view body;
 };
 
-struct Answer {
+struct HttpResponse {
   int status = 0;
   std::string retry_after;
   std::string location;
@@ -48,6 +48,6 @@ struct Answer {
 
 // Over TLS, the certificate must be trusted and name the host. Throws ServiceError if no whole
 // answer comes, and InputError if `ca_file` cannot be read.
-Answer Exchange(const Link& link, const Call& call);
+HttpResponse Exchange(const ConnectionOptions& connection, const HttpRequest& request);
 
 }  // namespace memreuse::client

@@ -23,7 +23,7 @@ bool NamesLoopback(const std::string& host) {
          (inet_pton(AF_INET, name.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
 }
 
-// Any page that the user opens can send requests to loopback, under its own name if it rebinds it.
+// Any web page can send requests to loopback, even under its own host name through DNS rebinding.
 void GuardOpenService(const Call& call) {
   if (!call.context.server.loopback()) {
     throw Refusal(401, "setup-required",

@@ -102,10 +102,10 @@ void Attempt(const CallPtr& call, const Action& action) {
   }
 }
 
-void Continue(Lane& lane, const CallPtr& call, Action action) {
-  if (lane.TryPost([call, action = std::move(action)] { Attempt(call, action); })) return;
+void Continue(ThreadPool& pool, const CallPtr& call, Action action) {
+  if (pool.TryPost([call, action = std::move(action)] { Attempt(call, action); })) return;
   call->Send(http::Problem(
-      503, "busy", fmt::format("too many requests are waiting for {} (--max-queue)", lane.name())));
+      503, "busy", fmt::format("too many requests are waiting for {} (--max-queue)", pool.name())));
 }
 
 }  // namespace memreuse::api

@@ -43,7 +43,7 @@ using Action = std::function<void(const CallPtr&)>;
 
 // Runs `action` here, and answers for whatever it throws.
 void Attempt(const CallPtr& call, const Action& action);
-// The same on one of the lane's threads; 503 if its queue is full.
-void Continue(Lane& lane, const CallPtr& call, Action action);
+// The same on one of the pool's threads; 503 if its queue is full.
+void Continue(ThreadPool& pool, const CallPtr& call, Action action);
 
 }  // namespace memreuse::api

@@ -14,21 +14,22 @@
 namespace memreuse::api {
 namespace {
 
-Lane& LaneFor(const Call& call, std::initializer_list<std::optional<store::ResultId>> results) {
+ThreadPool& PoolFor(const Call& call,
+                    std::initializer_list<std::optional<store::ResultId>> results) {
   for (const std::optional<store::ResultId>& result : results) {
-    if (result && call.store().GetInputFacts(*result).unwrapped_size > Lanes::kLargeBytes) {
-      return call.context.lanes.large_reports;
+    if (result && call.store().GetInputFacts(*result).unwrapped_size > ThreadPools::kLargeBytes) {
+      return call.context.pools.large_reports;
     }
   }
-  return call.context.lanes.reports;
+  return call.context.pools.reports;
 }
 
 // The result of the run that `base` names. None if that is the baseline and there is none.
 std::optional<store::ResultId> BaseResult(const Call& call, const store::RunSummary& run,
                                           const std::string& base) {
   if (base == "baseline") {
-    if (!run.peers.baseline) return std::nullopt;
-    return call.store().GetSummary(run.peers.baseline->id).result;
+    if (!run.references.baseline) return std::nullopt;
+    return call.store().GetSummary(run.references.baseline->id).result;
   }
   const std::optional<store::RunId> id = ParseId(base);
   if (!id) Query::Refuse("base", Quote(base) + " is neither a run's id nor \"baseline\"");
@@ -42,7 +43,7 @@ void GetInput(const CallPtr& call) {
   const store::RunSummary run = call->store().GetSummary(call->run);
   std::string name = AsFileName(run.source);
   if (name.empty()) name = fmt::format("run-{}-input", call->run);
-  Continue(call->context.lanes.downloads, call, [result = run.result, name](const CallPtr& same) {
+  Continue(call->context.pools.downloads, call, [result = run.result, name](const CallPtr& same) {
     same->SendFile("application/octet-stream", name,
                    [&](std::ostream& out) { same->store().CopyInput(result, out); });
   });
@@ -55,7 +56,7 @@ void GetJobDocument(const CallPtr& call) {
   }
   if (job.state != store::JobState::kDone)
     throw Refusal(409, "conflict", "the job is not done yet");
-  Continue(call->context.lanes.downloads, call, [job](const CallPtr& same) {
+  Continue(call->context.pools.downloads, call, [job](const CallPtr& same) {
     same->SendFile("application/json", fmt::format("run-{}-{}.json", same->run, job.kind),
                    [&](std::ostream& out) { same->store().CopyJobDocument(job.id, out); });
   });
@@ -69,7 +70,7 @@ void GetReport(const CallPtr& call) {
   }
   const std::optional<std::string> base_name = call->query.Text("base");
   const auto base = base_name ? BaseResult(*call, run, *base_name) : std::nullopt;
-  Continue(LaneFor(*call, {run.result, base}), call,
+  Continue(PoolFor(*call, {run.result, base}), call,
            [report, base, result = run.result](const CallPtr& same) {
              PlanCache& plans = same->context.plans;
              const std::shared_ptr<const CheckedPlan> plan = plans.Get(result);
@@ -87,7 +88,7 @@ void GetDiff(const CallPtr& call) {
   const store::RunSummary run = call->store().GetSummary(call->run);
   const auto base = BaseResult(*call, run, call->query.Text("base").value_or("baseline"));
   if (!base) throw Refusal(409, "conflict", "this run has no baseline; name another with base=ID");
-  Continue(LaneFor(*call, {run.result, base}), call,
+  Continue(PoolFor(*call, {run.result, base}), call,
            [format, base = *base, result = run.result](const CallPtr& same) {
              PlanCache& plans = same->context.plans;
              const PlanDiff diff = DiffPlans(*plans.Get(base), *plans.Get(result));

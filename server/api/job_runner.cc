@@ -8,8 +8,8 @@
 #include "checker/operations/fix.h"
 #include "checker/operations/plan.h"
 #include "checker/support/json_writer.h"
-#include "server/api/lane.h"
 #include "server/api/plan_cache.h"
+#include "server/api/thread_pool.h"
 
 namespace memreuse::api {
 namespace {

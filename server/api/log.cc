@@ -85,15 +85,15 @@ struct Log::Sink {
 Log::Log() : sink_(std::make_unique<Sink>()) {}
 Log::~Log() = default;
 
-void Log::Request(const http::Visit& visit) {
-  if (visit.route == "/healthz") return;
-  sink_->Write(LogLine(visit.status >= 500 ? "error" : "info", "request", [&](JsonWriter& json) {
-    json.Field("method", visit.method.substr(0, kMaxLoggedText));
-    json.Field("path", visit.path.substr(0, kMaxLoggedText)).Field("status", visit.status);
-    json.Field("duration_ms", std::round(visit.seconds * 1e5) / 100);
-    json.Field("bytes_in", visit.bytes_in).Field("bytes_out", visit.bytes_out);
-    json.Field("peer", visit.peer);
-    if (!visit.caller.empty()) json.Field("token_id", visit.caller);
+void Log::Request(const http::RequestRecord& record) {
+  if (record.route == "/healthz") return;
+  sink_->Write(LogLine(record.status >= 500 ? "error" : "info", "request", [&](JsonWriter& json) {
+    json.Field("method", record.method.substr(0, kMaxLoggedText));
+    json.Field("path", record.path.substr(0, kMaxLoggedText)).Field("status", record.status);
+    json.Field("duration_ms", std::round(record.seconds * 1e5) / 100);
+    json.Field("bytes_in", record.bytes_in).Field("bytes_out", record.bytes_out);
+    json.Field("peer", record.peer);
+    if (!record.caller.empty()) json.Field("token_id", record.caller);
   }));
 }
 

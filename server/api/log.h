@@ -15,7 +15,7 @@ class Log {
   Log();
   ~Log();
 
-  void Request(const http::Visit& visit);
+  void Request(const http::RequestRecord& record);
   void Error(std::string_view doing, std::string_view message);
 
  private:

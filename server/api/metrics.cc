@@ -29,21 +29,21 @@ std::uint64_t ResidentBytes() {
 
 }  // namespace
 
-void Metrics::Count(const http::Visit& visit) {
+void Metrics::Count(const http::RequestRecord& record) {
   // Without a route, the method is whatever a client made up.
   const std::string labels =
-      visit.route.empty() ? R"(method="",route="")"
-                          : fmt::format(R"(method="{}",route="{}")", visit.method, visit.route);
+      record.route.empty() ? R"(method="",route="")"
+                           : fmt::format(R"(method="{}",route="{}")", record.method, record.route);
   const std::lock_guard guard(mutex_);
-  Tally& tally = tallies_[labels];
-  ++tally.by_status[visit.status];
-  ++tally.count;
-  tally.seconds += visit.seconds;
+  RequestStats& stats = stats_[labels];
+  ++stats.by_status[record.status];
+  ++stats.count;
+  stats.seconds += record.seconds;
   for (std::size_t i = 0; i < kBucketSeconds.size(); ++i) {
-    if (visit.seconds <= kBucketSeconds[i]) ++tally.within[i];
+    if (record.seconds <= kBucketSeconds[i]) ++stats.within[i];
   }
-  bytes_in_ += visit.bytes_in;
-  bytes_out_ += visit.bytes_out;
+  bytes_in_ += record.bytes_in;
+  bytes_out_ += record.bytes_out;
 }
 
 void Metrics::RenderRequests(std::string& text) const {
@@ -51,20 +51,20 @@ void Metrics::RenderRequests(std::string& text) const {
   constexpr std::string_view kTime = "memreuse_http_request_duration_seconds";
   const std::lock_guard guard(mutex_);
   text += MetricHead(kTotal, "counter", "Requests that are over.");
-  for (const auto& [labels, tally] : tallies_) {
-    for (const auto& [status, count] : tally.by_status) {
+  for (const auto& [labels, stats] : stats_) {
+    for (const auto& [status, count] : stats.by_status) {
       text += fmt::format("{}{{{},status=\"{}\"}} {}\n", kTotal, labels, status, count);
     }
   }
   text += MetricHead(kTime, "histogram", "From a request's first byte to its answer's last.");
-  for (const auto& [labels, tally] : tallies_) {
+  for (const auto& [labels, stats] : stats_) {
     for (std::size_t i = 0; i < kBucketSeconds.size(); ++i) {
       text += fmt::format("{}_bucket{{{},le=\"{}\"}} {}\n", kTime, labels, kBucketSeconds[i],
-                          tally.within[i]);
+                          stats.within[i]);
     }
     text +=
         fmt::format("{0}_bucket{{{1},le=\"+Inf\"}} {2}\n{0}_sum{{{1}}} {3}\n{0}_count{{{1}}} {2}\n",
-                    kTime, labels, tally.count, tally.seconds);
+                    kTime, labels, stats.count, stats.seconds);
   }
   text +=
       PlainMetric("memreuse_http_received_bytes_total", "counter", "Request bodies.", bytes_in_);
@@ -76,9 +76,9 @@ std::string Metrics::Render(const Context& context) const {
   text += fmt::format("memreuse_build_info{{version=\"{}\"}} 1\n", Version());
   RenderRequests(text);
   text += MetricHead("memreuse_lane_requests", "gauge", "Requests waiting or running in a lane.");
-  for (const Lane* lane : context.lanes.All()) {
+  for (const ThreadPool* pool : context.pools.All()) {
     text +=
-        fmt::format("memreuse_lane_requests{{lane=\"{}\"}} {}\n", lane->name(), lane->unfinished());
+        fmt::format("memreuse_lane_requests{{lane=\"{}\"}} {}\n", pool->name(), pool->unfinished());
   }
   const http::ServerLoad load = context.server.load();
   text += PlainMetric("memreuse_connections", "gauge", "Open connections.", load.connections);

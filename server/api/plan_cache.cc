@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "server/api/json_input.h"
-#include "server/api/lane.h"
+#include "server/api/thread_pool.h"
 
 namespace memreuse::api {
 namespace {

@@ -62,11 +62,11 @@ void Admit(const CallPtr& call, const RouteEntry& route, const std::vector<std::
   if (route.method == "GET") return route.handle(call);
 
   const bool file = route.body == Body::kFile;
-  Lane& lane = file ? call->context.lanes.checks : call->context.lanes.changes;
+  ThreadPool& pool = file ? call->context.pools.checks : call->context.pools.changes;
   call->exchange->ReceiveBody(file ? call->context.options.max_body_bytes : kMaxSettingsBytes,
-                              [call, &lane, &route](std::string body) {
+                              [call, &pool, &route](std::string body) {
                                 call->body = std::move(body);
-                                Continue(lane, call, route.handle);
+                                Continue(pool, call, route.handle);
                               });
 }
 
@@ -75,7 +75,7 @@ void RouteToPage(const CallPtr& call, std::string_view method, std::string_view 
     call->route = "/";
     call->exchange->Label(call->route, "");
     call->name = path == "/" ? "index.html" : path.substr(1);
-    return Continue(call->context.lanes.queries, call, GetPageFile);
+    return Continue(call->context.pools.queries, call, GetPageFile);
   }
   call->Send(http::Problem(
       404, "not-found",
@@ -102,7 +102,7 @@ void RouteCall(const CallPtr& call) {
     call->route = route.pattern;
     call->exchange->Label(route.pattern, "");
     if (route.handle == GetHealth) return GetHealth(call);
-    return Continue(call->context.lanes.queries, call,
+    return Continue(call->context.pools.queries, call,
                     [&route, segments](const CallPtr& same) { Admit(same, route, segments); });
   }
   if (allowed.empty()) return RouteToPage(call, method, path);

@@ -1,5 +1,5 @@
 // From a request's headers to its handler: finds the route, checks access and the parameters' names
-// before any body is read, and puts the work in its lane.
+// before any body is read, and puts the work in its pool.
 #pragma once
 
 #include "server/api/context.h"

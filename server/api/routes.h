@@ -1,5 +1,5 @@
 // The table of routes, and their handlers. schema/openapi.json describes the same table, and a test
-// holds the two against each other.
+// checks that they agree.
 #pragma once
 
 #include <span>
@@ -16,7 +16,7 @@ struct RouteEntry {
   std::string_view pattern;
   // Needed on the project or the run that the pattern names; where it names neither, any token.
   store::Scope scope = store::Scope::kRead;
-  // Runs in the lane for queries if it is a GET, for checks if it takes a file, else for changes.
+  // Runs in the pool for queries if it is a GET, for checks if it takes a file, else for changes.
   void (*handle)(const CallPtr& call) = nullptr;
   std::string parameters;  // Space-separated.
   Body body = Body::kNone;

@@ -13,9 +13,9 @@ void Serve(const ServiceOptions& options, const std::function<void(const Readine
          .loopback = server.loopback(),
          .tokens_exist = store.Authenticate(std::nullopt).tokens_exist});
   server.Run([&](const std::shared_ptr<http::Exchange>& exchange) { Route(context, exchange); },
-             [&](const http::Visit& visit) {
-               context.metrics.Count(visit);
-               if (options.log_requests) context.log.Request(visit);
+             [&](const http::RequestRecord& record) {
+               context.metrics.Count(record);
+               if (options.log_requests) context.log.Request(record);
              });
 }
 

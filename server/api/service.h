@@ -19,7 +19,7 @@ struct ServiceOptions {
   std::uint64_t max_body_bytes = std::uint64_t{512} << 20;
   std::uint64_t max_input_bytes = std::uint64_t{1} << 30;  // After decompression.
   std::uint64_t max_nesting = kMaxJsonDepth;
-  std::uint64_t max_queue = 256;  // Requests waiting in one lane.
+  std::uint64_t max_queue = 256;  // Requests waiting in one pool.
   std::uint64_t threads = 0;      // For ordinary checks. 0: one for each core, and at least four.
   std::uint64_t large_checks = 1;
   std::uint64_t max_jobs = 64;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kTokenPrefix = "mrt_";
 constexpr std::size_t kSecretBytes = 32;
-constexpr std::size_t kLeastMaskedDigits = 16;
+constexpr std::size_t kMinMaskedDigits = 16;
 
 }  // namespace
 
@@ -34,7 +34,7 @@ std::string MaskTokens(std::string text) {
     const std::size_t count = std::min(text.find_first_not_of(kDigits, at), text.size()) - at;
     // All the digits are the secret, however the prefix is spelt.
     const bool prefixed = std::string_view(text).substr(0, at).ends_with(kTokenPrefix);
-    if (count >= (prefixed ? kLeastMaskedDigits : 2 * kSecretBytes)) {
+    if (count >= (prefixed ? kMinMaskedDigits : 2 * kSecretBytes)) {
       text.replace(at, count, "***");
     } else {
       at += count;

@@ -48,21 +48,21 @@ OpenedFile OpenFile(const Call& call, std::string body, std::uint64_t max_bytes)
   return file;
 }
 
-// Goes on here if the file is small, and in `large_lane` if not. Only decompressing it can tell.
-void WithFile(const CallPtr& call, Lane& large_lane, const FileAction& action) {
+// Goes on here if the file is small, and in `large_pool` if not. Only decompressing it can tell.
+void WithFile(const CallPtr& call, ThreadPool& large_pool, const FileAction& action) {
   const std::uint64_t max_bytes = call->context.options.max_input_bytes;
   std::optional<OpenedFile> small;
   try {
-    if (call->body.size() <= Lanes::kLargeBytes) {
+    if (call->body.size() <= ThreadPools::kLargeBytes) {
       // Only a compressed body can turn out large, and be needed again.
       std::string body = IsCompressed(call->body) ? call->body : std::move(call->body);
-      small = OpenFile(*call, std::move(body), std::min(max_bytes, Lanes::kLargeBytes));
+      small = OpenFile(*call, std::move(body), std::min(max_bytes, ThreadPools::kLargeBytes));
     }
   } catch (const TooLargeError&) {
-    if (max_bytes <= Lanes::kLargeBytes) throw;
+    if (max_bytes <= ThreadPools::kLargeBytes) throw;
   }
   if (small) return action(call, std::move(*small));
-  Continue(large_lane, call, [action, max_bytes](const CallPtr& later) {
+  Continue(large_pool, call, [action, max_bytes](const CallPtr& later) {
     Attempt(later, [&](const CallPtr& same) {
       action(same, OpenFile(*same, std::move(same->body), max_bytes));
     });
@@ -142,7 +142,7 @@ void CheckAndStore(const CallPtr& call, OpenedFile file, const RunOptions& optio
   RecordOutcome(*plan, run.result);
   if (run.series.empty()) run.series = AsName(plan->report().name);
   if (run.series.empty()) run.series = "default";
-  run.more_follow = call->context.lanes.checks.backlogged();
+  run.more_follow = call->context.pools.checks.backlogged();
   call->store().AddRun(std::move(run), [call, gate, report = std::move(report)](
                                            const store::AddedRun* added,
                                            const std::exception_ptr& error) mutable {
@@ -158,10 +158,10 @@ void PostCheck(const CallPtr& call) {
   const auto check = [options](OpenedFile file) {
     return CheckInput(Load({.bytes = std::move(file.plain)}, options.read), options.ForCheck());
   };
-  Lanes& lanes = call->context.lanes;
+  ThreadPools& pools = call->context.pools;
   const std::string name = call->query.Text("format").value_or("json");
   if (name == "json") {
-    return WithFile(call, lanes.large_checks, [check](const CallPtr& same, OpenedFile file) {
+    return WithFile(call, pools.large_checks, [check](const CallPtr& same, OpenedFile file) {
       same->Send({200, "application/json", ReportJson(check(std::move(file))->report()) + "\n"});
     });
   }
@@ -171,12 +171,12 @@ void PostCheck(const CallPtr& call) {
     same->SendFile(report.format->media_type, report.format->file_name,
                    [&](std::ostream& out) { report.format->write(*plan, report.options, out); });
   };
-  Continue(lanes.reports, call,
-           [&lanes, stream](const CallPtr& same) { WithFile(same, lanes.large_reports, stream); });
+  Continue(pools.reports, call,
+           [&pools, stream](const CallPtr& same) { WithFile(same, pools.large_reports, stream); });
 }
 
 void PostRun(const CallPtr& call) {
-  WithFile(call, call->context.lanes.large_checks,
+  WithFile(call, call->context.pools.large_checks,
            [options = OptionsOf(*call), run = DescribeRun(*call), gate = call->query.Flag("gate")](
                const CallPtr& same, OpenedFile file) {
              CheckAndStore(same, std::move(file), options, run, gate);

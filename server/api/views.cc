@@ -33,8 +33,8 @@ void WriteRegressionHead(const history::Regression& regression, JsonWriter& json
 }
 
 std::string ExplainComparison(const store::RunSummary& summary) {
-  std::string text = history::ExplainBaseline(summary.run, summary.peers.baseline) +
-                     history::ExplainIdleLimits(summary.run, summary.peers, summary.limits);
+  std::string text = history::ExplainBaseline(summary.run, summary.references.baseline) +
+                     history::ExplainUnusedLimits(summary.run, summary.references, summary.limits);
   if (summary.overrun && summary.overrun->blamed != summary.run.id && !summary.accepted) {
     text += " The gate fails: arena " + Quote(summary.overrun->arena) +
             " has been over its budget since run " + std::to_string(summary.overrun->blamed) +
@@ -43,9 +43,9 @@ std::string ExplainComparison(const store::RunSummary& summary) {
   return text;
 }
 
-void WritePeers(const store::RunSummary& summary, JsonWriter& json) {
+void WriteReferenceRuns(const store::RunSummary& summary, JsonWriter& json) {
   json.Key("baseline");
-  if (const std::optional<history::Run>& baseline = summary.peers.baseline) {
+  if (const std::optional<history::Run>& baseline = summary.references.baseline) {
     json.BeginObject().Field("id", baseline->id).Field("commit", UnlessEmpty(baseline->commit));
     json.Field("branch", baseline->branch);
     json.Field("reason", history::ReasonName(summary.run.links.reason));
@@ -55,7 +55,7 @@ void WritePeers(const store::RunSummary& summary, JsonWriter& json) {
   }
   json.Field("explanation", ExplainComparison(summary));
   json.Key("pinned");
-  if (const std::optional<history::Run>& pinned = summary.peers.pinned) {
+  if (const std::optional<history::Run>& pinned = summary.references.pinned) {
     json.BeginObject().Field("id", pinned->id).Field("commit", pinned->commit).EndObject();
   } else {
     json.Null();
@@ -65,7 +65,7 @@ void WritePeers(const store::RunSummary& summary, JsonWriter& json) {
 void WriteComparison(const store::RunSummary& summary, JsonWriter& json) {
   const history::Comparison& comparison = summary.comparison;
   json.BeginObject().Field("status", history::StatusName(comparison.status));
-  WritePeers(summary, json);
+  WriteReferenceRuns(summary, json);
   json.Key("arenas").BeginArray();
   for (const history::ArenaChange& arena : comparison.arenas) {
     json.BeginObject().Field("id", arena.id).Field("delta_bytes", arena.delta_bytes);
@@ -149,9 +149,9 @@ void WriteRegression(const store::RegressionEntry& entry, const std::string& bas
   json.Field("state", kStates[static_cast<std::size_t>(entry.state())]);
   WriteAcceptance(entry.accepted, json.Key("accepted"));
   json.Key("mended");
-  if (entry.mended_by) {
-    json.BeginObject().Field("run", entry.mended_by);
-    json.Field("commit", UnlessEmpty(entry.mended_commit)).EndObject();
+  if (entry.resolved_by) {
+    json.BeginObject().Field("run", entry.resolved_by);
+    json.Field("commit", UnlessEmpty(entry.resolving_commit)).EndObject();
   } else {
     json.Null();
   }

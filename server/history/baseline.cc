@@ -7,10 +7,10 @@
 namespace memreuse::history {
 namespace {
 
-std::optional<RunId> PickRun(const std::vector<RunBrief>& runs, const std::string& branch,
+std::optional<RunId> PickRun(const std::vector<RunVerdict>& runs, const std::string& branch,
                              bool passing, RunId except = 0) {
   std::optional<RunId> elsewhere;
-  for (const RunBrief& run : runs) {
+  for (const RunVerdict& run : runs) {
     if (run.id == except || (passing && !run.passed)) continue;
     if (run.branch == branch) return run.id;
     if (!elsewhere) elsewhere = run.id;
@@ -18,10 +18,10 @@ std::optional<RunId> PickRun(const std::vector<RunBrief>& runs, const std::strin
   return elsewhere;
 }
 
-Links LinksByAncestry(Ledger& ledger, const Run& run) {
+Links LinksByAncestry(RunRepository& repository, const Run& run) {
   Links links{.reason = Reason::kAncestor};
-  WalkAncestors(ledger, run, [&](const Node& node, std::int64_t back) {
-    const std::vector<RunBrief> runs = ledger.RunsAt(run.series, node.commit);
+  WalkAncestors(repository, run, [&](const Node& node, std::int64_t back) {
+    const std::vector<RunVerdict> runs = repository.RunsAt(run.series, node.commit);
     if (!links.previous) links.previous = PickRun(runs, run.branch, /*passing=*/false);
     links.baseline = PickRun(runs, run.branch, /*passing=*/true);
     if (links.baseline) {
@@ -35,15 +35,15 @@ Links LinksByAncestry(Ledger& ledger, const Run& run) {
 }
 
 // The commits that other uploads have shown to come after this one, whatever their times say.
-std::set<std::string> KnownDescendants(Ledger& ledger, const std::string& commit) {
+std::set<std::string> KnownDescendants(RunRepository& repository, const std::string& commit) {
   std::set<std::string> commits;
   std::set<NodeId> seen;
-  std::vector<Node> open = ledger.NodesOf(commit);
+  std::vector<Node> open = repository.NodesOf(commit);
   while (!open.empty() && std::ssize(seen) < kMaxWalk) {
     const NodeId node = open.back().id;
     open.pop_back();
     if (!seen.insert(node).second) continue;
-    for (Node& child : ledger.ChildrenOf(node)) {
+    for (Node& child : repository.ChildrenOf(node)) {
       commits.insert(child.commit);
       open.push_back(std::move(child));
     }
@@ -51,22 +51,22 @@ std::set<std::string> KnownDescendants(Ledger& ledger, const std::string& commit
   return commits;
 }
 
-Links LinksByTime(Ledger& ledger, const Run& run) {
-  const std::set<std::string> descendants = KnownDescendants(ledger, run.commit);
+Links LinksByTime(RunRepository& repository, const Run& run) {
+  const std::set<std::string> descendants = KnownDescendants(repository, run.commit);
   const auto latest = [&](const std::string& branch, bool passing) {
-    std::optional<RunId> id = ledger.LatestBefore(run, branch, passing);
+    std::optional<RunId> id = repository.LatestBefore(run, branch, passing);
     while (id && !descendants.empty()) {
-      Run passed_over = ledger.LoadRun(*id);
+      Run passed_over = repository.LoadRun(*id);
       if (!descendants.contains(passed_over.commit)) break;
       passed_over.commit = run.commit;
-      id = ledger.LatestBefore(passed_over, branch, passing);
+      id = repository.LatestBefore(passed_over, branch, passing);
     }
     return id;
   };
   Links links{.baseline = latest(run.branch, /*passing=*/true),
               .previous = latest(run.branch, /*passing=*/false),
               .reason = Reason::kBranch};
-  const std::string& fallback = ledger.DefaultBranch();
+  const std::string& fallback = repository.DefaultBranch();
   if (links.baseline || run.branch == fallback) return links;
   links.reason = Reason::kDefaultBranch;
   links.baseline = latest(fallback, /*passing=*/true);
@@ -74,36 +74,36 @@ Links LinksByTime(Ledger& ledger, const Run& run) {
   return links;
 }
 
-Links LinksByOrder(Ledger& ledger, const Run& run) {
-  return run.parent ? LinksByAncestry(ledger, run) : LinksByTime(ledger, run);
+Links LinksByOrder(RunRepository& repository, const Run& run) {
+  return run.parent ? LinksByAncestry(repository, run) : LinksByTime(repository, run);
 }
 
-Links LinksByBase(Ledger& ledger, const Run& run) {
-  const std::vector<RunBrief> runs = ledger.RunsAt(run.series, run.base);
+Links LinksByBase(RunRepository& repository, const Run& run) {
+  const std::vector<RunVerdict> runs = repository.RunsAt(run.series, run.base);
   Links links{.baseline = PickRun(runs, run.branch, /*passing=*/true, run.id),
               .previous = PickRun(runs, run.branch, /*passing=*/false, run.id),
               .reason = Reason::kBase};
   if (!links.previous) {
     // A base without a run must not hide a break.
-    const Links nearest = LinksByOrder(ledger, run);
+    const Links nearest = LinksByOrder(repository, run);
     links.previous = nearest.previous;
     links.line_end = nearest.line_end;
   }
   if (!links.baseline) return links;
-  WalkAncestors(ledger, run, [&](const Node& node, std::int64_t back) {
+  WalkAncestors(repository, run, [&](const Node& node, std::int64_t back) {
     if (node.commit == run.base) links.commits_back = back;
     return links.commits_back.has_value();
   });
   return links;
 }
 
-// Ancestry overrules time. A commit's own time is only ever a little out, but an upload's says
-// nothing of how far back the commit lies.
-bool ComesAfterPin(Ledger& ledger, const Run& run, const Run& pinned) {
+// A run with an earlier time still comes after the pinned run if it descends from it. Commit times
+// are only slightly skewed, so a short walk is enough for those; an upload time needs a full one.
+bool ComesAfterPin(RunRepository& repository, const Run& run, const Run& pinned) {
   if (pinned.time <= run.time) return true;
   constexpr std::int64_t kMaxSkewedCommits = 64;
   bool found = false;
-  WalkAncestors(ledger, run, [&](const Node& node, std::int64_t back) {
+  WalkAncestors(repository, run, [&](const Node& node, std::int64_t back) {
     found = node.commit == pinned.commit;
     return found || (pinned.time_given && back >= kMaxSkewedCommits);
   });
@@ -111,72 +111,72 @@ bool ComesAfterPin(Ledger& ledger, const Run& run, const Run& pinned) {
 }
 
 // The runs at descendants of its commit, as far as the first passing one on each line.
-void AddDescendants(Ledger& ledger, const Run& run, std::set<RunId>& found) {
-  std::vector<Node> open = ledger.NodesOf(run.commit);
+void AddDescendants(RunRepository& repository, const Run& run, std::set<RunId>& found) {
+  std::vector<Node> open = repository.NodesOf(run.commit);
   std::set<NodeId> seen;
   while (!open.empty()) {
     const NodeId node = open.back().id;
     open.pop_back();
     if (!seen.insert(node).second) continue;
-    for (const RunId child : ledger.RunsWithParent(run.series, node)) found.insert(child);
-    for (Node& child : ledger.ChildrenOf(node)) {
-      if (!PickRun(ledger.RunsAt(run.series, child.commit), "", /*passing=*/true)) {
+    for (const RunId child : repository.RunsWithParent(run.series, node)) found.insert(child);
+    for (Node& child : repository.ChildrenOf(node)) {
+      if (!PickRun(repository.RunsAt(run.series, child.commit), "", /*passing=*/true)) {
         open.push_back(std::move(child));
       }
     }
   }
 }
 
-// A run looks back past passing runs of two commits only if they descend from it, since at most one
-// of them is its own.
-void AddLaterOnBranch(Ledger& ledger, const Run& run, std::set<RunId>& found) {
+// Adds the later runs that may choose `run` as their baseline by time. The walk stops after passing
+// runs of two different commits: a still later run skips only its own commit, so it picks one.
+void AddLaterOnBranch(RunRepository& repository, const Run& run, std::set<RunId>& found) {
   std::optional<std::string> passing_commit;
-  for (std::optional<RunId> next = ledger.NextOnBranch(run); next;) {
-    const Run later = ledger.LoadRun(*next);
+  for (std::optional<RunId> next = repository.NextOnBranch(run); next;) {
+    const Run later = repository.LoadRun(*next);
     if (!later.parent) found.insert(later.id);
     if (later.passed) {
       if (later.commit.empty() || (passing_commit && *passing_commit != later.commit)) return;
       passing_commit = later.commit;
     }
-    next = ledger.NextOnBranch(later);
+    next = repository.NextOnBranch(later);
   }
 }
 
 }  // namespace
 
-Links FindLinks(Ledger& ledger, const Run& run) {
-  return run.base.empty() ? LinksByOrder(ledger, run) : LinksByBase(ledger, run);
+Links FindLinks(RunRepository& repository, const Run& run) {
+  return run.base.empty() ? LinksByOrder(repository, run) : LinksByBase(repository, run);
 }
 
-Peers LoadPeers(Ledger& ledger, const Run& run, const Limits& limits) {
-  Peers peers;
+ReferenceRuns LoadReferenceRuns(RunRepository& repository, const Run& run, const Limits& limits) {
+  ReferenceRuns references;
   const Links& links = run.links;
-  if (links.baseline) peers.baseline = ledger.LoadRun(*links.baseline);
+  if (links.baseline) references.baseline = repository.LoadRun(*links.baseline);
   if (links.previous) {
-    peers.previous =
-        links.previous == links.baseline ? peers.baseline : ledger.LoadRun(*links.previous);
+    references.previous = links.previous == links.baseline ? references.baseline
+                                                           : repository.LoadRun(*links.previous);
   }
-  if (!limits.pinned_commit || *limits.pinned_commit == run.commit) return peers;
-  const std::vector<RunBrief> runs = ledger.RunsAt(run.series, *limits.pinned_commit);
-  if (const auto pinned = PickRun(runs, ledger.DefaultBranch(), /*passing=*/true)) {
-    peers.pinned = ledger.LoadRun(*pinned);
-    if (!ComesAfterPin(ledger, run, *peers.pinned)) peers.pinned.reset();
+  if (!limits.pinned_commit || *limits.pinned_commit == run.commit) return references;
+  const std::vector<RunVerdict> runs = repository.RunsAt(run.series, *limits.pinned_commit);
+  if (const auto pinned = PickRun(runs, repository.DefaultBranch(), /*passing=*/true)) {
+    references.pinned = repository.LoadRun(*pinned);
+    if (!ComesAfterPin(repository, run, *references.pinned)) references.pinned.reset();
   }
-  return peers;
+  return references;
 }
 
-std::vector<RunId> Dependents(Ledger& ledger, const Run& run) {
+std::vector<RunId> Dependents(RunRepository& repository, const Run& run) {
   std::set<RunId> found;
   if (!run.commit.empty()) {
-    for (const RunId id : ledger.RunsWithBase(run.series, run.commit)) found.insert(id);
-    AddDescendants(ledger, run, found);
+    for (const RunId id : repository.RunsWithBase(run.series, run.commit)) found.insert(id);
+    AddDescendants(repository, run, found);
   }
-  AddLaterOnBranch(ledger, run, found);
-  // Those that reached it past their own descendants, or past a base that has no run.
-  for (const RunId id : ledger.RunsWithBaselineByTime(run.id)) found.insert(id);
-  for (const RunId id : ledger.RunsWithPrevious(run.id)) found.insert(id);
-  if (run.branch == ledger.DefaultBranch()) {
-    for (const RunId id : ledger.BorrowersAfter(run)) found.insert(id);
+  AddLaterOnBranch(repository, run, found);
+  // Runs that link to it from further away: they skipped their descendants, or a base with no run.
+  for (const RunId id : repository.RunsWithBaselineByTime(run.id)) found.insert(id);
+  for (const RunId id : repository.RunsWithPrevious(run.id)) found.insert(id);
+  if (run.branch == repository.DefaultBranch()) {
+    for (const RunId id : repository.DefaultBranchFallbacksAfter(run)) found.insert(id);
   }
   found.erase(run.id);
   return {found.begin(), found.end()};

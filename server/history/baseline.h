@@ -1,23 +1,23 @@
-// Which runs a run is compared with, and whose choice a run can change.
+// Chooses a run's baseline, and finds the runs whose baseline may change because of it.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "server/history/ledger.h"
+#include "server/history/repository.h"
 
 namespace memreuse::history {
 
 // Chooses from the runs now stored. Of several at one commit, one on the run's own branch is
 // preferred, then the last uploaded.
-Links FindLinks(Ledger& ledger, const Run& run);
+Links FindLinks(RunRepository& repository, const Run& run);
 
 // The runs that the run's links and the pinned commit name.
-Peers LoadPeers(Ledger& ledger, const Run& run, const Limits& limits);
+ReferenceRuns LoadReferenceRuns(RunRepository& repository, const Run& run, const Limits& limits);
 
 // Every other run whose links may depend on whether this one is stored. For the newest commit of a
 // line there are none, and finding that out takes a few look-ups.
-std::vector<RunId> Dependents(Ledger& ledger, const Run& run);
+std::vector<RunId> Dependents(RunRepository& repository, const Run& run);
 
 }  // namespace memreuse::history

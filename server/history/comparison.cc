@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "checker/support/text.h"
 
@@ -23,16 +24,16 @@ Regression Growth(const ArenaSize& arena, const Run& from, const Limits& limits)
           .allowed = before + limits.Tolerance(before)};
 }
 
-std::optional<Regression> FindGrowth(const ArenaSize& arena, const Peers& peers,
+std::optional<Regression> FindGrowth(const ArenaSize& arena, const ReferenceRuns& references,
                                      const Limits& limits) {
-  if (!peers.baseline) return std::nullopt;
-  Regression growth = Growth(arena, *peers.baseline, limits);
+  if (!references.baseline) return std::nullopt;
+  Regression growth = Growth(arena, *references.baseline, limits);
   if (arena.size > growth.allowed) return growth;
-  if (!peers.pinned) return std::nullopt;
-  growth = Growth(arena, *peers.pinned, limits);
+  if (!references.pinned) return std::nullopt;
+  growth = Growth(arena, *references.pinned, limits);
   growth.against_pinned = true;
   const bool first_past_the_pin =
-      arena.size > growth.allowed && peers.baseline->SizeOf(arena.id) <= growth.allowed;
+      arena.size > growth.allowed && references.baseline->SizeOf(arena.id) <= growth.allowed;
   return first_past_the_pin ? std::optional(growth) : std::nullopt;
 }
 
@@ -65,25 +66,27 @@ std::vector<Regression> RegressionsOfFailure(const Run& run, const std::optional
   return found;
 }
 
-std::vector<Regression> RegressionsOfSize(const Run& run, const Peers& peers,
+std::vector<Regression> RegressionsOfSize(const Run& run, const ReferenceRuns& references,
                                           const Limits& limits) {
   std::vector<Regression> found;
   for (const ArenaSize& arena : run.arenas) {
-    if (const auto growth = FindGrowth(arena, peers, limits)) found.push_back(*growth);
+    if (const auto growth = FindGrowth(arena, references, limits)) found.push_back(*growth);
     // No tolerance covers growth above a budget, but a run that adds nothing is not to blame.
     const std::optional<Bytes> budget = limits.BudgetOf(arena.id);
-    const bool grew = !peers.baseline || arena.size > peers.baseline->SizeOf(arena.id);
+    const bool grew = !references.baseline || arena.size > references.baseline->SizeOf(arena.id);
     if (budget && arena.size > *budget && grew) {
-      found.push_back(OverBudget(arena, *budget, peers.baseline));
+      found.push_back(OverBudget(arena, *budget, references.baseline));
     }
   }
   return found;
 }
 
-std::vector<ArenaChange> ArenaChanges(const Run& run, const Peers& peers, const Limits& limits) {
+std::vector<ArenaChange> ArenaChanges(const Run& run, const ReferenceRuns& references,
+                                      const Limits& limits) {
+  assert(references.baseline);
   std::vector<ArenaChange> changes;
   const auto add = [&](const ArenaSize& now) {
-    const ArenaSize* found = peers.baseline->FindArena(now.id);
+    const ArenaSize* found = references.baseline->FindArena(now.id);
     const ArenaSize before = found != nullptr ? *found : ArenaSize();
     ArenaChange change{.id = now.id,
                        .size = now.size,
@@ -91,13 +94,13 @@ std::vector<ArenaChange> ArenaChanges(const Run& run, const Peers& peers, const 
                        .delta_bytes = SignedDifference(now.size, before.size),
                        .delta_lower_bound = SignedDifference(now.lower_bound, before.lower_bound),
                        .budget = now.budget ? now.budget : limits.BudgetOf(now.id)};
-    if (peers.pinned) {
-      change.pinned_delta_bytes = SignedDifference(now.size, peers.pinned->SizeOf(now.id));
+    if (references.pinned) {
+      change.pinned_delta_bytes = SignedDifference(now.size, references.pinned->SizeOf(now.id));
     }
     changes.push_back(std::move(change));
   };
   for (const ArenaSize& arena : run.arenas) add(arena);
-  for (const ArenaSize& arena : peers.baseline->arenas) {
+  for (const ArenaSize& arena : references.baseline->arenas) {
     if (run.FindArena(arena.id) == nullptr) add({.id = arena.id});
   }
   return changes;
@@ -119,18 +122,19 @@ std::string ExplainNoBaseline(const Run& run) {
 
 }  // namespace
 
-bool Regression::MendedBy(const Run& later) const {
+bool Regression::ResolvedBy(const Run& later) const {
   return later.passed && (kind == RegressionKind::kBroke || later.SizeOf(arena) <= allowed);
 }
 
-Comparison Compare(const Run& run, const Peers& peers, const Limits& limits) {
+Comparison Compare(const Run& run, const ReferenceRuns& references, const Limits& limits) {
   if (!run.passed) {
-    return {.status = Status::kFailed, .regressions = RegressionsOfFailure(run, peers.previous)};
+    return {.status = Status::kFailed,
+            .regressions = RegressionsOfFailure(run, references.previous)};
   }
-  Comparison comparison{.regressions = RegressionsOfSize(run, peers, limits)};
-  if (peers.baseline) {
+  Comparison comparison{.regressions = RegressionsOfSize(run, references, limits)};
+  if (references.baseline) {
     comparison.status = Status::kUnchanged;
-    comparison.arenas = ArenaChanges(run, peers, limits);
+    comparison.arenas = ArenaChanges(run, references, limits);
   }
   for (const ArenaChange& arena : comparison.arenas) {
     if (arena.size + limits.Tolerance(arena.baseline_size) < arena.baseline_size) {
@@ -191,9 +195,11 @@ std::string ExplainBaseline(const Run& run, const std::optional<Run>& baseline) 
                      Quote(baseline->branch));
 }
 
-std::string ExplainIdleLimits(const Run& run, const Peers& peers, const Limits& limits) {
+std::string ExplainUnusedLimits(const Run& run, const ReferenceRuns& references,
+                                const Limits& limits) {
   std::string text;
-  if (run.passed && limits.pinned_commit && *limits.pinned_commit != run.commit && !peers.pinned) {
+  if (run.passed && limits.pinned_commit && *limits.pinned_commit != run.commit &&
+      !references.pinned) {
     text += fmt::format(" The pinned commit {} has no earlier passing run of this series.",
                         Quote(*limits.pinned_commit));
   }

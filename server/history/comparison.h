@@ -1,4 +1,4 @@
-// A run held against its baseline, its pinned release and its budgets.
+// Compares a run with its baseline, its pinned release and its budgets.
 #pragma once
 
 #include <optional>
@@ -16,14 +16,14 @@ enum class RegressionKind : std::uint8_t { kGrew = 0, kBroke = 1, kOverBudget = 
 struct Regression {
   RegressionKind kind = RegressionKind::kGrew;
   std::string arena;             // Means nothing for kBroke.
-  bool against_pinned = false;   // Slow creep: `against` is the pinned run.
+  bool against_pinned = false;   // Cumulative growth: `against` is the pinned run.
   std::optional<RunId> against;  // The run that it is measured from.
   Bytes size = 0;
   std::optional<std::int64_t> delta_bytes;
-  Bytes allowed = 0;  // The size at or below which it is mended; for kOverBudget, the budget.
+  Bytes allowed = 0;  // The size at or below which it is resolved; for kOverBudget, the budget.
 
-  // Whether a later run on its branch undoes it.
-  bool MendedBy(const Run& later) const;
+  // Whether a later run on its branch resolves it.
+  bool ResolvedBy(const Run& later) const;
   bool operator==(const Regression&) const = default;
 };
 
@@ -39,8 +39,8 @@ struct ArenaChange {
   std::optional<Bytes> budget;
 };
 
-// The runs that one is judged by.
-struct Peers {
+// The runs that a run is compared with.
+struct ReferenceRuns {
   std::optional<Run> baseline;
   std::optional<Run> previous;
   std::optional<Run> pinned;  // Only if it is an earlier commit.
@@ -52,7 +52,7 @@ struct Comparison {
   std::vector<Regression> regressions;
 };
 
-Comparison Compare(const Run& run, const Peers& peers, const Limits& limits);
+Comparison Compare(const Run& run, const ReferenceRuns& references, const Limits& limits);
 
 // As the API spells them.
 std::string_view StatusName(Status status);
@@ -63,6 +63,7 @@ std::string_view RegressionKindName(RegressionKind kind);
 std::string Describe(const Regression& regression);
 std::string ExplainBaseline(const Run& run, const std::optional<Run>& baseline);
 // The settings that did nothing for this run, as a misspelt one would. Each starts with a space.
-std::string ExplainIdleLimits(const Run& run, const Peers& peers, const Limits& limits);
+std::string ExplainUnusedLimits(const Run& run, const ReferenceRuns& references,
+                                const Limits& limits);
 
 }  // namespace memreuse::history

@@ -1,5 +1,6 @@
 #include "server/history/lineage.h"
 
+#include <cassert>
 #include <unordered_set>
 
 namespace memreuse::history {
@@ -13,10 +14,10 @@ struct LineMatch {
   bool contradicts = true;  // False: one of the two just ends.
 };
 
-LineMatch MatchFrom(Ledger& ledger, Node node, std::span<const std::string> line) {
+LineMatch MatchFrom(RunRepository& repository, Node node, std::span<const std::string> line) {
   LineMatch match{.first = node.id, .last = node.id, .length = 1};
   for (; match.length < line.size() && node.parent; ++match.length) {
-    node = ledger.LoadNode(*node.parent);
+    node = repository.LoadNode(*node.parent);
     if (node.commit != line[match.length]) return match;
     match.last = node.id;
   }
@@ -24,10 +25,10 @@ LineMatch MatchFrom(Ledger& ledger, Node node, std::span<const std::string> line
   return match;
 }
 
-LineMatch BestMatch(Ledger& ledger, std::span<const std::string> line) {
+LineMatch BestMatch(RunRepository& repository, std::span<const std::string> line) {
   LineMatch best{.length = 1};
-  for (const Node& node : ledger.NodesOf(line.front())) {
-    const LineMatch match = MatchFrom(ledger, node, line);
+  for (const Node& node : repository.NodesOf(line.front())) {
+    const LineMatch match = MatchFrom(repository, node, line);
     if (!match.contradicts) return match;
     if (match.length > best.length) best = match;
   }
@@ -36,40 +37,42 @@ LineMatch BestMatch(Ledger& ledger, std::span<const std::string> line) {
 
 }  // namespace
 
-RecordedLine RecordLine(Ledger& ledger, std::span<const std::string> line) {
+RecordedLine RecordLine(RunRepository& repository, std::span<const std::string> line) {
+  assert(!line.empty());
   RecordedLine recorded;
   std::optional<NodeId> tail;
   const auto append = [&](NodeId first, NodeId last) {
     if (tail) {
-      ledger.SetParent(*tail, first);
+      repository.SetParent(*tail, first);
     } else {
       recorded.head = first;
     }
     tail = last;
   };
   while (!line.empty()) {
-    const LineMatch match = BestMatch(ledger, line);
+    const LineMatch match = BestMatch(repository, line);
     if (match.contradicts) {
       for (const std::string& commit : line.first(match.length)) {
-        const NodeId node = ledger.AddNode(commit);
+        const NodeId node = repository.AddNode(commit);
         append(node, node);
       }
     } else {
       append(match.first, match.last);
       if (match.length < line.size()) recorded.extended.push_back(match.last);
     }
+    assert(match.length > 0 && match.length <= line.size());
     line = line.subspan(match.length);
   }
   return recorded;
 }
 
-void WalkAncestors(Ledger& ledger, const Run& run,
+void WalkAncestors(RunRepository& repository, const Run& run,
                    const std::function<bool(const Node&, std::int64_t)>& visit) {
-  // Commit ids are opaque, so lines sent at different times can close a circle.
+  // Commit ids are opaque, so lines sent at different times can form a cycle.
   std::unordered_set<NodeId> seen;
   std::optional<NodeId> next = run.parent;
   for (std::int64_t back = 1; next && back <= kMaxWalk && seen.insert(*next).second; ++back) {
-    const Node node = ledger.LoadNode(*next);
+    const Node node = repository.LoadNode(*next);
     if (node.commit == run.commit || visit(node, back)) return;
     next = node.parent;
   }

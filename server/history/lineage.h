@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "server/history/ledger.h"
+#include "server/history/repository.h"
 
 namespace memreuse::history {
 
@@ -21,11 +21,11 @@ struct RecordedLine {
 };
 
 // `line` is not empty, and nearest first.
-RecordedLine RecordLine(Ledger& ledger, std::span<const std::string> line);
+RecordedLine RecordLine(RunRepository& repository, std::span<const std::string> line);
 
 // Calls `visit(node, commits_back)` for each ancestor of the run, nearest first, until it returns
 // true.
-void WalkAncestors(Ledger& ledger, const Run& run,
+void WalkAncestors(RunRepository& repository, const Run& run,
                    const std::function<bool(const Node&, std::int64_t)>& visit);
 
 }  // namespace memreuse::history

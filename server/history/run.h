@@ -29,7 +29,7 @@ struct ArenaSize {
 // How the baseline was found. The numbers are stored.
 enum class Reason : std::uint8_t { kBase = 0, kAncestor = 1, kBranch = 2, kDefaultBranch = 3 };
 
-// A run's ties to others. They follow from the runs now stored, and are kept up to date.
+// A run's references to other runs. They are derived data, which update.h keeps current.
 struct Links {
   std::optional<RunId> baseline;
   std::optional<RunId> previous;    // Found as the baseline is, but with either verdict.

@@ -9,10 +9,11 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
+#include <cassert>
 #include <deque>
 
 #include "checker/support/text.h"
-#include "server/http/outbox.h"
+#include "server/http/queued_exchange.h"
 
 namespace memreuse::http {
 namespace {
@@ -24,11 +25,11 @@ using Kind = Instruction::Kind;
 using Refusal = std::optional<Response>;
 
 constexpr std::size_t kReadBytes = 64 << 10;
-constexpr std::size_t kBodySlack = 256;  // Lets a reader pad the body without copying it.
+constexpr std::size_t kBodyPaddingBytes = 256;  // Lets a reader pad the body without copying it.
 constexpr std::uint64_t kSmallBodyBytes = 1 << 20;
 constexpr int kClientLeft = 499;
 constexpr auto kLingerTime = std::chrono::seconds(5);
-constexpr auto kSurplusTime = std::chrono::seconds(2);
+constexpr auto kOverLimitTimeout = std::chrono::seconds(2);
 
 Response BodyTooLarge(std::uint64_t limit) {
   return Problem(413, "too-large",
@@ -70,10 +71,10 @@ Refusal CheckFraming(const Parser& parser) {
 
 class Session : public Connection, public std::enable_shared_from_this<Session> {
  public:
-  Session(asio::ip::tcp::socket socket, ServerState& server, bool surplus)
+  Session(asio::ip::tcp::socket socket, ServerState& server, bool over_limit)
       : channel_(std::move(socket), server.tls.get()),
         server_(server),
-        surplus_(surplus),
+        over_limit_(over_limit),
         wake_(channel_.executor()) {}
   ~Session() override { server_.upload_bytes -= held_bytes_; }
 
@@ -81,7 +82,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     const bool greeted = co_await channel_.Handshake(HeadDeadline());
     if (!greeted) co_return;
     for (bool again = true; again;) again = co_await ServeRequest();
-    // With no request begun there is no answer to lose.
+    // Lingering protects a response, and an idle connection has none.
     if (!idle_) co_await channel_.Linger(Clock::now() + kLingerTime);
   }
 
@@ -102,11 +103,11 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     EndInstructions();
     if (refusal) {
       keep_alive_ = false;
-      visit_.status = refusal->status;
+      record_.status = refusal->status;
       if (refusal->status != kClientLeft) co_await SendWhole(std::move(*refusal));
     }
-    visit_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
-    server_.observer(visit_);
+    record_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+    server_.observer(record_);
     co_return keep_alive_;
   }
 
@@ -115,13 +116,13 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     parser_->header_limit(server_.options.max_header_bytes);
     parser_->body_limit(UINT64_MAX);
     head_bytes_ = 0;
-    visit_ = {.peer = channel_.peer()};
+    record_ = {.peer = channel_.peer()};
     idle_ = buffer_.size() == 0;
     started_ = Clock::now();
   }
 
   Clock::time_point HeadDeadline() const {
-    return Clock::now() + (surplus_ ? kSurplusTime : server_.options.idle_timeout);
+    return Clock::now() + (over_limit_ ? kOverLimitTimeout : server_.options.idle_timeout);
   }
   Clock::time_point BodyDeadline() const {
     return std::min(Clock::now() + server_.options.idle_timeout, transfer_deadline_);
@@ -133,10 +134,10 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
       Refusal refusal = co_await Parse(deadline);
       if (refusal) co_return refusal;
     }
-    visit_.method = std::string(parser_->get().method_string());
+    record_.method = std::string(parser_->get().method_string());
     const std::string target(parser_->get().target());
-    visit_.path = target.substr(0, target.find('?'));
-    if (surplus_) {
+    record_.path = target.substr(0, target.find('?'));
+    if (over_limit_) {
       co_return Problem(503, "busy", "the service has too many connections (--max-connections)");
     }
     co_return CheckFraming(*parser_);
@@ -181,8 +182,9 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
   }
 
   void Dispatch() {
+    assert(parser_->is_header_done());
     const auto& head = parser_->get();
-    Request request{visit_.method, std::string(head.target()), {}, channel_.secure()};
+    Request request{record_.method, std::string(head.target()), {}, channel_.secure()};
     for (const auto& field : head) {
       request.headers.emplace_back(LowerCase(std::string(field.name_string())),
                                    std::string(field.value()));
@@ -208,8 +210,8 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     }
     Instruction next = std::move(inbox_.front());
     inbox_.pop_front();
-    visit_.route = next.route;
-    visit_.caller = next.caller;
+    record_.route = next.route;
+    record_.caller = next.caller;
     co_return next;
   }
 
@@ -221,7 +223,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
       std::exchange(next.with_body, nullptr)(std::move(parser_->get().body()));
       next = co_await NextInstruction();
     }
-    visit_.status = next.response.status;
+    record_.status = next.response.status;
     // A body that was not read cannot be told from the next request.
     keep_alive_ = parser_->is_done() && parser_->keep_alive() && !server_.stopping;
     if (next.kind == Kind::kAnswer) {
@@ -232,11 +234,12 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     co_return std::nullopt;
   }
 
-  // Whatever the exchange still says is dropped, which stops a writer whose client has gone.
+  // Drops the exchange's remaining instructions, which stops a writer whose client has gone.
   void EndInstructions() {
     ++turn_;
     inbox_.clear();
     std::string().swap(parser_->get().body());
+    assert(held_bytes_ <= server_.upload_bytes);
     server_.upload_bytes -= std::exchange(held_bytes_, 0);
   }
 
@@ -260,14 +263,14 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     if (!Hold(declared)) co_return UploadMemoryFull();
     transfer_deadline_ = Clock::now() + server_.options.transfer_timeout;
     try {
-      body.reserve(declared + kBodySlack);
+      body.reserve(declared + kBodyPaddingBytes);
       if (beast::iequals(parser_->get()[beast::http::field::expect], "100-continue")) {
         co_await Write("HTTP/1.1 100 Continue\r\n\r\n");
       }
       parser_->eager(true);
       while (!parser_->is_done()) {
         Refusal refusal = co_await Parse(BodyDeadline());
-        visit_.bytes_in = body.size();
+        record_.bytes_in = body.size();
         if (refusal) co_return refusal;
         if (body.size() > limit) co_return BodyTooLarge(limit);
         if (!Hold(body.size())) co_return UploadMemoryFull();
@@ -288,7 +291,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
       framing += fmt::format("Content-Length: {}\r\n", response.body.size());
     }
     std::string text = HeadText(response, framing);
-    if (visit_.method != "HEAD") text += response.body;
+    if (record_.method != "HEAD") text += response.body;
     transfer_deadline_ = Clock::now() + server_.options.transfer_timeout;
     co_await Write(text);
   }
@@ -302,7 +305,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     std::string text = HeadText(next.response, framing);
     transfer_deadline_ = Clock::now() + server_.options.transfer_timeout;
     bool sent = co_await Write(text);
-    while (sent && visit_.method != "HEAD" && next.kind != Kind::kAbort) {
+    while (sent && record_.method != "HEAD" && next.kind != Kind::kAbort) {
       const bool last = next.kind == Kind::kEndStream;
       text = std::move(next.response.body);
       if (chunked)
@@ -314,7 +317,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     }
     if (next.kind == Kind::kAbort) {
       keep_alive_ = false;
-      visit_.status = 500;
+      record_.status = 500;
     }
   }
 
@@ -327,14 +330,14 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
         co_return false;
       }
       bytes.remove_prefix(count);
-      visit_.bytes_out += count;
+      record_.bytes_out += count;
     }
     co_return true;
   }
 
   Channel channel_;
   ServerState& server_;
-  bool surplus_;
+  bool over_limit_;
   beast::flat_buffer buffer_;
   std::optional<Parser> parser_;
   std::deque<Instruction> inbox_;
@@ -344,7 +347,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
   std::uint64_t held_bytes_ = 0;
   bool idle_ = true;  // No byte of the next request has come.
   bool keep_alive_ = false;
-  Visit visit_;
+  RequestRecord record_;
   Clock::time_point started_;
   Clock::time_point transfer_deadline_;
 };
@@ -357,8 +360,8 @@ std::string_view StatusText(int status) {
 }
 
 std::shared_ptr<Connection> Connection::Make(asio::ip::tcp::socket socket, ServerState& server,
-                                             bool surplus) {
-  return std::make_shared<Session>(std::move(socket), server, surplus);
+                                             bool over_limit) {
+  return std::make_shared<Session>(std::move(socket), server, over_limit);
 }
 
 }  // namespace memreuse::http

@@ -13,7 +13,7 @@ namespace memreuse::http {
 struct ServerState {
   ServerOptions options;
   Handler handler;
-  std::function<void(const Visit&)> observer;
+  std::function<void(const RequestRecord&)> observer;
   std::shared_ptr<TlsContext> tls;
   std::atomic<std::uint64_t> connections = 0;
   std::atomic<std::uint64_t> upload_bytes = 0;
@@ -22,9 +22,9 @@ struct ServerState {
 
 class Connection {
  public:
-  // A `surplus` connection is past the limit: its one request gets a 503.
+  // An `over_limit` connection is past `max_connections`: its one request gets a 503.
   static std::shared_ptr<Connection> Make(asio::ip::tcp::socket socket, ServerState& server,
-                                          bool surplus);
+                                          bool over_limit);
   virtual ~Connection() = default;
 
   virtual asio::awaitable<void> Run() = 0;

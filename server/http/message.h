@@ -33,8 +33,7 @@ struct Response {
   Fields headers;
 };
 
-// An RFC 9457 error. `code` is the stable name of its kind. Those that may pass by themselves get a
-// Retry-After.
+// An RFC 9457 error. `code` is the stable name of its kind. Transient errors get a Retry-After.
 Response Problem(int status, std::string_view code, std::string_view detail,
                  const Fields& more = {});
 

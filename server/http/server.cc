@@ -11,6 +11,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <cassert>
 #include <csignal>
 #include <set>
 
@@ -22,8 +23,8 @@ namespace {
 
 // One timer for all deadlines costs less than arming one for each read.
 constexpr auto kSweepInterval = std::chrono::milliseconds(100);
-// Connections past the limit that are told so. Any more are just closed.
-constexpr std::size_t kMaxSurplus = 256;
+// How many connections past the limit get a 503. Any more are just closed.
+constexpr std::size_t kMaxOverLimit = 256;
 
 }  // namespace
 
@@ -45,7 +46,7 @@ class Server::Listener {
   const asio::ip::tcp::endpoint& endpoint() const { return endpoint_; }
   const ServerState& state() const { return state_; }
 
-  void Run(Handler handler, std::function<void(const Visit&)> observer) {
+  void Run(Handler handler, std::function<void(const RequestRecord&)> observer) {
     state_.handler = std::move(handler);
     state_.observer = std::move(observer);
     signals_.async_wait([this](const boost::system::error_code&, int) {
@@ -59,7 +60,7 @@ class Server::Listener {
       try {
         io_.run();
       } catch (const std::bad_alloc&) {
-        // Whatever could not be had, the other connections go on.
+        // One allocation failed; the other connections go on.
       }
     }
   }
@@ -91,7 +92,7 @@ class Server::Listener {
       } catch (const std::exception&) {
         error = asio::error::no_memory;
       }
-      // Such as having no file descriptor left, which passes.
+      // A transient error, such as running out of file descriptors.
       if (error && !state_.stopping) {
         pause.expires_after(kSweepInterval);
         co_await pause.async_wait(token);
@@ -100,15 +101,17 @@ class Server::Listener {
   }
 
   void Admit(asio::ip::tcp::socket socket) {
-    const bool surplus = state_.connections >= state_.options.max_connections;
-    if (surplus && connections_.size() - state_.connections >= kMaxSurplus) return;
-    const auto connection = Connection::Make(std::move(socket), state_, surplus);
+    assert(state_.connections <= connections_.size());
+    const bool over_limit = state_.connections >= state_.options.max_connections;
+    if (over_limit && connections_.size() - state_.connections >= kMaxOverLimit) return;
+    const auto connection = Connection::Make(std::move(socket), state_, over_limit);
     connections_.insert(connection);
-    if (!surplus) ++state_.connections;
-    asio::co_spawn(io_, connection->Run(), [this, connection, surplus](const std::exception_ptr&) {
-      connections_.erase(connection);
-      if (!surplus) --state_.connections;
-    });
+    if (!over_limit) ++state_.connections;
+    asio::co_spawn(io_, connection->Run(),
+                   [this, connection, over_limit](const std::exception_ptr&) {
+                     connections_.erase(connection);
+                     if (!over_limit) --state_.connections;
+                   });
   }
 
   asio::awaitable<void> Sweep() {
@@ -146,7 +149,7 @@ ServerLoad Server::load() const {
   return {listener_->state().connections, listener_->state().upload_bytes};
 }
 
-void Server::Run(Handler handler, std::function<void(const Visit&)> observer) {
+void Server::Run(Handler handler, std::function<void(const RequestRecord&)> observer) {
   listener_->Run(std::move(handler), std::move(observer));
 }
 

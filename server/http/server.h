@@ -26,8 +26,8 @@ struct ServerOptions {
   std::chrono::milliseconds transfer_timeout = std::chrono::hours(1);  // For a whole body.
 };
 
-// A request that is over, and the server's state just then.
-struct Visit {
+// A finished request, for the access log and the metrics.
+struct RequestRecord {
   std::string method;
   std::string path;
   std::string_view route;
@@ -57,7 +57,7 @@ class Server {
 
   // Serves on this thread until SIGTERM or SIGINT, then finishes the requests in hand. A second
   // signal ends the process. No exchange may outlive the server.
-  void Run(Handler handler, std::function<void(const Visit&)> observer);
+  void Run(Handler handler, std::function<void(const RequestRecord&)> observer);
 
  private:
   class Listener;

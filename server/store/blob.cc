@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kPartBytes = 4 << 20;
 constexpr int kCompressionLevel = 1;
-constexpr std::size_t kUnpackSlack = 256;  // Lets a reader pad the bytes without copying them.
+constexpr std::size_t kPaddingBytes = 256;  // Lets a reader pad the bytes without copying them.
 
 std::string PackPart(std::string_view bytes) {
   thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(
@@ -72,7 +72,7 @@ void UnpackPart(std::string_view part, std::string& onto) {
 
 std::string Unpack(const Blob& blob) {
   std::string bytes;
-  bytes.reserve(blob.size + kUnpackSlack);
+  bytes.reserve(blob.size + kPaddingBytes);
   for (const std::string& part : blob.parts) UnpackPart(part, bytes);
   return bytes;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cassert>
 #include <future>
 
 #include "checker/support/text.h"
@@ -12,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxGroup = 256;
 // Waiting for more saves little, and leaves the clients with nothing to send.
-constexpr std::size_t kWorthwhileGroup = 8;
+constexpr std::size_t kTargetGroupSize = 8;
 constexpr int kCheckpointPages = 2048;
 
 }  // namespace
@@ -76,7 +77,7 @@ void Database::Maintain(Work work) { EnqueueAndWait(std::move(work), /*alone=*/t
 void Database::Enqueue(Change change) {
   {
     const std::lock_guard guard(mutex_);
-    due_ = due_ || !change.more_follow || waiting_.size() + 1 >= kWorthwhileGroup;
+    due_ = due_ || !change.more_follow || waiting_.size() + 1 >= kTargetGroupSize;
     waiting_.push_back(std::move(change));
     if (!due_ && waiting_.size() > 1) return;
   }
@@ -124,9 +125,10 @@ void Database::WriteAll() {
 }
 
 void Database::Commit(std::vector<Change>& group) {
+  assert(!group.empty() && (group.size() == 1 || !group.front().alone));
   const std::lock_guard guard(file_);
   if (group.front().alone) return group.front().work(*writer_);
-  // The log counts twice against the room until it is emptied.
+  // The write-ahead log's bytes count twice against the free space until it is emptied.
   if (file_.Disk().spare_bytes < 2 * reserve_bytes_) writer_->TryEmptyLog();
   try {
     writer_->Run("BEGIN IMMEDIATE");

@@ -62,7 +62,7 @@ class Database {
   std::vector<std::unique_ptr<Sql>> idle_readers_;
   std::deque<Change> waiting_;
   std::condition_variable wake_;
-  bool due_ = false;  // A waiting change should not wait for company.
+  bool due_ = false;  // Commit the waiting changes now, without waiting for more.
   bool closing_ = false;
   std::thread thread_;
 };

@@ -58,7 +58,7 @@ void CheckBackupDestination(const std::string& path, const std::string& destinat
   if (fs::exists(destination, ignored) && !fs::is_regular_file(destination, ignored)) {
     throw InputError(Printable(destination), "is not a file");
   }
-  // SQLite would lay that log over the copy.
+  // SQLite would apply that write-ahead log to the copy.
   if (fs::file_size(destination + "-wal", ignored) > 0 && !ignored) {
     throw InputError(Printable(destination),
                      "has a -wal file beside it, so it is a database in use; name another file");

@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "server/store/database.h"
-#include "server/store/sql_ledger.h"
+#include "server/store/sql_repository.h"
 #include "server/store/store.h"
 
 namespace memreuse::store {
@@ -65,7 +65,7 @@ std::string RegressionIndex(const RegressionFilter& filter) {
 }
 
 std::string_view StateCondition(RegressionState state) {
-  if (state == RegressionState::kMended) return "t.mended_by IS NOT NULL";
+  if (state == RegressionState::kResolved) return "t.mended_by IS NOT NULL";
   return state == RegressionState::kOpen ? "t.mended_by IS NULL AND t.accepted = 0"
                                          : "t.mended_by IS NULL AND t.accepted = 1";
 }
@@ -78,8 +78,8 @@ Page<RegressionEntry> ReadRegressions(Rows rows, std::size_t limit) {
   std::int64_t position = 0;
   while (rows.Next(entry.run, position, entry.series, entry.branch, entry.commit, entry.time,
                    found.kind, found.arena, found.against_pinned, found.against, found.size,
-                   found.delta_bytes, found.allowed, entry.against_commit, entry.mended_by,
-                   entry.mended_commit)) {
+                   found.delta_bytes, found.allowed, entry.against_commit, entry.resolved_by,
+                   entry.resolving_commit)) {
     if (page.items.size() == limit) {
       page.next = last;
       break;
@@ -96,8 +96,8 @@ Page<RegressionEntry> ReadRegressions(Rows rows, std::size_t limit) {
 Page<RunSummary> Store::ListRuns(const RunFilter& filter) {
   Page<RunSummary> page;
   database_->Read([&](Sql& sql) {
-    SqlLedger ledger(sql, RequireProject(sql, filter.history.project));
-    std::optional<Conditions> conditions = ConditionsOf(sql, ledger.project(), filter.history);
+    SqlRepository repository(sql, RequireProject(sql, filter.history.project));
+    std::optional<Conditions> conditions = ConditionsOf(sql, repository.project(), filter.history);
     if (!conditions) return;
     if (filter.commit) conditions->Add("commit_id = ? AND commit_id <> ''", {*filter.commit});
     if (filter.passed) conditions->Add(*filter.passed ? "passed = 1" : "passed = 0");
@@ -111,7 +111,7 @@ Page<RunSummary> Store::ListRuns(const RunFilter& filter) {
         page.next = {page.items.back().run.time, page.items.back().run.id};
         break;
       }
-      page.items.push_back(LoadSummary(ledger, id));
+      page.items.push_back(LoadSummary(repository, id));
     }
   });
   return page;

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "checker/support/text.h"
-#include "server/history/upkeep.h"
+#include "server/history/update.h"
 #include "server/store/database.h"
-#include "server/store/sql_ledger.h"
+#include "server/store/sql_repository.h"
 #include "server/store/store.h"
 
 namespace memreuse::store {
@@ -98,22 +98,22 @@ std::vector<RecentRun> RecentRuns(Sql& sql, history::SeriesId series, const std:
   return recent;
 }
 
-void DescribeSeries(SqlLedger& ledger, history::SeriesId id, Series& series) {
-  Sql& sql = ledger.sql();
-  std::string branch = ledger.DefaultBranch();
+void DescribeSeries(SqlRepository& repository, history::SeriesId id, Series& series) {
+  Sql& sql = repository.sql();
+  std::string branch = repository.DefaultBranch();
   series.recent = RecentRuns(sql, id, branch);
   if (series.recent.empty()) {
     sql.Query("SELECT branch FROM runs WHERE series = ? ORDER BY time DESC, id DESC", id)
         .Next(branch);
     series.recent = RecentRuns(sql, id, branch);
   }
-  series.latest = LoadSummary(ledger, series.recent.at(series.recent.size() - 1).run);
+  series.latest = LoadSummary(repository, series.recent.at(series.recent.size() - 1).run);
   series.branches = BranchesOf(sql, id);
-  series.limits = ledger.LimitsOf(id);
+  series.limits = repository.LimitsOf(id);
   sql.Query(
          "SELECT count(*) FROM regressions INDEXED BY regressions_open WHERE project = ? AND "
          "branch = ? AND series = ? AND mended_by IS NULL AND accepted = 0",
-         ledger.project(), branch, id)
+         repository.project(), branch, id)
       .Next(series.open_regressions);
 }
 
@@ -170,7 +170,7 @@ Project Store::GetProject(const std::string& name) {
 std::string Store::DefaultBranch(const std::string& project) {
   std::string branch;
   database_->Read(
-      [&](Sql& sql) { branch = SqlLedger(sql, RequireProject(sql, project)).DefaultBranch(); });
+      [&](Sql& sql) { branch = SqlRepository(sql, RequireProject(sql, project)).DefaultBranch(); });
   return branch;
 }
 
@@ -184,13 +184,13 @@ Project Store::UpdateSettings(const std::string& name,
     change(settings);
     SaveSettings(sql, id, settings);
 
-    SqlLedger ledger(sql, id);
+    SqlRepository repository(sql, id);
     const bool new_default = settings.default_branch != old.default_branch;
     Rows rows = sql.Query("SELECT id, name FROM series WHERE project = ?", id);
     std::string series_name;
     for (history::SeriesId series = 0; rows.Next(series, series_name);) {
       if (new_default || settings.LimitsOf(series_name) != old.LimitsOf(series_name)) {
-        history::RejudgeSeries(ledger, series, new_default);
+        history::ReevaluateSeries(repository, series, new_default);
       }
     }
     project = LoadProject(sql, id);
@@ -202,17 +202,17 @@ Page<Series, std::string> Store::ListSeries(const std::string& project, const st
                                             std::size_t limit) {
   Page<Series, std::string> page;
   database_->Read([&](Sql& sql) {
-    SqlLedger ledger(sql, RequireProject(sql, project));
+    SqlRepository repository(sql, RequireProject(sql, project));
     Rows rows = sql.Query(
         "SELECT id, name, run_count FROM series WHERE project = ? AND name >= ? ORDER BY name",
-        ledger.project(), from);
+        repository.project(), from);
     history::SeriesId id = 0;
     for (Series series; rows.Next(id, series.name, series.run_count);) {
       if (page.items.size() == limit) {
         page.next = series.name;
         break;
       }
-      DescribeSeries(ledger, id, series);
+      DescribeSeries(repository, id, series);
       page.items.push_back(series);
     }
   });

@@ -67,7 +67,7 @@ struct RunSummary {
   bool nondeterministic = false;
   std::optional<Acceptance> accepted;
   history::Limits limits;
-  history::Peers peers;
+  history::ReferenceRuns references;
   history::Comparison comparison;
   std::optional<Overrun> overrun;
 
@@ -139,7 +139,7 @@ struct RunFilter {
   std::optional<bool> passed;
 };
 
-enum class RegressionState : std::uint8_t { kOpen, kAccepted, kMended };
+enum class RegressionState : std::uint8_t { kOpen, kAccepted, kResolved };
 
 struct RegressionFilter {
   HistoryFilter history;
@@ -156,11 +156,11 @@ struct RegressionEntry {
   history::Regression regression;
   std::string against_commit;
   std::optional<Acceptance> accepted;
-  std::optional<RunId> mended_by;
-  std::string mended_commit;
+  std::optional<RunId> resolved_by;
+  std::string resolving_commit;
 
   RegressionState state() const {
-    if (mended_by) return RegressionState::kMended;
+    if (resolved_by) return RegressionState::kResolved;
     return accepted ? RegressionState::kAccepted : RegressionState::kOpen;
   }
 };
@@ -212,7 +212,7 @@ struct Credentials {
   std::optional<Token> token;  // Only a valid one.
 };
 
-// Whose something is.
+// The project that a run belongs to.
 struct Owner {
   std::string project;
   bool is_public = false;
@@ -221,7 +221,8 @@ struct Owner {
 // A run goes only if it is older than `before`, and not among the newest `keep_last` of its series
 // and branch. Runs at a pinned commit always stay, and so does each series' newest passing run on
 // the default branch, which the next upload will be compared with. Between a pinned commit and
-// a run that stays, so do the runs with an unmended regression, lest their blame pass to that run.
+// a run that stays, so do the runs with an unresolved regression, or that run would be blamed
+// instead.
 struct Retention {
   std::optional<std::string> project;
   std::optional<Timestamp> before;

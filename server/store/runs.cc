@@ -1,8 +1,8 @@
 // Storing, reading and removing one run.
 #include "server/history/baseline.h"
-#include "server/history/upkeep.h"
+#include "server/history/update.h"
 #include "server/store/database.h"
-#include "server/store/sql_ledger.h"
+#include "server/store/sql_repository.h"
 #include "server/store/store.h"
 
 namespace memreuse::store {
@@ -61,9 +61,9 @@ InputFacts LoadInputFacts(Sql& sql, ResultId result) {
   return facts;
 }
 
-RunDetail LoadDetail(SqlLedger& ledger, RunId id) {
-  Sql& sql = ledger.sql();
-  RunDetail detail{.summary = LoadSummary(ledger, id)};
+RunDetail LoadDetail(SqlRepository& repository, RunId id) {
+  Sql& sql = repository.sql();
+  RunDetail detail{.summary = LoadSummary(repository, id)};
   const ResultId result = detail.summary.result;
   detail.input = LoadInputFacts(sql, result);
   detail.jobs = LoadJobs(sql, result);
@@ -72,8 +72,8 @@ RunDetail LoadDetail(SqlLedger& ledger, RunId id) {
   return detail;
 }
 
-// Without a commit, only the run that this one would directly follow can be the same: a plan that
-// returns to earlier bytes is news.
+// Without a commit, only the directly preceding run can be a duplicate: a plan that returns to an
+// earlier state is a new run.
 std::optional<RunId> FindSameRun(Sql& sql, BlobId input, history::SeriesId series,
                                  const NewRun& run, Timestamp time) {
   // Neither of the options left out can change a verdict, given the format that was read.
@@ -101,15 +101,15 @@ std::optional<RunId> FindSameRun(Sql& sql, BlobId input, history::SeriesId serie
       time);
 }
 
-// A repeat that says what to compare with overrules the upload before it.
-void RestateRun(SqlLedger& ledger, RunId id, std::optional<history::NodeId> parent,
+// A repeated upload that gives a base or ancestors replaces those of the earlier one.
+void RestateRun(SqlRepository& repository, RunId id, std::optional<history::NodeId> parent,
                 const std::string& base) {
   if (!parent && base.empty()) return;
-  const int changed = ledger.sql().Run(
+  const int changed = repository.sql().Run(
       "UPDATE runs SET parent = coalesce(?1, parent), base = ?2 WHERE id = ?3 AND "
       "(parent IS NOT coalesce(?1, parent) OR base <> ?2)",
       parent, base, id);
-  if (changed > 0) history::AdmitRun(ledger, id);
+  if (changed > 0) history::UpdateAfterInsert(repository, id);
 }
 
 // Follows baselines back to the run that is blamed for each arena over a budget in the settings.
@@ -139,15 +139,15 @@ AddedRun InsertRun(Sql& sql, const NewRun& run) {
   if (!series) {
     series = sql.Insert("INSERT INTO series (project, name) VALUES (?, ?)", project, run.series);
   }
-  SqlLedger ledger(sql, project);
-  const auto parent = history::RecordAncestors(ledger, run.commit, run.ancestors);
+  SqlRepository repository(sql, project);
+  const auto parent = history::RecordAncestors(repository, run.commit, run.ancestors);
   const BlobId input = PutBlob(sql, run.result.input);
   const Timestamp now = history::Now();
   const Timestamp time = run.time.value_or(now);
 
   if (const std::optional<RunId> same = FindSameRun(sql, input, *series, run, time)) {
-    RestateRun(ledger, *same, parent, run.base);
-    return {.detail = LoadDetail(ledger, *same)};
+    RestateRun(repository, *same, parent, run.base);
+    return {.detail = LoadDetail(repository, *same)};
   }
 
   const ResultId result = PutResult(sql, input, run.result);
@@ -157,8 +157,8 @@ AddedRun InsertRun(Sql& sql, const NewRun& run) {
       project, series, run.branch, run.commit, run.base, run.source, parent, time, now, result,
       run.result.passed);
   sql.Run("UPDATE series SET run_count = run_count + 1 WHERE id = ?", series);
-  history::AdmitRun(ledger, id);
-  return {.detail = LoadDetail(ledger, id), .created = true};
+  history::UpdateAfterInsert(repository, id);
+  return {.detail = LoadDetail(repository, id), .created = true};
 }
 
 }  // namespace
@@ -180,11 +180,11 @@ std::optional<Acceptance> ReadAcceptance(Rows& row) {
   return acceptance;
 }
 
-RunSummary LoadSummary(SqlLedger& ledger, RunId id) {
-  RunSummary summary{.run = ledger.LoadRun(id)};
+RunSummary LoadSummary(SqlRepository& repository, RunId id) {
+  RunSummary summary{.run = repository.LoadRun(id)};
   const history::Run& run = summary.run;
   std::int64_t plan_hash = 0;
-  Rows row = ledger.sql().Query(
+  Rows row = repository.sql().Query(
       "SELECT projects.name, series.name, source, uploaded, result, errors, warnings, plan_hash, "
       "accepted_time, accepted_note, accepted_by FROM runs JOIN projects ON projects.id = "
       "runs.project JOIN series ON series.id = runs.series JOIN results ON results.id = result "
@@ -194,26 +194,26 @@ RunSummary LoadSummary(SqlLedger& ledger, RunId id) {
            summary.errors, summary.warnings, plan_hash);
   summary.accepted = ReadAcceptance(row);
   summary.nondeterministic =
-      !run.commit.empty() && ledger.sql()
+      !run.commit.empty() && repository.sql()
                                  .Query(
                                      "SELECT 1 FROM runs INDEXED BY runs_by_commit CROSS JOIN "
                                      "results ON results.id = result "
                                      "WHERE project = ? AND commit_id = ? AND commit_id <> '' AND "
                                      "series = ? AND plan_hash <> ?",
-                                     ledger.project(), run.commit, run.series, plan_hash)
+                                     repository.project(), run.commit, run.series, plan_hash)
                                  .Next();
 
-  summary.limits = ledger.LimitsOf(run.series);
+  summary.limits = repository.LimitsOf(run.series);
   const history::Limits& limits = summary.limits;
-  summary.peers = history::LoadPeers(ledger, run, limits);
-  summary.comparison = history::Compare(run, summary.peers, limits);
-  summary.overrun = FindOverrun(ledger.sql(), run, limits);
+  summary.references = history::LoadReferenceRuns(repository, run, limits);
+  summary.comparison = history::Compare(run, summary.references, limits);
+  summary.overrun = FindOverrun(repository.sql(), run, limits);
   return summary;
 }
 
 void RemoveRuns(Sql& sql, ProjectId project, const std::set<RunId>& ids) {
-  SqlLedger ledger(sql, project);
-  history::RetireRuns(ledger, ids, [&] {
+  SqlRepository repository(sql, project);
+  history::EraseAndUpdate(repository, ids, [&] {
     for (const RunId id : ids) {
       history::SeriesId series = 0;
       ResultId result = 0;
@@ -231,7 +231,8 @@ void Store::AddRun(NewRun run, std::function<void(const AddedRun*, std::exceptio
   const bool more_follow = run.more_follow;
   database_->WriteLater(
       [added, &database = *database_, run = std::move(run)](Sql& sql) {
-        // A repeat needs no room, and a retried job must still get its gate's answer.
+        // A repeated upload needs no disk space, and a retried CI job must still get its gate's
+        // result.
         if (!FindBlob(sql, run.result.input)) database.RequireRoom(run.result.input.PackedSize());
         *added = InsertRun(sql, run);
         if (added->created) database.RequireRoom(run.result.report.PackedSize());
@@ -249,7 +250,7 @@ void Store::DeleteRun(RunId id) {
 RunSummary Store::SetAcceptance(RunId id, const std::optional<Acceptance>& acceptance) {
   RunSummary summary;
   database_->Write([&](Sql& sql) {
-    SqlLedger ledger(sql, ProjectOfRun(sql, id));
+    SqlRepository repository(sql, ProjectOfRun(sql, id));
     constexpr std::string_view kUpdate =
         "UPDATE runs SET accepted_time = ?, accepted_note = ?, accepted_by = ? WHERE id = ?";
     if (acceptance) {
@@ -258,7 +259,7 @@ RunSummary Store::SetAcceptance(RunId id, const std::optional<Acceptance>& accep
       sql.Run(kUpdate, std::nullopt, std::nullopt, std::nullopt, id);
     }
     sql.Run("UPDATE regressions SET accepted = ? WHERE run = ?", acceptance.has_value(), id);
-    summary = LoadSummary(ledger, id);
+    summary = LoadSummary(repository, id);
   });
   return summary;
 }
@@ -266,8 +267,8 @@ RunSummary Store::SetAcceptance(RunId id, const std::optional<Acceptance>& accep
 RunSummary Store::GetSummary(RunId id) {
   RunSummary summary;
   database_->Read([&](Sql& sql) {
-    SqlLedger ledger(sql, ProjectOfRun(sql, id));
-    summary = LoadSummary(ledger, id);
+    SqlRepository repository(sql, ProjectOfRun(sql, id));
+    summary = LoadSummary(repository, id);
   });
   return summary;
 }
@@ -275,8 +276,8 @@ RunSummary Store::GetSummary(RunId id) {
 RunDetail Store::GetRun(RunId id) {
   RunDetail detail;
   database_->Read([&](Sql& sql) {
-    SqlLedger ledger(sql, ProjectOfRun(sql, id));
-    detail = LoadDetail(ledger, id);
+    SqlRepository repository(sql, ProjectOfRun(sql, id));
+    detail = LoadDetail(repository, id);
   });
   return detail;
 }

@@ -7,7 +7,7 @@
 
 #include "server/history/baseline.h"
 #include "server/store/database.h"
-#include "server/store/sql_ledger.h"
+#include "server/store/sql_repository.h"
 
 namespace memreuse::store {
 namespace {
@@ -17,18 +17,19 @@ constexpr std::size_t kPruneBatch = 500;
 constexpr auto kPrunePause = std::chrono::milliseconds(5);
 
 // The pinned run stays, so without this one the next that stays would be blamed in its place.
-bool HoldsBlameSincePin(SqlLedger& ledger, RunId id, const history::Limits& limits) {
+bool HasUnresolvedRegressionSincePin(SqlRepository& repository, RunId id,
+                                     const history::Limits& limits) {
   if (!limits.pinned_commit) return false;
-  const std::vector<history::Blame> blames = ledger.BlamesOf(id);
-  return std::any_of(blames.begin(), blames.end(),
-                     [](const history::Blame& blame) { return !blame.mended_by; }) &&
-         history::LoadPeers(ledger, ledger.LoadRun(id), limits).pinned.has_value();
+  const std::vector<history::StoredRegression> regressions = repository.RegressionsOf(id);
+  return std::any_of(regressions.begin(), regressions.end(),
+                     [](const history::StoredRegression& stored) { return !stored.resolved_by; }) &&
+         history::LoadReferenceRuns(repository, repository.LoadRun(id), limits).pinned.has_value();
 }
 
-void AddExpired(SqlLedger& ledger, history::SeriesId series, const Retention& retention,
+void AddExpired(SqlRepository& repository, history::SeriesId series, const Retention& retention,
                 std::vector<RunId>& expired) {
-  const history::Limits limits = ledger.LimitsOf(series);
-  Rows rows = ledger.sql().Query(
+  const history::Limits limits = repository.LimitsOf(series);
+  Rows rows = repository.sql().Query(
       "SELECT id, branch, commit_id, time, passed FROM runs WHERE series = ? "
       "ORDER BY branch DESC, time DESC, id DESC",
       series);
@@ -45,10 +46,10 @@ void AddExpired(SqlLedger& ledger, history::SeriesId series, const Retention& re
     const bool recent =
         newer++ < retention.keep_last || (retention.before && run.time >= *retention.before);
     const bool next_baseline =
-        run.passed && branch == ledger.DefaultBranch() && !std::exchange(baseline_kept, true);
+        run.passed && branch == repository.DefaultBranch() && !std::exchange(baseline_kept, true);
     if (recent || next_baseline || limits.pinned_commit == run.commit) {
       newer_kept = true;
-    } else if (!newer_kept || !HoldsBlameSincePin(ledger, run.id, limits)) {
+    } else if (!newer_kept || !HasUnresolvedRegressionSincePin(repository, run.id, limits)) {
       expired.push_back(run.id);
     }
   }
@@ -71,8 +72,8 @@ std::vector<RunId> Store::ExpiredRuns(const Retention& retention) {
         sql.Query("SELECT id, project FROM series WHERE project = coalesce(?, project)", only);
     ProjectId project = 0;
     for (history::SeriesId series = 0; rows.Next(series, project);) {
-      SqlLedger ledger(sql, project);
-      AddExpired(ledger, series, retention, expired);
+      SqlRepository repository(sql, project);
+      AddExpired(repository, series, retention, expired);
     }
   });
   return expired;

@@ -10,7 +10,7 @@
 namespace memreuse::store {
 
 class Database;
-class SqlLedger;
+class SqlRepository;
 using ProjectId = std::int64_t;
 using BlobId = std::int64_t;
 
@@ -32,7 +32,7 @@ std::optional<history::Limits> LoadLimits(Sql& sql, ProjectId project, const std
 
 // Takes the next three columns: accepted_time, accepted_note and accepted_by.
 std::optional<Acceptance> ReadAcceptance(Rows& row);
-RunSummary LoadSummary(SqlLedger& ledger, RunId id);
+RunSummary LoadSummary(SqlRepository& repository, RunId id);
 std::vector<Job> LoadJobs(Sql& sql, ResultId result);
 // Also removes what no other run needs, and brings the others up to date.
 void RemoveRuns(Sql& sql, ProjectId project, const std::set<RunId>& ids);

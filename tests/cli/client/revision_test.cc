@@ -156,7 +156,7 @@ TEST(RevisionWithoutGit, ComesFromTheJob) {
     EXPECT_EQ(revision.branch, branch);
     EXPECT_EQ(revision.commit, "c") << branch;
     EXPECT_FALSE(revision.ancestors) << branch;
-    EXPECT_NE(revision.trouble, "") << branch;
+    EXPECT_NE(revision.git_error, "") << branch;
   }
   const Revision merged =
       RevisionIn(folder.Path("nowhere"), {{"CI_COMMIT_SHA", "c"},

@@ -26,8 +26,8 @@ class ServiceClientTest : public testing::Test {
   ServiceClient ClientOf(const ScriptedServer& server,
                          const std::string& start = "http://127.0.0.1",
                          const std::string& path = "") {
-    link_.url = ParseServerUrl(start + ":" + server.port() + path);
-    return {link_, token_, retries_,
+    connection_.url = ParseServerUrl(start + ":" + server.port() + path);
+    return {connection_, token_, retries_,
             [this](const std::string&, milliseconds delay) { pauses_.push_back(delay.count()); }};
   }
 
@@ -43,7 +43,7 @@ class ServiceClientTest : public testing::Test {
     return FailureOf([&] { client.Get("/x", {}); });
   }
 
-  Link link_;
+  ConnectionOptions connection_;
   std::string token_;
   std::uint64_t retries_ = 3;
   std::vector<std::int64_t> pauses_;
@@ -98,7 +98,7 @@ TEST_F(ServiceClientTest, GivesUpOnAServiceThatIsDown) {
 
 TEST_F(ServiceClientTest, GivesUpOnSilence) {
   const ScriptedServer server({Scripted{.hangs = true}});
-  link_.patience = milliseconds(50);
+  connection_.idle_timeout = milliseconds(50);
   retries_ = 0;
   EXPECT_THAT(FailureOfGet(ClientOf(server)), HasSubstr("timed out"));
 }
@@ -146,7 +146,7 @@ TEST_F(ServiceClientTest, SendsNothingUnlessTheCertificateIsTrustedAndNamesTheHo
   const ScratchFolder folder;
   for (const Case& test : cases) {
     ScriptedServer server({Says(200)}, test.certified);
-    link_.ca_file = test.trusted ? folder.Write("ca.pem", server.certificate()) : "";
+    connection_.ca_file = test.trusted ? folder.Write("ca.pem", server.certificate()) : "";
     const PackedBody body{.bytes = std::string(200'000, 'x')};
     EXPECT_THAT(FailureOf([&] { ClientOf(server, "https://" + test.host).Post("/x", {}, body); }),
                 HasSubstr(test.failure));

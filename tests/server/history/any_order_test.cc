@@ -92,14 +92,14 @@ class AnyOrder : public ScratchStore {
   std::set<std::string> Actual() {
     std::set<std::string> lines;
     for (const RunSummary& summary : store_.ListRuns({.history = {.project = project_}}).items) {
-      const std::optional<history::Run>& baseline = summary.peers.baseline;
+      const std::optional<history::Run>& baseline = summary.references.baseline;
       lines.insert(fmt::format("{} has baseline {}", summary.run.commit,
                                baseline ? baseline->commit : "-1"));
     }
     for (const RegressionEntry& entry : Regressions()) {
       lines.insert(fmt::format("{} {} {} mended {}", entry.commit,
                                RegressionKindName(entry.regression.kind), entry.against_commit,
-                               entry.mended_by ? entry.mended_commit : "-1"));
+                               entry.resolved_by ? entry.resolving_commit : "-1"));
     }
     return lines;
   }

@@ -15,9 +15,9 @@ class History : public ScratchStore {
   std::string Compared(RunId id) {
     const RunSummary summary = store_.GetSummary(id);
     std::string text(StatusName(summary.comparison.status));
-    if (!summary.peers.baseline) return text;
+    if (!summary.references.baseline) return text;
     const history::Links& links = summary.run.links;
-    text += fmt::format(" {} {}", summary.peers.baseline->commit, ReasonName(links.reason));
+    text += fmt::format(" {} {}", summary.references.baseline->commit, ReasonName(links.reason));
     return links.commits_back ? fmt::format("{} {}", text, *links.commits_back) : text;
   }
 
@@ -27,7 +27,7 @@ class History : public ScratchStore {
     for (const RegressionEntry& entry : Regressions()) {
       lines.push_back(fmt::format("{} {} from {}{}", entry.commit,
                                   RegressionKindName(entry.regression.kind), entry.against_commit,
-                                  entry.mended_by ? " mended by " + entry.mended_commit : ""));
+                                  entry.resolved_by ? " mended by " + entry.resolving_commit : ""));
     }
     return lines;
   }

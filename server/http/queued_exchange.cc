@@ -1,5 +1,6 @@
-#include "server/http/outbox.h"
+#include "server/http/queued_exchange.h"
 
+#include <cassert>
 #include <ostream>
 
 namespace memreuse::http {
@@ -35,11 +36,11 @@ class ChunkBuffer : public std::streambuf {
   std::string pending_;
 };
 
-class Outbox : public Exchange {
+class QueuedExchange : public Exchange {
  public:
-  Outbox(Request request, std::function<void(Instruction)> deliver)
+  QueuedExchange(Request request, std::function<void(Instruction)> deliver)
       : request_(std::move(request)), deliver_(std::move(deliver)) {}
-  ~Outbox() override {
+  ~QueuedExchange() override {
     if (!answered_) {
       Deliver({.response = Problem(500, "internal", "the request was dropped unanswered")});
     }
@@ -53,6 +54,7 @@ class Outbox : public Exchange {
   }
 
   void ReceiveBody(std::uint64_t max_bytes, std::function<void(std::string)> then) override {
+    assert(!answered_);
     Deliver({.kind = Instruction::Kind::kReceiveBody,
              .max_body_bytes = max_bytes,
              .with_body = std::move(then)});
@@ -114,7 +116,7 @@ class Outbox : public Exchange {
 }  // namespace
 
 std::shared_ptr<Exchange> MakeExchange(Request request, std::function<void(Instruction)> deliver) {
-  return std::make_shared<Outbox>(std::move(request), std::move(deliver));
+  return std::make_shared<QueuedExchange>(std::move(request), std::move(deliver));
 }
 
 }  // namespace memreuse::http

@@ -1,8 +1,9 @@
-#include "server/api/lane.h"
+#include "server/api/thread_pool.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cassert>
 #include <system_error>
 
 #ifdef __GLIBC__
@@ -11,7 +12,7 @@
 
 namespace memreuse::api {
 
-Lane::~Lane() {
+ThreadPool::~ThreadPool() {
   {
     const std::lock_guard guard(mutex_);
     closing_ = true;
@@ -20,12 +21,12 @@ Lane::~Lane() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-std::size_t Lane::unfinished() const {
+std::size_t ThreadPool::unfinished() const {
   const std::lock_guard guard(mutex_);
   return unfinished_;
 }
 
-bool Lane::TryPost(std::function<void()> task) {
+bool ThreadPool::TryPost(std::function<void()> task) {
   {
     const std::lock_guard guard(mutex_);
     if (unfinished_ >= max_threads_ + max_waiting_) return false;
@@ -43,7 +44,7 @@ bool Lane::TryPost(std::function<void()> task) {
   return true;
 }
 
-void Lane::Work() {
+void ThreadPool::Work() {
   LowerThreadPriority(niceness_);
   std::unique_lock lock(mutex_);
   while (true) {
@@ -55,6 +56,7 @@ void Lane::Work() {
     task();
     task = nullptr;
     lock.lock();
+    assert(unfinished_ > tasks_.size());
     --unfinished_;
   }
 }

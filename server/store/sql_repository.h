@@ -3,21 +3,21 @@
 
 #include <map>
 
-#include "server/history/ledger.h"
+#include "server/history/repository.h"
 #include "server/store/tables.h"
 
 namespace memreuse::store {
 
-class SqlLedger final : public history::Ledger {
+class SqlRepository final : public history::RunRepository {
  public:
-  using Blame = history::Blame;
+  using StoredRegression = history::StoredRegression;
   using Node = history::Node;
   using NodeId = history::NodeId;
   using Run = history::Run;
   using SeriesId = history::SeriesId;
 
   // The project's settings must not change while this lives.
-  SqlLedger(Sql& sql, ProjectId project) : sql_(sql), project_(project) {}
+  SqlRepository(Sql& sql, ProjectId project) : sql_(sql), project_(project) {}
 
   Sql& sql() const { return sql_; }
   ProjectId project() const { return project_; }
@@ -32,7 +32,7 @@ class SqlLedger final : public history::Ledger {
   void SetParent(NodeId node, NodeId parent) override;
 
   Run LoadRun(RunId id) override;
-  std::vector<history::RunBrief> RunsAt(SeriesId series, const std::string& commit) override;
+  std::vector<history::RunVerdict> RunsAt(SeriesId series, const std::string& commit) override;
   std::optional<RunId> LatestBefore(const Run& run, const std::string& branch,
                                     bool passing) override;
   std::optional<RunId> NextOnBranch(const Run& run) override;
@@ -41,15 +41,15 @@ class SqlLedger final : public history::Ledger {
   std::vector<RunId> RunsWithPrevious(RunId previous) override;
   std::vector<RunId> RunsWithBaselineByTime(RunId baseline) override;
   std::vector<RunId> RunsWithLineEnd(NodeId node) override;
-  std::vector<RunId> BorrowersAfter(const Run& run) override;
+  std::vector<RunId> DefaultBranchFallbacksAfter(const Run& run) override;
   std::vector<RunId> RunsOrderedByTime(SeriesId series) override;
   std::vector<RunId> NotableRuns(SeriesId series) override;
   void SetLinks(RunId run, const history::Links& links, bool notable) override;
 
-  std::vector<Blame> BlamesOf(RunId run) override;
-  std::vector<Blame> BlamesMendedBy(RunId run) override;
+  std::vector<StoredRegression> RegressionsOf(RunId run) override;
+  std::vector<StoredRegression> RegressionsResolvedBy(RunId run) override;
   void SetRegressions(const Run& run, const std::vector<history::Regression>& regressions) override;
-  void SetMendedBy(const Blame& blame, std::optional<RunId> run) override;
+  void SetResolvedBy(const StoredRegression& stored, std::optional<RunId> run) override;
 
  private:
   Sql& sql_;

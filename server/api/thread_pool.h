@@ -11,12 +11,13 @@
 
 namespace memreuse::api {
 
-class Lane {
+class ThreadPool {
  public:
   // Its threads run `niceness` steps below the service's own priority.
-  Lane(std::string_view name, std::size_t max_threads, std::size_t max_waiting, int niceness = 0)
+  ThreadPool(std::string_view name, std::size_t max_threads, std::size_t max_waiting,
+             int niceness = 0)
       : name_(name), max_threads_(max_threads), max_waiting_(max_waiting), niceness_(niceness) {}
-  ~Lane();  // Finishes what is queued.
+  ~ThreadPool();  // Finishes what is queued.
 
   std::string_view name() const { return name_; }
   std::size_t unfinished() const;  // Waiting or running.

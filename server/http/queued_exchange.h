@@ -1,4 +1,4 @@
-// How an exchange, on any thread, tells its connection what to do next.
+// An Exchange that any thread may use: each call is queued as an instruction for the I/O thread.
 #pragma once
 
 #include <future>

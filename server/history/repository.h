@@ -1,5 +1,5 @@
-// The look-ups that history is worked out with, over one project inside one transaction. Each is
-// meant to cost one index search, plus the rows that it returns.
+// The storage interface of the history layer, for one project inside one transaction. Each look-up
+// should cost one index search, plus the rows that it returns.
 #pragma once
 
 #include <optional>
@@ -20,23 +20,23 @@ struct Node {
   std::optional<NodeId> parent;
 };
 
-struct RunBrief {
+struct RunVerdict {
   RunId id = 0;
   std::string branch;
   bool passed = false;
 };
 
 // One of a run's regressions.
-struct Blame {
+struct StoredRegression {
   RunId run = 0;
   int position = 0;
   Regression regression;
-  std::optional<RunId> mended_by;
+  std::optional<RunId> resolved_by;
 };
 
-class Ledger {
+class RunRepository {
  public:
-  virtual ~Ledger() = default;
+  virtual ~RunRepository() = default;
 
   virtual const std::string& DefaultBranch() = 0;
   virtual Limits LimitsOf(SeriesId series) = 0;
@@ -49,7 +49,7 @@ class Ledger {
 
   virtual Run LoadRun(RunId run) = 0;
   // The last uploaded first.
-  virtual std::vector<RunBrief> RunsAt(SeriesId series, const std::string& commit) = 0;
+  virtual std::vector<RunVerdict> RunsAt(SeriesId series, const std::string& commit) = 0;
   // The nearest run of the same series on `branch`, by time and then id. LatestBefore() passes over
   // the run's own commit.
   virtual std::optional<RunId> LatestBefore(const Run& run, const std::string& branch,
@@ -61,17 +61,17 @@ class Ledger {
   virtual std::vector<RunId> RunsWithBaselineByTime(RunId baseline) = 0;
   virtual std::vector<RunId> RunsWithLineEnd(NodeId node) = 0;  // Of any series.
   // The later runs of its series whose search for a baseline went on to the default branch.
-  virtual std::vector<RunId> BorrowersAfter(const Run& run) = 0;
+  virtual std::vector<RunId> DefaultBranchFallbacksAfter(const Run& run) = 0;
   virtual std::vector<RunId> RunsOrderedByTime(SeriesId series) = 0;
-  // A run is notable unless it just repeats the one before it, which no setting can make a
-  // regression or a mend.
+  // All runs but those that repeat the previous run's sizes. Under any settings, such a repeat can
+  // neither cause nor resolve a regression.
   virtual std::vector<RunId> NotableRuns(SeriesId series) = 0;
   virtual void SetLinks(RunId run, const Links& links, bool notable) = 0;
 
-  virtual std::vector<Blame> BlamesOf(RunId run) = 0;
-  virtual std::vector<Blame> BlamesMendedBy(RunId run) = 0;
+  virtual std::vector<StoredRegression> RegressionsOf(RunId run) = 0;
+  virtual std::vector<StoredRegression> RegressionsResolvedBy(RunId run) = 0;
   virtual void SetRegressions(const Run& run, const std::vector<Regression>& regressions) = 0;
-  virtual void SetMendedBy(const Blame& blame, std::optional<RunId> run) = 0;
+  virtual void SetResolvedBy(const StoredRegression& stored, std::optional<RunId> run) = 0;
 };
 
 }  // namespace memreuse::history

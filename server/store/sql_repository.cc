@@ -1,12 +1,12 @@
-#include "server/store/sql_ledger.h"
+#include "server/store/sql_repository.h"
 
 #include "server/store/errors.h"
 
 namespace memreuse::store {
 namespace {
 
-using history::Blame;
 using history::Node;
+using history::StoredRegression;
 
 std::vector<Node> ReadNodes(Rows rows) {
   std::vector<Node> nodes;
@@ -14,33 +14,33 @@ std::vector<Node> ReadNodes(Rows rows) {
   return nodes;
 }
 
-std::vector<Blame> QueryBlames(Sql& sql, const std::string& column, RunId run) {
+std::vector<StoredRegression> QueryRegressions(Sql& sql, const std::string& column, RunId run) {
   Rows rows = sql.Query(
       "SELECT run, position, mended_by, kind, arena, against_pinned, against, size, delta, allowed "
       "FROM regressions WHERE " +
           column + " = ?",
       run);
-  std::vector<Blame> blames;
-  Blame blame;
-  history::Regression& found = blame.regression;
-  while (rows.Next(blame.run, blame.position, blame.mended_by, found.kind, found.arena,
+  std::vector<StoredRegression> regressions;
+  StoredRegression stored;
+  history::Regression& found = stored.regression;
+  while (rows.Next(stored.run, stored.position, stored.resolved_by, found.kind, found.arena,
                    found.against_pinned, found.against, found.size, found.delta_bytes,
                    found.allowed)) {
-    blames.push_back(blame);
+    regressions.push_back(stored);
   }
-  return blames;
+  return regressions;
 }
 
 }  // namespace
 
-const std::string& SqlLedger::DefaultBranch() {
+const std::string& SqlRepository::DefaultBranch() {
   if (!default_branch_) {
     sql_.Query("SELECT default_branch FROM projects WHERE id = ?", project_).Next(default_branch_);
   }
   return default_branch_.value();
 }
 
-history::Limits SqlLedger::LimitsOf(SeriesId series) {
+history::Limits SqlRepository::LimitsOf(SeriesId series) {
   if (const auto known = limits_.find(series); known != limits_.end()) return known->second;
   if (!project_limits_)
     project_limits_ = LoadLimits(sql_, project_, "").value_or(history::Limits());
@@ -52,30 +52,30 @@ history::Limits SqlLedger::LimitsOf(SeriesId series) {
   return limits_[series] = settings.LimitsOf(name);
 }
 
-Node SqlLedger::LoadNode(NodeId node) {
+Node SqlRepository::LoadNode(NodeId node) {
   return ReadNodes(sql_.Query("SELECT id, commit_id, parent FROM nodes WHERE id = ?", node)).at(0);
 }
 
-std::vector<Node> SqlLedger::NodesOf(const std::string& commit) {
+std::vector<Node> SqlRepository::NodesOf(const std::string& commit) {
   return ReadNodes(
       sql_.Query("SELECT id, commit_id, parent FROM nodes WHERE project = ? AND commit_id = ? "
                  "ORDER BY id DESC",
                  project_, commit));
 }
 
-std::vector<Node> SqlLedger::ChildrenOf(NodeId node) {
+std::vector<Node> SqlRepository::ChildrenOf(NodeId node) {
   return ReadNodes(sql_.Query("SELECT id, commit_id, parent FROM nodes WHERE parent = ?", node));
 }
 
-history::NodeId SqlLedger::AddNode(const std::string& commit) {
+history::NodeId SqlRepository::AddNode(const std::string& commit) {
   return sql_.Insert("INSERT INTO nodes (project, commit_id) VALUES (?, ?)", project_, commit);
 }
 
-void SqlLedger::SetParent(NodeId node, NodeId parent) {
+void SqlRepository::SetParent(NodeId node, NodeId parent) {
   sql_.Run("UPDATE nodes SET parent = ? WHERE id = ?", parent, node);
 }
 
-history::Run SqlLedger::LoadRun(RunId id) {
+history::Run SqlRepository::LoadRun(RunId id) {
   Run run{.id = id};
   history::Links& links = run.links;
   ResultId result = 0;
@@ -100,21 +100,21 @@ history::Run SqlLedger::LoadRun(RunId id) {
   return run;
 }
 
-std::vector<history::RunBrief> SqlLedger::RunsAt(SeriesId series, const std::string& commit) {
+std::vector<history::RunVerdict> SqlRepository::RunsAt(SeriesId series, const std::string& commit) {
   Rows rows = sql_.Query(
       "SELECT id, branch, passed FROM runs INDEXED BY runs_by_commit WHERE project = ? AND "
       "commit_id = ? AND commit_id <> '' AND series = ? ORDER BY id DESC",
       project_, commit, series);
-  std::vector<history::RunBrief> runs;
-  for (history::RunBrief run;
+  std::vector<history::RunVerdict> runs;
+  for (history::RunVerdict run;
        runs.size() < history::kMaxRunsPerCommit && rows.Next(run.id, run.branch, run.passed);) {
     runs.push_back(run);
   }
   return runs;
 }
 
-std::optional<RunId> SqlLedger::LatestBefore(const Run& run, const std::string& branch,
-                                             bool passing) {
+std::optional<RunId> SqlRepository::LatestBefore(const Run& run, const std::string& branch,
+                                                 bool passing) {
   Rows rows = sql_.Query(
       std::string("SELECT id, commit_id FROM runs INDEXED BY ") +
           (passing ? "runs_passed WHERE passed = 1 AND " : "runs_by_series_branch WHERE ") +
@@ -128,7 +128,7 @@ std::optional<RunId> SqlLedger::LatestBefore(const Run& run, const std::string& 
   return std::nullopt;
 }
 
-std::optional<RunId> SqlLedger::NextOnBranch(const Run& run) {
+std::optional<RunId> SqlRepository::NextOnBranch(const Run& run) {
   return sql_
       .Query(
           "SELECT id FROM runs INDEXED BY runs_by_series_branch WHERE series = ? AND "
@@ -137,14 +137,14 @@ std::optional<RunId> SqlLedger::NextOnBranch(const Run& run) {
       .First();
 }
 
-std::vector<RunId> SqlLedger::RunsWithParent(SeriesId series, NodeId parent) {
+std::vector<RunId> SqlRepository::RunsWithParent(SeriesId series, NodeId parent) {
   return sql_
       .Query("SELECT id FROM runs INDEXED BY runs_by_parent WHERE parent = ? AND series = ?",
              parent, series)
       .All();
 }
 
-std::vector<RunId> SqlLedger::RunsWithBase(SeriesId series, const std::string& base) {
+std::vector<RunId> SqlRepository::RunsWithBase(SeriesId series, const std::string& base) {
   return sql_
       .Query(
           "SELECT id FROM runs INDEXED BY runs_by_base WHERE series = ? AND base = ? AND "
@@ -153,19 +153,19 @@ std::vector<RunId> SqlLedger::RunsWithBase(SeriesId series, const std::string& b
       .All();
 }
 
-std::vector<RunId> SqlLedger::RunsWithPrevious(RunId previous) {
+std::vector<RunId> SqlRepository::RunsWithPrevious(RunId previous) {
   return sql_.Query("SELECT id FROM runs WHERE previous = ?", previous).All();
 }
 
-std::vector<RunId> SqlLedger::RunsWithBaselineByTime(RunId baseline) {
+std::vector<RunId> SqlRepository::RunsWithBaselineByTime(RunId baseline) {
   return sql_.Query("SELECT id FROM runs WHERE baseline = ? AND reason >= 2", baseline).All();
 }
 
-std::vector<RunId> SqlLedger::RunsWithLineEnd(NodeId node) {
+std::vector<RunId> SqlRepository::RunsWithLineEnd(NodeId node) {
   return sql_.Query("SELECT id FROM runs WHERE line_end = ?", node).All();
 }
 
-std::vector<RunId> SqlLedger::BorrowersAfter(const Run& run) {
+std::vector<RunId> SqlRepository::DefaultBranchFallbacksAfter(const Run& run) {
   return sql_
       .Query(
           "SELECT id FROM runs INDEXED BY runs_borrowing WHERE reason = 3 AND series = ? "
@@ -174,15 +174,15 @@ std::vector<RunId> SqlLedger::BorrowersAfter(const Run& run) {
       .All();
 }
 
-std::vector<RunId> SqlLedger::RunsOrderedByTime(SeriesId series) {
+std::vector<RunId> SqlRepository::RunsOrderedByTime(SeriesId series) {
   return sql_.Query("SELECT id FROM runs WHERE series = ? AND reason >= 2", series).All();
 }
 
-std::vector<RunId> SqlLedger::NotableRuns(SeriesId series) {
+std::vector<RunId> SqlRepository::NotableRuns(SeriesId series) {
   return sql_.Query("SELECT id FROM runs WHERE series = ? AND notable", series).All();
 }
 
-void SqlLedger::SetLinks(RunId run, const history::Links& links, bool notable) {
+void SqlRepository::SetLinks(RunId run, const history::Links& links, bool notable) {
   sql_.Run(
       "UPDATE runs SET baseline = ?, previous = ?, reason = ?, commits_back = ?, line_end = ?, "
       "notable = ? WHERE id = ?",
@@ -190,14 +190,16 @@ void SqlLedger::SetLinks(RunId run, const history::Links& links, bool notable) {
       run);
 }
 
-std::vector<Blame> SqlLedger::BlamesOf(RunId run) { return QueryBlames(sql_, "run", run); }
-
-std::vector<Blame> SqlLedger::BlamesMendedBy(RunId run) {
-  return QueryBlames(sql_, "mended_by", run);
+std::vector<StoredRegression> SqlRepository::RegressionsOf(RunId run) {
+  return QueryRegressions(sql_, "run", run);
 }
 
-void SqlLedger::SetRegressions(const Run& run,
-                               const std::vector<history::Regression>& regressions) {
+std::vector<StoredRegression> SqlRepository::RegressionsResolvedBy(RunId run) {
+  return QueryRegressions(sql_, "mended_by", run);
+}
+
+void SqlRepository::SetRegressions(const Run& run,
+                                   const std::vector<history::Regression>& regressions) {
   sql_.Run("DELETE FROM regressions WHERE run = ?", run.id);
   int position = 0;
   for (const history::Regression& found : regressions) {
@@ -210,9 +212,9 @@ void SqlLedger::SetRegressions(const Run& run,
   }
 }
 
-void SqlLedger::SetMendedBy(const Blame& blame, std::optional<RunId> run) {
-  sql_.Run("UPDATE regressions SET mended_by = ? WHERE run = ? AND position = ?", run, blame.run,
-           blame.position);
+void SqlRepository::SetResolvedBy(const StoredRegression& stored, std::optional<RunId> run) {
+  sql_.Run("UPDATE regressions SET mended_by = ? WHERE run = ? AND position = ?", run, stored.run,
+           stored.position);
 }
 
 }  // namespace memreuse::store

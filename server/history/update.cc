@@ -1,0 +1,125 @@
+#include "server/history/update.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/history/baseline.h"
+#include "server/history/lineage.h"
+#include "server/history/resolution.h"
+
+namespace memreuse::history {
+namespace {
+
+bool RepeatsPrevious(const Run& run, const ReferenceRuns& references) {
+  if (!run.passed || !references.baseline || run.links.previous != run.links.baseline) return false;
+  const Run& before = *references.baseline;
+  return before.branch == run.branch &&
+         std::equal(run.arenas.begin(), run.arenas.end(), before.arenas.begin(),
+                    before.arenas.end(), [](const ArenaSize& a, const ArenaSize& b) {
+                      return a.id == b.id && a.size == b.size;
+                    });
+}
+
+// Stores the run's links, and the regressions that follow from them as not resolved.
+void EvaluateRun(RunRepository& repository, const Run& run) {
+  const Limits limits = repository.LimitsOf(run.series);
+  const ReferenceRuns references = LoadReferenceRuns(repository, run, limits);
+  repository.SetLinks(run.id, run.links, !RepeatsPrevious(run, references));
+  repository.SetRegressions(run, Compare(run, references, limits).regressions);
+}
+
+// Chooses the links of these runs again. All links are settled before resolutions are looked for,
+// since that search follows them.
+void RelinkRuns(RunRepository& repository, const std::vector<RunId>& ids,
+                std::optional<RunId> inserted = std::nullopt) {
+  std::vector<Run> changed;
+  std::vector<Run> joined;
+  for (const RunId id : ids) {
+    Run run = repository.LoadRun(id);
+    const Links old = std::exchange(run.links, FindLinks(repository, run));
+    if (run.links == old && id != inserted) continue;
+    EvaluateRun(repository, run);
+    if (id != inserted && !old.previous && run.links.previous) joined.push_back(run);
+    changed.push_back(std::move(run));
+  }
+  for (const Run& run : changed) {
+    for (const StoredRegression& stored : repository.RegressionsOf(run.id))
+      FindResolution(repository, stored);
+    ResolveEarlier(repository, run);
+  }
+  for (const Run& run : joined) FindResolutionsBefore(repository, run);
+}
+
+// The runs of `stale` may have been evaluated again since it was read.
+void FindResolutionsAgain(RunRepository& repository, const std::vector<StoredRegression>& stale) {
+  for (const StoredRegression& was : stale) {
+    for (const StoredRegression& stored : repository.RegressionsOf(was.run))
+      FindResolution(repository, stored);
+  }
+}
+
+bool IsPinned(RunRepository& repository, const Run& run) {
+  return repository.LimitsOf(run.series).pinned_commit == run.commit;
+}
+
+}  // namespace
+
+std::optional<NodeId> RecordAncestors(RunRepository& repository, const std::string& commit,
+                                      const std::vector<std::string>& ancestors) {
+  if (ancestors.empty()) return std::nullopt;
+  std::vector<std::string> line = ancestors;
+  if (!commit.empty()) line.insert(line.begin(), commit);
+  const RecordedLine recorded = RecordLine(repository, line);
+  for (const NodeId node : recorded.extended)
+    RelinkRuns(repository, repository.RunsWithLineEnd(node));
+  return commit.empty() ? recorded.head : repository.LoadNode(recorded.head).parent;
+}
+
+void UpdateAfterInsert(RunRepository& repository, RunId id) {
+  const Run run = repository.LoadRun(id);
+  const std::vector<StoredRegression> resolved = repository.RegressionsResolvedBy(id);
+  std::vector<RunId> ids = Dependents(repository, run);
+  ids.insert(ids.begin(), id);
+  RelinkRuns(repository, ids, id);
+  // With its true ancestors, it may no longer come after what it seemed to resolve.
+  FindResolutionsAgain(repository, resolved);
+  if (IsPinned(repository, run))
+    ReevaluateSeries(repository, run.series, /*default_branch_changed=*/false);
+}
+
+void EraseAndUpdate(RunRepository& repository, const std::set<RunId>& ids,
+                    const std::function<void()>& erase) {
+  std::set<RunId> dependents;
+  std::vector<StoredRegression> resolved;
+  std::set<SeriesId> unpinned;
+  for (const RunId id : ids) {
+    const Run run = repository.LoadRun(id);
+    for (const RunId other : Dependents(repository, run)) {
+      if (!ids.contains(other)) dependents.insert(other);
+    }
+    for (StoredRegression& stored : repository.RegressionsResolvedBy(id))
+      resolved.push_back(std::move(stored));
+    if (IsPinned(repository, run)) unpinned.insert(run.series);
+  }
+  erase();
+  RelinkRuns(repository, {dependents.begin(), dependents.end()});
+  FindResolutionsAgain(repository, resolved);
+  for (const SeriesId series : unpinned) {
+    ReevaluateSeries(repository, series, /*default_branch_changed=*/false);
+  }
+}
+
+void ReevaluateSeries(RunRepository& repository, SeriesId series, bool default_branch_changed) {
+  if (default_branch_changed) {
+    for (const RunId id : repository.RunsOrderedByTime(series)) {
+      Run run = repository.LoadRun(id);
+      if (std::exchange(run.links, FindLinks(repository, run)) != run.links)
+        EvaluateRun(repository, run);
+    }
+  }
+  const std::vector<RunId> notable = repository.NotableRuns(series);
+  for (const RunId id : notable) EvaluateRun(repository, repository.LoadRun(id));
+  for (const RunId id : notable) ResolveEarlier(repository, repository.LoadRun(id));
+}
+
+}  // namespace memreuse::history
