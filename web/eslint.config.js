@@ -5,7 +5,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default [
-  { ignores: ["**/node_modules", "web/dist"] },
+  { ignores: ["**/node_modules", "web/dist", "web/src/api/schema.d.ts"] },
   js.configs.recommended,
   ...typescript.configs.recommended,
   {

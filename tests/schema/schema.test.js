@@ -120,14 +120,16 @@ test("the schema allows whatever the reader takes with a key left out or emptied
 test("reports fit the schema, and have no key that it leaves out", () => {
   const closed = structuredClone(reportSchema);
   for (const [, node] of [...walk(closed)]) {
-    if (node.type === "object") node.additionalProperties ??= false;
+    if ([node.type].flat().includes("object")) node.additionalProperties ??= false;
   }
   const isReport = compile(closed);
   const planned = documents.filter((file) => load(file).plan?.placements);
   const { stdout } = memreuse(["check", "--format", "json", "--budget", "4KiB", ...planned]);
   const reports = stdout.trim().split("\n").map((line) => JSON.parse(line));
   assert.equal(reports.length, planned.length);
-  for (const report of reports) {
+  for (const [index, report] of reports.entries()) {
+    const pair = [planned.at(index - 1), planned[index]];
+    report.diff = JSON.parse(memreuse(["diff", "--format", "json", ...pair]).stdout);
     assert.ok(isReport(report), JSON.stringify(isReport.errors));
   }
 });
