@@ -100,4 +100,26 @@ std::string Decompress(std::string_view bytes, std::uint64_t max_bytes) {
   return out;
 }
 
+std::string CompressZstdFrame(std::string_view bytes, int level) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                                  ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  const std::size_t room = ZSTD_compressBound(bytes.size());
+  const auto frame = std::make_unique_for_overwrite<char[]>(room);
+  const std::size_t size =
+      ZSTD_compress2(context.get(), frame.get(), room, bytes.data(), bytes.size());
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  return {frame.get(), size};
+}
+
+bool DecompressZstdFrame(std::string_view frame, std::size_t max_bytes, std::string& out) {
+  const std::uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  if (size > max_bytes) return false;  // zstd's error values are larger than any size.
+  const std::size_t start = out.size();
+  out.resize(start + size);
+  return ZSTD_decompress(out.data() + start, size, frame.data(), frame.size()) == size;
+}
+
 }  // namespace memreuse

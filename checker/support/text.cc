@@ -1,9 +1,9 @@
 #include "checker/support/text.h"
 
 #include <fmt/core.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <numeric>
 #include <vector>
@@ -13,20 +13,22 @@
 namespace memreuse {
 namespace {
 
-char32_t CodePoint(std::string_view character) {
-  const auto lead = static_cast<unsigned char>(character[0]);
-  if (character.size() == 1) return lead;
-  char32_t code = lead & (0x7FU >> character.size());
-  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
-  return code;
+struct DecodedCharacter {
+  UChar32 code = -1;  // Negative if the bytes are not well-formed.
+  int length = 0;
+};
+
+DecodedCharacter FirstCharacter(std::string_view text) {
+  DecodedCharacter first;
+  const int size = static_cast<int>(std::min<std::size_t>(text.size(), U8_MAX_LENGTH));
+  if (size > 0) U8_NEXT(text.data(), first.length, size, first.code);
+  return first;
 }
 
-bool IsControlCharacter(char32_t code) {
+bool IsControlCharacter(UChar32 code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);
 }
-
-bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
 
 std::optional<Bytes> UnitBytes(std::string_view written) {
   std::string unit;
@@ -46,31 +48,22 @@ std::optional<Bytes> UnitBytes(std::string_view written) {
 }  // namespace
 
 std::size_t Utf8Length(std::string_view text) {
-  if (text.empty()) return 0;
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  if (!std::all_of(text.begin() + 1, text.begin() + length, IsContinuation)) return 0;
-  constexpr std::array<char32_t, 5> kLeast = {0, 0, 0x80, 0x800, 0x10000};
-  const char32_t code = CodePoint(text.substr(0, length));
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < kLeast[length] || code > 0x10FFFF || surrogate ? 0 : length;
+  const DecodedCharacter first = FirstCharacter(text);
+  return first.code < 0 ? 0 : first.length;
 }
 
 std::string Printable(std::string_view text) {
   std::string out;
   while (!text.empty()) {
-    const std::size_t length = Utf8Length(text);
-    if (length == 0) {
+    const auto [code, length] = FirstCharacter(text);
+    if (code < 0) {
       out += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-    } else if (const char32_t code = CodePoint(text.substr(0, length)); IsControlCharacter(code)) {
-      out += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(code));
+    } else if (IsControlCharacter(code)) {
+      out += fmt::format("\\u{:04x}", code);
     } else {
       out += text.substr(0, length);
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    text.remove_prefix(code < 0 ? 1 : length);
   }
   return out;
 }
@@ -80,8 +73,8 @@ std::string Quote(std::string_view text) {
   if (text.size() <= 3 * kKeptAtEachEnd) return '"' + Printable(text) + '"';
   std::size_t head = kKeptAtEachEnd;
   std::size_t tail = text.size() - kKeptAtEachEnd;
-  while (head > 0 && IsContinuation(text[head])) --head;
-  while (tail < text.size() && IsContinuation(text[tail])) ++tail;
+  while (head > 0 && U8_IS_TRAIL(text[head])) --head;
+  while (tail < text.size() && U8_IS_TRAIL(text[tail])) ++tail;
   return fmt::format("\"{}...{}\"", Printable(text.substr(0, head)), Printable(text.substr(tail)));
 }
 

@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "checker/reports/diff/wording.h"
+#include "checker/support/table.h"
 #include "checker/support/text.h"
-#include "cli/client/table.h"
 
 namespace memreuse::client {
 namespace {
@@ -142,7 +142,7 @@ Table RegressionSheet(const Entry& regressions) {
                {"url"}}};
   for (const Entry& entry : regressions) {
     std::vector<std::string>& row = table.rows.emplace_back();
-    for (const Column& column : table.columns) {
+    for (const TableColumn& column : table.columns) {
       row.push_back(Cell(entry, ("/" + column.title).c_str()));
     }
     row.push_back(Cell(entry, "/mended/commit"));

@@ -41,10 +41,8 @@ ServerUrl ParseServerUrl(std::string_view text) {
   }
   ServerUrl url{.tls = parsed->scheme_id() == urls::scheme::https,
                 .host = parsed->host_address(),
-                .port = std::string(parsed->port()),
                 .authority = std::string(parsed->encoded_host_and_port()),
                 .prefix = std::string(parsed->encoded_path())};
-  if (url.port.empty()) url.port = url.tls ? "443" : "80";
   while (url.prefix.ends_with('/')) url.prefix.pop_back();
   constexpr std::string_view kApi = "/api/v1";
   if (url.prefix.ends_with(kApi)) url.prefix.resize(url.prefix.size() - kApi.size());

@@ -10,9 +10,8 @@ namespace memreuse::client {
 
 struct ServerUrl {
   bool tls = false;
-  std::string host;  // An IPv6 address has no brackets.
-  std::string port;
-  std::string authority;  // As typed: the Host header.
+  std::string host;       // An IPv6 address has no brackets.
+  std::string authority;  // The host and any port, as typed.
   std::string prefix;     // Empty, or a path with no slash at its end.
 
   std::string ToString() const { return (tls ? "https://" : "http://") + authority + prefix; }

@@ -1,191 +1,171 @@
 #include "cli/client/transport.h"
 
+#include <curl/curl.h>
+
 #include <algorithm>
-#include <boost/asio/connect.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/ssl.hpp>
-#include <boost/beast/core/buffers_range.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/read.hpp>
-#include <boost/beast/http/span_body.hpp>
-#include <boost/beast/http/string_body.hpp>
-#include <boost/beast/http/write.hpp>
-#include <optional>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+#include <utility>
 
 #include "checker/support/input_error.h"
 
 namespace memreuse::client {
 namespace {
 
-namespace asio = boost::asio;
-namespace wire = boost::beast::http;
-using ErrorCode = boost::system::error_code;
-
-constexpr std::uint64_t kMaxAnswerBytes = std::uint64_t{1} << 30;
+constexpr std::size_t kMaxResponseBytes = std::size_t{1} << 30;
 constexpr std::chrono::milliseconds kMaxConnectTime = std::chrono::seconds(15);
 
-// A blocking stream, plain or TLS, in which each operation has a time limit. Beast's templates are
-// then built once, for this one type.
-class TimedStream {
- public:
-  explicit TimedStream(const ConnectionOptions& connection)
-      : connection_(connection), socket_(io_) {
-    if (connection.url.tls) PrepareTls();
-    ErrorCode error;
-    const auto endpoints =
-        asio::ip::tcp::resolver(io_).resolve(connection.url.host, connection.url.port, error);
-    if (error) throw ServiceError("cannot find the host: " + error.message(), true);
-    // One by one, so that an address which swallows packets does not use up the others' time.
-    for (const auto& entry : endpoints) {
-      socket_.close(error);
-      Await(std::min(connection.idle_timeout, kMaxConnectTime), error,
-            [&](Done done) { socket_.async_connect(entry.endpoint(), done); });
-      if (!error) break;
-    }
-    if (error) throw ServiceError("cannot connect: " + error.message(), true);
-    socket_.set_option(asio::ip::tcp::no_delay(true), error);
-    if (tls_) ShakeHands(*tls_);
+std::size_t AppendBody(char* bytes, std::size_t /*one*/, std::size_t count, void* target) {
+  std::string& body = *static_cast<std::string*>(target);
+  if (body.size() + count > kMaxResponseBytes) return 0;
+  try {
+    body.append(bytes, count);
+  } catch (const std::bad_alloc&) {
+    return 0;
   }
+  return count;
+}
 
-  template <typename Buffers>
-  std::size_t read_some(const Buffers& buffers, ErrorCode& error) {
-    const auto buffer = First<asio::mutable_buffer>(buffers);
-    return Await(connection_.idle_timeout, error, [&](Done done) {
-      tls_ ? tls_->async_read_some(buffer, done) : socket_.async_read_some(buffer, done);
-    });
+// Aborts a transfer in which no byte has moved for `timeout`. libcurl's own low-speed limit
+// averages over several seconds, and so would fire that much too late.
+struct IdleTimer {
+  std::chrono::milliseconds timeout;
+  curl_off_t moved_bytes = 0;
+  std::chrono::steady_clock::time_point last_moved = std::chrono::steady_clock::now();
+
+  static int OnProgress(void* self, curl_off_t, curl_off_t received, curl_off_t, curl_off_t sent) {
+    IdleTimer& timer = *static_cast<IdleTimer*>(self);
+    const auto now = std::chrono::steady_clock::now();
+    if (std::exchange(timer.moved_bytes, received + sent) != received + sent)
+      timer.last_moved = now;
+    return now - timer.last_moved > timer.timeout ? 1 : 0;
   }
-
-  template <typename Buffers>
-  std::size_t write_some(const Buffers& buffers, ErrorCode& error) {
-    // Gathered, or each header line would be a packet or a TLS record.
-    const auto buffer =
-        asio::buffer(outgoing_.data(), asio::buffer_copy(asio::buffer(outgoing_), buffers));
-    return Await(connection_.idle_timeout, error, [&](Done done) {
-      tls_ ? tls_->async_write_some(buffer, done) : socket_.async_write_some(buffer, done);
-    });
-  }
-
-  // Beast asks for these of a stream, and does not call them here.
-  template <typename Buffers>
-  std::size_t read_some(const Buffers& buffers);
-  template <typename Buffers>
-  std::size_t write_some(const Buffers& buffers);
-
- private:
-  using TlsStream = asio::ssl::stream<asio::ip::tcp::socket&>;
-
-  struct Done {
-    ErrorCode* error;
-    std::size_t* count;
-    void operator()(ErrorCode result, std::size_t bytes = 0) const {
-      *error = result;
-      *count = bytes;
-    }
-  };
-
-  template <typename Buffer, typename Buffers>
-  static Buffer First(const Buffers& buffers) {
-    for (const Buffer buffer : boost::beast::buffers_range_ref(buffers)) {
-      if (buffer.size() > 0) return buffer;
-    }
-    return {};
-  }
-
-  template <typename Start>
-  std::size_t Await(std::chrono::milliseconds limit, ErrorCode& error, Start start) {
-    std::size_t count = 0;
-    start(Done{&error, &count});
-    io_.restart();
-    io_.run_for(limit);
-    if (!io_.stopped()) {
-      socket_.close(error);
-      io_.run();
-      error = asio::error::timed_out;
-    }
-    return count;
-  }
-
-  void PrepareTls() {
-    asio::ssl::context& context = context_.emplace(asio::ssl::context::tls_client);
-    SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
-    context.set_verify_mode(asio::ssl::verify_peer);
-    ErrorCode error;
-    if (connection_.ca_file.empty()) {
-      context.set_default_verify_paths(error);
-    } else if (context.load_verify_file(connection_.ca_file, error)) {
-      throw InputError(connection_.ca_file, "no PEM certificate could be read from this file");
-    }
-    SSL* const ssl = tls_.emplace(socket_, context).native_handle();
-    const char* const host = connection_.url.host.c_str();
-    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host) != 1 &&
-        (SSL_set1_host(ssl, host) != 1 || SSL_set_tlsext_host_name(ssl, host) != 1)) {
-      throw ServiceError("the host's name cannot be held against a certificate", false);
-    }
-  }
-
-  void ShakeHands(TlsStream& tls) {
-    ErrorCode error;
-    Await(std::min(connection_.idle_timeout, kMaxConnectTime), error,
-          [&](Done done) { tls.async_handshake(TlsStream::client, done); });
-    if (!error) return;
-    if (const long result = SSL_get_verify_result(tls.native_handle()); result != X509_V_OK) {
-      throw ServiceError(std::string("its certificate is not accepted: ") +
-                             X509_verify_cert_error_string(result) +
-                             " (--ca-file names a private authority)",
-                         false);
-    }
-    throw ServiceError("the TLS handshake failed: " + error.message(),
-                       error.category() != asio::error::get_ssl_category());
-  }
-
-  const ConnectionOptions& connection_;
-  asio::io_context io_{1};
-  asio::ip::tcp::socket socket_;
-  std::optional<asio::ssl::context> context_;
-  std::optional<TlsStream> tls_;
-  std::vector<char> outgoing_ = std::vector<char>(16 << 10);
 };
 
-std::optional<HttpResponse> ReadAnswer(TimedStream& stream, ErrorCode& error) {
-  boost::beast::flat_buffer buffer;
-  buffer.reserve(64 << 10);
-  while (true) {
-    wire::response_parser<wire::string_body> parser;
-    parser.body_limit(kMaxAnswerBytes);
-    parser.header_limit(64 << 10);
-    wire::read_header(stream, buffer, parser, error);
-    if (!error) wire::read(stream, buffer, parser, error);
-    if (error) return std::nullopt;
-    auto& response = parser.get();
-    if (response.result_int() < 200) continue;
-    return HttpResponse{.status = static_cast<int>(response.result_int()),
-                        .retry_after = std::string(response[wire::field::retry_after]),
-                        .location = std::string(response[wire::field::location]),
-                        .body = std::move(response.body())};
+InputError BadCaFile(const std::string& path) {
+  return {path, "no PEM certificate could be read from this file"};
+}
+
+void SetTrust(CURL* curl, const std::string& ca_file) {
+  if (ca_file.empty()) {
+    // OpenSSL's variables, which libcurl leaves to its caller.
+    if (const char* file = std::getenv("SSL_CERT_FILE"))
+      curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+    if (const char* folder = std::getenv("SSL_CERT_DIR"))
+      curl_easy_setopt(curl, CURLOPT_CAPATH, folder);
+    return;
+  }
+  // libcurl reads the file only once it is connected, but a wrong name is wrong usage at any time.
+  if (!std::ifstream(ca_file)) throw BadCaFile(ca_file);
+  curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file.c_str());
+  curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+}
+
+std::string ResponseHeader(CURL* curl, const char* name) {
+  curl_header* header = nullptr;
+  return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value
+                                                                                 : "";
+}
+
+// Seconds or an HTTP date.
+std::optional<std::chrono::seconds> ParseRetryAfter(const std::string& text) {
+  std::uint32_t seconds = 0;
+  const char* const end = text.data() + text.size();
+  if (const auto [stop, error] = std::from_chars(text.data(), end, seconds);
+      error == std::errc() && stop == end) {
+    return std::chrono::seconds(seconds);
+  }
+  const std::time_t date = curl_getdate(text.c_str(), nullptr);
+  if (date < 0) return std::nullopt;
+  return std::chrono::seconds(std::max<std::time_t>(date - std::time(nullptr), 0));
+}
+
+ServiceError TransferError(CURL* curl, CURLcode code, std::string detail) {
+  // libcurl quotes a proxy address that it cannot use, with any password in it.
+  if (detail.empty() || detail.find('@') != detail.npos) detail = curl_easy_strerror(code);
+  long tunnel_status = 0;
+  curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+  if (tunnel_status >= 300) {
+    return {"the proxy refused: HTTP " + std::to_string(tunnel_status),
+            IsTransient(static_cast<int>(tunnel_status))};
+  }
+  switch (code) {
+    case CURLE_COULDNT_RESOLVE_HOST:
+      return {"cannot find the host: " + detail, true};
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_COULDNT_CONNECT:
+      return {"cannot connect: " + detail, true};
+    case CURLE_PEER_FAILED_VERIFICATION:
+      return {
+          "its certificate is not accepted: " + detail + " (--ca-file names a private authority)",
+          false};
+    case CURLE_SSL_CONNECT_ERROR:
+      return {"the TLS handshake failed: " + detail, true};
+    case CURLE_SSL_CACERT_BADFILE:
+    case CURLE_URL_MALFORMAT:
+      return {"cannot connect: " + detail, false};
+    case CURLE_SEND_ERROR:
+      return {"sending failed: " + detail, true};
+    case CURLE_ABORTED_BY_CALLBACK:
+      return {"no answer came: the connection timed out", true};
+    default:
+      return {"no answer came: " + detail, true};
   }
 }
 
 }  // namespace
 
-HttpResponse Exchange(const ConnectionOptions& connection, const HttpRequest& request) {
-  wire::request<wire::span_body<const char>> request;
-  request.method_string(request.method);
-  request.target(request.target);
-  request.set(wire::field::host, connection.url.authority);
-  for (const auto& [name, value] : request.headers) request.set(name, value);
-  request.keep_alive(false);
-  request.body() = {request.body.data(), request.body.size()};
-  request.prepare_payload();
+bool IsTransient(int status) {
+  return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505);
+}
 
-  TimedStream stream(connection);
-  ErrorCode write_error;
-  wire::write(stream, request, write_error);
-  // A refusal can come before the body has gone, and then it is what cut the upload short.
-  ErrorCode read_error;
-  if (std::optional<HttpResponse> response = ReadAnswer(stream, read_error))
-    return std::move(*response);
-  if (write_error) throw ServiceError("sending failed: " + write_error.message(), true);
-  throw ServiceError("no answer came: " + read_error.message(), true);
+HttpResponse Exchange(const ConnectionOptions& connection, const HttpRequest& request) {
+  HttpResponse response;
+  IdleTimer timer{connection.idle_timeout};
+  std::array<char, CURL_ERROR_SIZE> detail = {};
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl_slist_free_all);
+  for (const std::string& header : request.headers) {
+    headers.reset(curl_slist_append(headers.release(), header.c_str()));
+    if (!headers) throw std::bad_alloc();
+  }
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(curl_easy_init(),
+                                                                   curl_easy_cleanup);
+  CURL* const curl = handle.get();
+  if (curl == nullptr) throw std::bad_alloc();
+
+  curl_easy_setopt(curl, CURLOPT_URL, (connection.url.ToString() + request.target).c_str());
+  curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+  curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  if (request.body) {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(request.body->size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body->data());
+  }
+  curl_easy_setopt(curl, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+  if (connection.url.tls) SetTrust(curl, connection.ca_file);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS,
+                   static_cast<long>(std::min(connection.idle_timeout, kMaxConnectTime).count()));
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, IdleTimer::OnProgress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &timer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, AppendBody);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
+
+  const CURLcode code = curl_easy_perform(curl);
+  if (code == CURLE_SSL_CACERT_BADFILE && !connection.ca_file.empty()) {
+    throw BadCaFile(connection.ca_file);
+  }
+  if (code != CURLE_OK) throw TransferError(curl, code, detail.data());
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  response.status = static_cast<int>(status);
+  response.retry_after = ParseRetryAfter(ResponseHeader(curl, "Retry-After"));
+  response.location = ResponseHeader(curl, "Location");
+  return response;
 }
 
 }  // namespace memreuse::client

@@ -1,11 +1,12 @@
-// One HTTP exchange on a connection of its own. It knows no routes, and does not retry.
+// One HTTP exchange on a connection of its own. It knows no routes, and does not retry. libcurl
+// does the work, and takes its proxy from http_proxy, https_proxy, all_proxy and no_proxy.
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "cli/client/server_url.h"
@@ -18,7 +19,7 @@ class ServiceError : public std::runtime_error {
   ServiceError(const std::string& message, bool transient)
       : std::runtime_error(message), transient_(transient) {}
 
-  // Whether the fault may pass by itself, so that another try makes sense.
+  // Whether a retry may succeed.
   bool transient() const { return transient_; }
 
  private:
@@ -33,18 +34,20 @@ struct ConnectionOptions {
 };
 
 struct HttpRequest {
-  std::string method;
-  std::string target;
-  std::vector<std::pair<std::string, std::string>> headers;
-  std::string_view body;
+  std::string target;                    // The path and query below the server's address.
+  std::vector<std::string> headers;      // Each "Name: value".
+  std::optional<std::string_view> body;  // With one it is a POST, otherwise a GET.
 };
 
 struct HttpResponse {
   int status = 0;
-  std::string retry_after;
+  std::optional<std::chrono::seconds> retry_after;
   std::string location;
   std::string body;
 };
+
+// Whether a retry may succeed after this HTTP status.
+bool IsTransient(int status);
 
 // Over TLS, the certificate must be trusted and name the host. Throws ServiceError if no whole
 // answer comes, and InputError if `ca_file` cannot be read.

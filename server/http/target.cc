@@ -1,25 +1,23 @@
 #include "server/http/target.h"
 
-#include <charconv>
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <memory>
 
 namespace memreuse::http {
 namespace {
 
+// Not Boost.URL, which refuses a % that starts no escape, as in the branch "50%-smaller".
 std::string PercentDecoded(std::string_view text, bool plus_is_space) {
-  std::string decoded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '%' && i + 2 < text.size()) {
-      const char* digits = text.data() + i + 1;
-      unsigned char byte = 0;
-      if (std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
-        decoded += static_cast<char>(byte);
-        i += 2;
-        continue;
-      }
-    }
-    decoded += plus_is_space && text[i] == '+' ? ' ' : text[i];
-  }
-  return decoded;
+  std::string encoded(text);
+  if (plus_is_space) std::ranges::replace(encoded, '+', ' ');
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> decoded(
+      curl_easy_unescape(nullptr, encoded.c_str(), static_cast<int>(encoded.size()), &size),
+      curl_free);
+  if (!decoded) throw std::bad_alloc();
+  return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
 }  // namespace

@@ -1,10 +1,8 @@
 #include "server/store/blob.h"
 
 #include <openssl/evp.h>
-#include <zstd.h>
 
-#include <memory>
-
+#include "checker/support/compression.h"
 #include "server/store/errors.h"
 
 namespace memreuse::store {
@@ -13,20 +11,6 @@ namespace {
 constexpr std::size_t kPartBytes = 4 << 20;
 constexpr int kCompressionLevel = 1;
 constexpr std::size_t kPaddingBytes = 256;  // Lets a reader pad the bytes without copying them.
-
-std::string PackPart(std::string_view bytes) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(
-      ZSTD_createCCtx(), ZSTD_freeCCtx);
-  if (!context) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kCompressionLevel);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  const std::size_t room = ZSTD_compressBound(bytes.size());
-  const auto packed = std::make_unique_for_overwrite<char[]>(room);
-  const std::size_t size =
-      ZSTD_compress2(context.get(), packed.get(), room, bytes.data(), bytes.size());
-  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
-  return {packed.get(), size};
-}
 
 }  // namespace
 
@@ -55,18 +39,13 @@ std::string Hex(std::string_view bytes) {
 Blob Pack(std::string_view bytes) {
   Blob blob{.sha256 = Sha256(bytes), .size = bytes.size()};
   for (std::size_t at = 0; at < bytes.size(); at += kPartBytes) {
-    blob.parts.push_back(PackPart(bytes.substr(at, kPartBytes)));
+    blob.parts.push_back(CompressZstdFrame(bytes.substr(at, kPartBytes), kCompressionLevel));
   }
   return blob;
 }
 
 void UnpackPart(std::string_view part, std::string& onto) {
-  const std::uint64_t size = ZSTD_getFrameContentSize(part.data(), part.size());
-  if (size <= kPartBytes) {
-    const std::size_t start = onto.size();
-    onto.resize(start + size);
-    if (ZSTD_decompress(onto.data() + start, size, part.data(), part.size()) == size) return;
-  }
+  if (DecompressZstdFrame(part, kPartBytes, onto)) return;
   throw StorageError(StorageError::Kind::kFailed, "a file in the database is damaged");
 }
 

@@ -175,6 +175,7 @@ TEST_F(Served, RunsAreFilteredAndPagedNewestFirst) {
            {"", {"d", "c", "b", "a"}},
            {"?series=net", {"c", "b", "a"}},
            {"?series=it's%20\"q\"", {"d"}},
+           {"?branch=50%-smaller%", Json::array()},
            {"?series=none", Json::array()},
            {"?branch=x", {"c"}},
            {"?series=net&branch=main", {"b", "a"}},

@@ -15,9 +15,18 @@ std::string ShellWord(const std::string& text) {
   return word + "' ";
 }
 
+[[maybe_unused]] const bool kProxiesCleared = (ClearProxyVariables(), true);
+
 }  // namespace
 
 std::string ProgramPath() { return MEMREUSE_PROGRAM; }
+
+void ClearProxyVariables() {
+  for (const char* name : {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
+                           "no_proxy", "NO_PROXY"}) {
+    unsetenv(name);
+  }
+}
 
 Outcome RunCommand(const std::vector<std::string>& command, const std::string& input) {
   const ScratchFolder folder;

@@ -19,4 +19,8 @@ Outcome RunCommand(const std::vector<std::string>& command, const std::string& i
 
 Outcome RunMemreuse(std::vector<std::string> arguments, const std::string& input = "");
 
+// Tests talk to loopback only, which a proxy in the environment would break. Every test program
+// that can run a command does this before main().
+void ClearProxyVariables();
+
 }  // namespace memreuse

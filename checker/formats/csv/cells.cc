@@ -9,6 +9,7 @@
 #include "checker/formats/text/scanner.h"
 #include "checker/model/document.h"
 #include "checker/support/input_error.h"
+#include "checker/support/table.h"
 #include "checker/support/text.h"
 
 namespace memreuse::csv {
@@ -27,11 +28,6 @@ std::string_view WithoutPadding(std::string_view text) {
     if (text.ends_with(kNoBreakSpace)) text.remove_suffix(kNoBreakSpace.size());
   }
   return text;
-}
-
-bool LooksLikeFormula(std::string_view text) {
-  const std::size_t first = text.find_first_not_of('\'');
-  return first != text.npos && std::string_view("=+-@\t\r").find(text[first]) != text.npos;
 }
 
 // The digits of "1 234 567"; `text` itself if it is not grouped in threes by one mark.
@@ -162,14 +158,6 @@ std::int64_t ParseWholeNumber(std::string_view cell, char separator) {
   }
   if (error != std::errc() || number > kMaxNumber) throw refuse("is beyond 2^53 - 1");
   return negative ? -static_cast<std::int64_t>(number) : static_cast<std::int64_t>(number);
-}
-
-std::string CellOfText(std::string_view text) {
-  std::string cell = (LooksLikeFormula(text) ? "'" : "") + std::string(text);
-  if (cell.find_first_of(",;\t\"\r\n") == cell.npos && WithoutPadding(cell) == cell) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
 }
 
 std::string TextOfCell(std::string_view cell) {

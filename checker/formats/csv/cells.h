@@ -41,9 +41,7 @@ class RowReader {
 // mean two things.
 std::int64_t ParseWholeNumber(std::string_view cell, char separator);
 
-// `text` as a cell: quoted if need be, and behind an apostrophe if a spreadsheet would take it for
-// a formula. TextOfCell() undoes the apostrophe.
-std::string CellOfText(std::string_view text);
+// Undoes the apostrophe that CsvCell() puts before a formula.
 std::string TextOfCell(std::string_view cell);
 
 }  // namespace memreuse::csv

@@ -11,10 +11,10 @@
 #include "checker/analysis/analysis.h"
 #include "checker/analysis/in_place.h"
 #include "checker/analysis/layout.h"
-#include "checker/formats/csv/cells.h"
 #include "checker/formats/csv/gaps.h"
 #include "checker/formats/text/scanner.h"
 #include "checker/support/input_error.h"
+#include "checker/support/table.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -141,7 +141,7 @@ class TableWriter {
         << (gaps ? ",gaps" : "") << (plan_.placements ? ",offset" : "") << '\n';
     for (const BufferRow& row : rows_) {
       const Tensor& tensor = graph_.tensors[row.storage];
-      out << fmt::format("{},{},{},{}", CellOfText(tensor.id), row.life.first, row.life.end,
+      out << fmt::format("{},{},{},{}", CsvCell(tensor.id), row.life.first, row.life.end,
                          tensor.size);
       if (alignment) out << ',' << AlignmentOf(row.storage);
       if (hint) out << ',' << HintOf(tensor);

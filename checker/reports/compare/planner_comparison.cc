@@ -3,21 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <ostream>
 #include <set>
 
 #include "checker/support/json_writer.h"
+#include "checker/support/table.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
-using PlannerCells = std::array<std::string, 6>;
-
-PlannerCells CellsOf(const PlannerRow& row) {
-  PlannerCells cells = {std::string(row.name), "-", "-", "", "-", ""};
+std::vector<std::string> CellsOf(const PlannerRow& row) {
+  std::vector<std::string> cells = {std::string(row.name), "-", "-", "", "-", ""};
   const Bytes bound = row.LowerBound().value_or(0);
   if (const std::optional<Bytes> size = row.Size()) cells[1] = FormatNumber(*size);
   if (const std::optional<Bytes> excess = row.Excess()) {
@@ -34,20 +32,6 @@ PlannerCells CellsOf(const PlannerRow& row) {
   if (row.proven_optimal) remark("optimal");
   if (row.includes_padding && row.Size()) remark("includes its own padding");
   return cells;
-}
-
-void WriteCells(const std::vector<PlannerCells>& lines, std::ostream& out) {
-  std::array<std::size_t, 5> widths = {};
-  for (const PlannerCells& cells : lines) {
-    for (std::size_t i = 0; i < widths.size(); ++i)
-      widths[i] = std::max(widths[i], cells[i].size());
-  }
-  for (const PlannerCells& cells : lines) {
-    std::string line = fmt::format("{:<{}}", cells[0], widths[0]);
-    for (std::size_t i = 1; i < widths.size(); ++i)
-      line += fmt::format("  {:>{}}", cells[i], widths[i]);
-    out << line << (cells[5].empty() ? "" : "  ") << cells[5] << '\n';
-  }
 }
 
 void WriteRowJson(const PlannerRow& row, JsonWriter& json) {
@@ -105,10 +89,15 @@ bool PlannerComparison::AnyPlanned() const {
 }
 
 void WritePlannerTable(const PlannerComparison& comparison, std::ostream& out) {
-  std::vector<PlannerCells> lines = {{"planner", "arena bytes", "over the bound", "", "time", ""}};
-  if (comparison.submitted) lines.push_back(CellsOf(*comparison.submitted));
-  for (const PlannerRow& row : comparison.planners) lines.push_back(CellsOf(row));
-  WriteCells(lines, out);
+  Table table{{{"planner"},
+               {"arena bytes", true},
+               {"over the bound", true},
+               {"", true},
+               {"time", true},
+               {""}}};
+  if (comparison.submitted) table.rows.push_back(CellsOf(*comparison.submitted));
+  for (const PlannerRow& row : comparison.planners) table.rows.push_back(CellsOf(row));
+  WriteTable(table, out);
   if (const std::optional<Bytes> bound = comparison.LowerBound()) {
     const std::size_t arenas = comparison.planners.front().arenas.size();
     out << fmt::format("\nThe lower bound is {}.{}\n", FormatCount(*bound, "byte"),

@@ -7,12 +7,13 @@
 #include <sstream>
 
 #include "checker/support/input_error.h"
+#include "checker/support/table.h"
 #include "cli/client/listing.h"
 #include "cli/client/series_names.h"
-#include "cli/client/table.h"
 #include "cli/client/upload.h"
 #include "tests/cli/client/scripted_server.h"
 #include "tests/support/files.h"
+#include "tests/support/program.h"
 
 namespace memreuse::client {
 namespace {
@@ -23,6 +24,9 @@ using testing::StartsWith;
 
 class ServiceClientTest : public testing::Test {
  protected:
+  void SetUp() override { ClearProxyVariables(); }
+  void TearDown() override { ClearProxyVariables(); }
+
   ServiceClient ClientOf(const ScriptedServer& server,
                          const std::string& start = "http://127.0.0.1",
                          const std::string& path = "") {
@@ -141,8 +145,8 @@ TEST_F(ServiceClientTest, SendsNothingUnlessTheCertificateIsTrustedAndNamesTheHo
   const std::vector<Case> cases = {{"IP:127.0.0.1", "127.0.0.1", true, "no failure"},
                                    {"DNS:localhost", "localhost", true, "no failure"},
                                    {"IP:127.0.0.1", "127.0.0.1", false, "self-signed"},
-                                   {"DNS:other.test", "localhost", true, "hostname mismatch"},
-                                   {"DNS:localhost", "127.0.0.1", true, "IP address mismatch"}};
+                                   {"DNS:other.test", "localhost", true, "target host name"},
+                                   {"DNS:localhost", "127.0.0.1", true, "target "}};
   const ScratchFolder folder;
   for (const Case& test : cases) {
     ScriptedServer server({Says(200)}, test.certified);
@@ -154,6 +158,45 @@ TEST_F(ServiceClientTest, SendsNothingUnlessTheCertificateIsTrustedAndNamesTheHo
     EXPECT_EQ(server.Requests().at(0).empty(), test.failure != "no failure");
   }
   EXPECT_TRUE(pauses_.empty());
+}
+
+TEST_F(ServiceClientTest, RefusesACaFileWithoutCertificates) {
+  const ScratchFolder folder;
+  const ScriptedServer server({Says(200)}, "IP:127.0.0.1");
+  for (const std::string& file : {folder.Path("missing.pem"), folder.Write("ca.pem", "text")}) {
+    connection_.ca_file = file;
+    EXPECT_THROW(ClientOf(server, "https://127.0.0.1").Get("/x", {}), InputError);
+  }
+}
+
+TEST_F(ServiceClientTest, GoesThroughTheProxyUnlessNoProxyNamesTheHost) {
+  ScriptedServer proxy({Says(200, "proxied")});
+  const ScriptedServer server({Says(200, "direct")});
+  setenv("http_proxy", ("http://127.0.0.1:" + proxy.port()).c_str(), 1);
+  EXPECT_EQ(ClientOf(server).Get("/x", {}), "proxied");
+  EXPECT_THAT(proxy.Requests().at(0),
+              StartsWith("GET http://127.0.0.1:" + server.port() + "/api/v1/x "));
+  setenv("no_proxy", "127.0.0.1", 1);
+  EXPECT_EQ(ClientOf(server).Get("/x", {}), "direct");
+}
+
+TEST_F(ServiceClientTest, AsksTheProxyForATunnelWithoutShowingItTheToken) {
+  ScriptedServer proxy({Says(502), Says(407)});
+  const ScriptedServer server(std::vector<Scripted>{});
+  setenv("https_proxy", ("http://127.0.0.1:" + proxy.port()).c_str(), 1);
+  token_ = "secret";
+  EXPECT_THAT(FailureOfGet(ClientOf(server, "https://127.0.0.1")),
+              HasSubstr("the proxy refused: HTTP 407"));
+  EXPECT_EQ(pauses_.size(), 1U);
+  EXPECT_THAT(proxy.Requests().at(0), StartsWith("CONNECT 127.0.0.1:" + server.port()));
+  EXPECT_THAT(proxy.Requests().at(0), testing::Not(HasSubstr("secret")));
+}
+
+TEST_F(ServiceClientTest, DoesNotRepeatAProxysPassword) {
+  const ScriptedServer server(std::vector<Scripted>{});
+  setenv("http_proxy", ("odd://me:secret@127.0.0.1:" + server.port()).c_str(), 1);
+  EXPECT_THAT(FailureOfGet(ClientOf(server)),
+              testing::AllOf(HasSubstr("cannot connect"), testing::Not(HasSubstr("secret"))));
 }
 
 TEST_F(ServiceClientTest, RefusesATokenThatWouldBreakTheHeader) {
@@ -183,7 +226,6 @@ TEST_F(ServiceClientTest, FollowsCursorsUpToTheLimit) {
 
 TEST(ServerAddress, IsReadOrRefusedWithoutRepeatingAPassword) {
   EXPECT_EQ(ParseServerUrl("HTTPS://ci.test/a%20b/api/v1/").ToString(), "https://ci.test/a%20b");
-  EXPECT_EQ(ParseServerUrl("https://ci.test").port, "443");
   EXPECT_TRUE(ParseServerUrl("http://[::1]:81").IsLoopback());
   EXPECT_FALSE(ParseServerUrl("http://127.ci.test").IsLoopback());
   for (const char* text :

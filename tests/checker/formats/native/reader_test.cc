@@ -9,6 +9,7 @@
 #include "checker/formats/document_writer.h"
 #include "checker/formats/native/plan_file.h"
 #include "checker/reports/report_json.h"
+#include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "tests/checker/documents.h"
 #include "tests/support/files.h"
@@ -80,6 +81,31 @@ TEST(Reader, OrdinarySpellingsGiveTheCleanResult) {
         With(kPlain, "\"size\": 1000", Json("'shape': [1999], 'dtype': 'i4'")),
         nlohmann::json::parse(kPlain).dump(1, '\t', true)}) {
     EXPECT_EQ(ReportOf(variant), clean) << Printable(variant);
+  }
+}
+
+TEST(Reader, DecodesUtf16AndUtf32AndNamesABrokenCharacter) {
+  using namespace std::string_literals;
+  EXPECT_EQ(Unwrap("\xff\xfe\0\0a\0\0\0\0\xf6\1\0"s), "a😀");
+  EXPECT_EQ(Unwrap("\0\0\xfe\xff\0\0\0a\0\1\xf6\0"s), "a😀");
+  for (const std::string& text :
+       {"id,a"s, std::string(20, '\t') + "\r\nid\tsize", std::string(200'000, 'x')}) {
+    std::string little;
+    for (const char letter : text) little.append({letter, '\0'});
+    EXPECT_EQ(Unwrap(little), text);
+    EXPECT_EQ(Unwrap('\0' + little.substr(0, little.size() - 1)), text);
+  }
+  EXPECT_THAT([] { Unwrap("\xff\xfe{\0}"s); },
+              testing::ThrowsMessage<InputError>(HasSubstr("UTF-16LE text is cut off")));
+  EXPECT_THAT([] { Unwrap("\xff\xfe{\0\0\xdc}\0"s); },
+              testing::ThrowsMessage<InputError>(HasSubstr("byte 6: the UTF-16LE text has a")));
+}
+
+TEST(Reader, NeverTakesAModelOrLegacyTextForUtf16) {
+  using namespace std::string_literals;
+  for (const std::string& bytes :
+       {"\x20\0\0\0TFL3\x18\0\x30\0\x2c\0\x28\0\x24\0\x20\0"s, "caf\xe9,0,1,2\n"s}) {
+    EXPECT_EQ(Unwrap(bytes), bytes);
   }
 }
 
