@@ -27,7 +27,7 @@ TEST(Rules, EachFaultyCaseBreaksExactlyItsRulesAndItsTwinIsQuiet) {
   const auto expected = nlohmann::json::parse(Slurp(folder / "expected.json"));
   ASSERT_FALSE(expected.empty());
   for (const auto& [name, entry] : expected.items()) {
-    const Report bad = Check(ReadInput(Slurp(folder / (name + ".bad.json"))), {.strict = true});
+    const Report bad = Check(ReadInput(Slurp(folder / (name + ".bad.json"))));
     std::set<std::string> broken;
     for (const RuleCount& count : bad.counts) broken.emplace(RuleName(count.rule));
     EXPECT_EQ(broken, entry["rules"].get<std::set<std::string>>()) << name;
