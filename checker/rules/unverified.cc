@@ -156,14 +156,14 @@ void WarnOfTimelessInputs(const CheckContext& context, Findings& findings) {
 
 // What the source itself says, as a finding.
 template <typename Remark>
-Finding Repeated(const Graph& graph, const Remark& remark, Message fix) {
+Finding Repeated(const Graph& graph, const Remark& remark, const Message& fix) {
   std::vector<std::string_view> ids;
   for (const TensorId id : remark.tensors) ids.emplace_back(graph.tensors[id].id);
   for (const KernelId id : remark.kernels) ids.emplace_back(graph.kernels[id].id);
   return {.message = Message::FromSource(remark.reason, ids),
           .tensor_ids = remark.tensors,
           .kernel_ids = remark.kernels,
-          .fix = std::move(fix)};
+          .fix = fix};
 }
 
 void CheckUnverified(const CheckContext& context, Findings& findings) {

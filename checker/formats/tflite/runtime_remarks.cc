@@ -68,10 +68,10 @@ class RuntimeRemarks {
         unknown[{operators[op].name, reason}].push_back(translation_.kernels[subgraph][op]);
       }
     }
-    for (auto& [what, kernels] : unknown) {
+    for (const auto& [what, kernels] : unknown) {
       LeaveOut({.reason = fmt::format("the arena may need more for {} ({}): {}", Quote(what.first),
                                       FormatCount(kernels.size(), "operator"), what.second),
-                .kernels = std::move(kernels)});
+                .kernels = kernels});
     }
   }
 
