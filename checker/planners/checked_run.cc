@@ -95,6 +95,7 @@ PlanResult PlanAndCheck(const Planner& planner, const Document& document,
                           ? PlanOffline(planner, document, options)
                           : planner.plan(document, options);
   if (!result.document) return result;
+  if (!offline && document.plan.runtime) ForgetRuntime(*result.document);
   result.report = Check(*result.document);
   if (const std::vector<Finding> unsafe = SafetyFindings(result.report); !unsafe.empty()) {
     if (!offline) return BlameGraph(planner, document, unsafe.front());
@@ -111,6 +112,13 @@ PlanResult PlanAndCheck(const Planner& planner, const Document& document,
 }
 
 }  // namespace
+
+void ForgetRuntime(Document& document) {
+  document.plan.runtime.reset();
+  document.graph.assumptions = {
+      "This plan is for the graph alone. To learn what a runtime makes of one, plan the model "
+      "itself."};
+}
 
 PlanResult RunPlanner(const Planner& planner, const Document& document,
                       const PlanOptions& options) {

@@ -78,6 +78,10 @@ std::span<const Planner> Planners();
 const Planner* FindPlanner(std::string_view name);  // Null if there is none.
 const Planner& DefaultPlanner();                    // The one that searches.
 
+// For a document that was converted from a model, and whose plan has since changed: drops the
+// runtime's figures and what was assumed for them.
+void ForgetRuntime(Document& document);
+
 // Plans and checks. Throws InputError if the document cannot be understood or a capacity names no
 // arena, and std::logic_error if the planner made an unsafe plan for a sound graph.
 PlanResult RunPlanner(const Planner& planner, const Document& document,

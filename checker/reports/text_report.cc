@@ -134,10 +134,14 @@ std::string WasteText(const ArenaReport& arena) {
 }
 
 std::string RuntimeText(const RuntimeArena& runtime) {
-  return fmt::format("{} needs an arena of {}{}: {} for tensors and scratch, {} for its records",
-                     Printable(runtime.target), runtime.complete ? "" : "at least ",
-                     BytesText(runtime.arena_bytes), FormatNumber(runtime.head_bytes),
-                     FormatNumber(runtime.tail_bytes));
+  const Bytes used = runtime.head_bytes + runtime.tail_bytes;
+  const Bytes rest = runtime.arena_bytes - std::min(used, runtime.arena_bytes);
+  return fmt::format(
+      "{} needs an arena of {}{}: {} for tensors and scratch, {} for its records{}",
+      Printable(runtime.target), runtime.complete ? "" : "at least ",
+      BytesText(runtime.arena_bytes), FormatNumber(runtime.head_bytes),
+      FormatNumber(runtime.tail_bytes),
+      rest == 0 ? "" : fmt::format(", {} for start-up and alignment", FormatNumber(rest)));
 }
 
 std::string Headline(const Report& report) {

@@ -20,7 +20,7 @@ void WriteReportText(const Report& report, const std::string& source, bool colou
 // "1,024", or "unknown".
 std::string WasteText(const ArenaReport& arena);
 
-// "tflm needs an arena of 1,104 bytes (1.08 KiB): 32 for tensors and scratch, 684 for its records"
+// "tflm needs an arena of 800 bytes: 320 for tensors and scratch, 480 for its records"
 std::string RuntimeText(const RuntimeArena& runtime);
 
 }  // namespace memreuse

@@ -85,6 +85,9 @@ void CheckLimit(const CheckContext& context, ArenaId arena, Rule rule, std::opti
   if (!limit || size <= *limit) return;
   findings.Add(rule, [&] {
     const Bytes bound = context.usage[arena].lower_bound;
+    const std::optional<RuntimeArena>& runtime = context.plan.runtime;
+    const Message target =
+        runtime && runtime->arena_bytes == size ? " --target " + Printable(runtime->target) : "";
     return Finding{
         .message =
             Say("arena {} takes {}, which is {} more than its {} of {}", context.ArenaName(arena),
@@ -93,8 +96,8 @@ void CheckLimit(const CheckContext& context, ArenaId arena, Rule rule, std::opti
         .arena = context.plan.arenas[arena].id,
         .bytes = ByteRange{*limit, size},
         .fix = bound <= *limit ? Say("the lower bound is {}, so a tighter plan may fit; "
-                                     "try `memreuse plan --capacity {}`",
-                                     FormatCount(bound, "byte"), *limit)
+                                     "try `memreuse plan --capacity {}{}`",
+                                     FormatCount(bound, "byte"), *limit, target)
                                : Say("no plan of these tensors can fit, as the lower bound "
                                      "is {}; shrink those at the "
                                      "peak, or move some to another arena",

@@ -57,15 +57,25 @@ _Alignas(16)
                      linkage, ArrayName(stem), CByteList(file), file.size());
 }
 
+// Firmware is better served by an arena that may be too large than by one that may be too small.
+Bytes PossibleBytes(const RuntimeModel& model, micro::Target target) {
+  Bytes sum = 0;
+  for (const auto& operators : MeasureFootprint(model.Decode(), target).operators) {
+    for (const micro::OperatorNeeds& needs : operators) sum += needs.possible_bytes;
+  }
+  return sum;
+}
+
 std::string ArenaMacros(const RuntimeModel& model, const std::string& prefix) {
   std::string by_target;
   Bytes most = 0;
   bool complete = true;
   for (const micro::Target target : model.targets()) {
     const RuntimeArena runtime = model.On(target).Read().plan.runtime.value_or(RuntimeArena());
+    const Bytes size = runtime.arena_bytes + PossibleBytes(model, target);
     by_target += fmt::format("#define {}_ARENA_BYTES_{} {}\n", prefix,
-                             CIdentifier(runtime.target, std::toupper), runtime.arena_bytes);
-    most = std::max(most, runtime.arena_bytes);
+                             CIdentifier(runtime.target, std::toupper), size);
+    most = std::max(most, size);
     complete = complete && runtime.complete;
   }
   return fmt::format(

@@ -223,7 +223,7 @@ FixResult Mend(const Document& document, const FixOptions& options, const Report
     return {.status = FixStatus::kCancelled, .reason = "The repair was stopped."};
   }
   if (result && result->document) {
-    result->document->plan.runtime.reset();  // It was worked out for the old offsets.
+    if (document.plan.runtime) ForgetRuntime(*result->document);
     result->report = Check(*result->document, {.budgets = options.budgets});
     if (result->report.passed) return std::move(*result);
   }

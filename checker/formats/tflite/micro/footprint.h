@@ -14,6 +14,7 @@ struct OperatorNeeds {
   std::vector<Bytes> scratch;  // In the order of the requests, not rounded.
   // Why the figures for it may be too low, as a clause: "it is a custom operator". Else empty.
   std::string unknown;
+  Bytes possible_bytes = 0;  // How much more it may need, where even that much is known.
 };
 
 struct Footprint {

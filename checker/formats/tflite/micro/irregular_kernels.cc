@@ -46,6 +46,7 @@ void AllowForCmsisLstm(Preparation& node, std::int64_t units) {
   if (!IsQuantized(node.input(0))) return node.AddMargin(kLargerRecordBytes);
   const std::int64_t sum_bytes = node.input(0).type == TensorType::kInt8 ? 4 : 8;
   const std::int64_t more = kLargerRecordBytes + 8 * RoundedUp(units * sum_bytes, 16);
+  node.MayNeedMore(more);
   node.Require(false, fmt::format("it is counted with the reference kernel, and CMSIS-NN's own "
                                   "needs up to {} more",
                                   FormatCount(more, "byte")));

@@ -27,6 +27,7 @@ class Preparation : public Node {
   void Keep(std::int64_t size_bytes);     // AllocatePersistentBuffer()
   void Request(std::int64_t size_bytes);  // RequestScratchBufferInArena()
   void Load(const ModelTensor* tensor);   // AllocateTempInputTensor(); null is ignored.
+  void MayNeedMore(std::int64_t size_bytes) { needs_.possible_bytes += size_bytes; }
   void AddMargin(std::int64_t size_bytes) { margin_bytes_ += size_bytes; }
 
   // Returns `holds`. The first reason whose condition fails becomes OperatorNeeds::unknown.
