@@ -15,7 +15,21 @@ const compile = (schema) =>
 const documentSchema = load(source("schema/document.schema.json"));
 const reportSchema = load(source("schema/report.schema.json"));
 const isDocument = compile(documentSchema);
-const everyKey = load(source("tests/data/document_v1.json"));
+const safe = load(source("tests/data/document_v1.json"));
+
+// With the keys that only importers write. Its one fault is the one that it states.
+const everyKey = structuredClone(safe);
+everyKey.graph.tensors.push({ id: "inner", size: 0, unchecked: true, uncounted: true });
+everyKey.graph.fixed_addresses = "compile it again";
+everyKey.graph.faults = [{ rule: "overlap", reason: "a reason", fix: "a fix", tensors: ["inner"] }];
+everyKey.plan.runtime = {
+  target: "tflm",
+  version: "1",
+  head_bytes: 16,
+  tail_bytes: 16,
+  arena_bytes: 32,
+  complete: true,
+};
 
 const memreuse = (args, input) =>
   spawnSync(process.env.MEMREUSE_PROGRAM, args, { input, encoding: "utf8", maxBuffer: 1 << 28 });
@@ -65,13 +79,19 @@ const documents = [
   ...jsonFiles(source("tests/data/cases")),
 ];
 
-test("the fixture has every key of the document schema, and passes", () => {
+test("the fixture has every key of the document schema, and each is read and written", () => {
   const used = new Set([...walk(everyKey)].map(([keys]) => keys.at(-1)));
   for (const [keys] of walk(documentSchema)) {
     if (keys.at(-2) === "properties") assert.ok(used.has(keys.at(-1)), keys.at(-1));
   }
-  const { status, stdout, stderr } = memreuse(["check", "-"], JSON.stringify(everyKey));
+  const { status, stdout, stderr } = memreuse(["check", "-"], JSON.stringify(safe));
   assert.equal(status, 0, stdout + stderr);
+  assert.ok(isDocument(everyKey), JSON.stringify(isDocument.errors));
+  const written = memreuse(["convert", "-"], JSON.stringify(everyKey)).stdout;
+  const report = JSON.parse(memreuse(["check", "-", "--format", "json"], written).stdout);
+  assert.equal(report.counts.overlap, 1);
+  assert.deepEqual(report.runtime, everyKey.plan.runtime);
+  assert.equal(report.fixed_addresses, everyKey.graph.fixed_addresses);
 });
 
 test("documents fit the schema, also as the program writes them", () => {
@@ -89,7 +109,7 @@ test("both refuse an unknown key, a wrong type and a bad number, wherever it is"
     if (keys.length === 0) continue;
     const wrong = [null, true, 7, "text", [], {}].filter((v) => v?.constructor !== value.constructor);
     if (typeof value === "number") wrong.push(1.5, 2 ** 53, keys.includes("live") ? -(2 ** 53) : -1);
-    if (["kind", "dtype"].includes(keys.at(-1)) || keys.at(-2) === "ordered_by") wrong.push("other");
+    if (["kind", "dtype", "rule"].includes(keys.at(-1)) || keys.at(-2) === "ordered_by") wrong.push("other");
     if (["alignment", "version"].includes(keys.at(-1))) wrong.push(0);
     variants.push(...wrong.map((other) => changed(keys, other)));
   }

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "checker/formats/tflite/firmware_source.h"
 #include "checker/formats/tflite/runtime_model.h"
 #include "checker/planners/planner.h"
 #include "checker/support/input_error.h"
@@ -60,6 +61,14 @@ TEST(MeasuredModelsCorpus, TightPlacesTheInputsAndNeverEnlargesAHead) {
     for (const tflite::Index input : model.subgraphs[0].inputs)
       EXPECT_NE(model.subgraphs[0].tensors[input].offset, tflite::kRuntimePlaced);
   }
+}
+
+// With CMSIS-NN's own LSTM kernel, it was measured to need 21,680 bytes.
+TEST(MeasuredModelsCorpus, AHeaderHasRoomForCmsisNnsLstm) {
+  MEMREUSE_CORPUS_OR_SKIP(path, "data/tflm/micro_speech_lstm.tflite");
+  const RuntimeModel model(Slurp(path), {.target = "tflm-cmsis-dsp"});
+  EXPECT_NE(ModelHeader(model, "m", tflite::HeaderArray::kNone).find("M_ARENA_BYTES 21840\n"),
+            std::string::npos);
 }
 
 TEST(MeasuredModelsCorpus, VisualWakeWordsLosesAQuarter) {

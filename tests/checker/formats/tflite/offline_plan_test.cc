@@ -125,6 +125,21 @@ TEST(OfflinePlan, TheEntryThatASubgraphsVariableIsLookedUpByStaysFree) {
   EXPECT_EQ(OffsetsIn(Replanned(TfliteFile(SubgraphVariableModel()))).at(1), -1);
 }
 
+TEST(OfflinePlan, AConvertedModelLosesTheRuntimesFiguresWithItsPlan) {
+  Document converted = ReadInput(TfliteFile(GreedyTrap()));
+  converted.runtime_model = nullptr;
+  const Report report = RunPlanner(DefaultPlanner(), converted, {.reproducible = true}).report;
+  EXPECT_FALSE(report.runtime);
+  EXPECT_THAT(report.assumptions, testing::ElementsAre(testing::HasSubstr("the graph alone")));
+}
+
+TEST(OfflinePlan, TheAdviceOnABudgetKeepsTheTarget) {
+  const Document document = ReadInput(TfliteFile(GreedyTrap()), {.target = "tflm"});
+  const Bytes budget = Check(document).arenas.at(0).size - 1;
+  EXPECT_THAT(Check(document, {.budgets = {{.size = budget}}}).findings.at(0).fix.text(),
+              testing::EndsWith(" --target tflm`"));
+}
+
 TEST(OfflinePlan, AVelaModelIsNeverMoved) {
   const Document failing = ReadInput(TfliteFile(Moved(NpuModel(), "features", 128)));
   const auto refusal = testing::ThrowsMessage<InputError>(testing::HasSubstr("Vela again"));
