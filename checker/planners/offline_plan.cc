@@ -100,9 +100,10 @@ class OfflineSearch {
   }
 
   PlanResult Search(const tflite::Translation& graph, bool upside_down = false) {
-    std::vector<Bytes> sizes;
-    for (const Tensor& tensor : graph.document.graph.tensors) sizes.push_back(tensor.size);
-    if (!searched_.insert(std::move(sizes)).second) return {};
+    std::vector<Bytes> key;
+    for (const Tensor& tensor : graph.document.graph.tensors)
+      key.insert(key.end(), {tensor.size, tensor.alignment});
+    if (!searched_.insert(std::move(key)).second) return {};
     PlanResult result = RunPlanner(planner_, graph.document, options_);
     if (!result.document) return result;
     const Bytes size = result.report.arenas.front().size;
@@ -221,7 +222,7 @@ class OfflineSearch {
   std::vector<Bytes> bounds_;
   bool bounds_hold_ = true;
   OfflinePlan best_;
-  std::set<std::vector<Bytes>> searched_;  // Graphs, by their tensors' sizes.
+  std::set<std::vector<Bytes>> searched_;  // Graphs, by their tensors' sizes and alignments.
   std::set<OfflinePlan> tried_;
 };
 
