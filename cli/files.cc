@@ -48,6 +48,7 @@ void AddReadOptions(ReadOptions& target, std::vector<Option>& options) {
   options.push_back({"--inclusive-ends", &target.inclusive_ends, "",
                      "In a lifetime CSV, `upper` is the last live step"});
   std::vector<std::string> targets;
+  targets.reserve(tflite::micro::kTargets.size());
   for (const auto each : tflite::micro::kTargets) targets.emplace_back(TargetName(each));
   options.push_back(
       {.names = "--target",
