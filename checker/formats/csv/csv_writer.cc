@@ -11,6 +11,7 @@
 #include "checker/analysis/analysis.h"
 #include "checker/analysis/in_place.h"
 #include "checker/analysis/layout.h"
+#include "checker/formats/csv/cells.h"
 #include "checker/formats/csv/gaps.h"
 #include "checker/formats/text/scanner.h"
 #include "checker/support/input_error.h"
