@@ -2,6 +2,7 @@
 // transaction.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "server/store/records.h"
