@@ -58,16 +58,24 @@ void AddReadOptions(ReadOptions& target, std::vector<Option>& options) {
        .choices = targets});
 }
 
+void AddPlannerOption(ReadOptions& target, std::vector<Option>& options) {
+  options.push_back({"--planner", &target.planner, "NAME",
+                     "Plan a graph that has no plan first, reproducibly, as with tight"});
+}
+
 CheckOptions CheckArguments::Parse() const {
   return {.strict = strict,
           .budgets = InFile("--budget", [&] { return ParseBudgets(budgets); }),
-          .max_findings = max_findings};
+          .max_findings = max_findings,
+          .total_budget = InFile("--total-budget", [&] { return ParseTotalBudget(total_budget); })};
 }
 
 void AddCheckOptions(CheckArguments& target, std::vector<Option>& options) {
   options.push_back({"--strict", &target.strict, "", "Fail on warnings too"});
   options.push_back({"--budget", &target.budgets, "[ARENA=]SIZE",
                      "Fail if an arena is larger, as in 512KiB or sram=2MB; may be repeated"});
+  options.push_back(
+      {"--total-budget", &target.total_budget, "SIZE", "Fail if all arenas together are larger"});
   options.push_back(
       {"--max-findings", &target.max_findings, "N", "List at most this many findings"});
 }

@@ -15,10 +15,14 @@ namespace memreuse {
 // Appends --input-format and the importers' options.
 void AddReadOptions(ReadOptions& target, std::vector<Option>& options);
 
-// --strict, --budget and --max-findings, as typed.
+// Appends --planner, for the commands that judge a plan.
+void AddPlannerOption(ReadOptions& target, std::vector<Option>& options);
+
+// --strict, --budget, --total-budget and --max-findings, as typed.
 struct CheckArguments {
   bool strict = false;
   std::vector<std::string> budgets;
+  std::string total_budget;
   std::uint64_t max_findings = CheckOptions().max_findings;
 
   CheckOptions Parse() const;  // Throws InputError.

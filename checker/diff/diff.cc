@@ -24,7 +24,7 @@ std::vector<ArenaDiff> PairArenas(const Report& old_report, const Report& new_re
       const auto [entry, is_first] = index.emplace(arena.id, arenas.size());
       if (is_first) arenas.push_back({.id = arena.id});
       ArenaDiff& pair = arenas[entry->second];
-      pair.*state = ArenaState{arena.size, arena.lower_bound, arena.peak_live};
+      pair.*state = ArenaState{arena.id, arena.size, arena.lower_bound, arena.peak_live};
       pair.waste_known &= arena.waste_known;
       pair.delta_bytes += sign * static_cast<std::int64_t>(arena.size);
       pair.lower_bound_delta_bytes += sign * static_cast<std::int64_t>(arena.lower_bound);

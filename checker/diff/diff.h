@@ -44,19 +44,22 @@ struct Cause {
   std::int64_t peak_delta_bytes = 0;
   std::optional<TensorState> old_tensor;  // At least one of the two is set.
   std::optional<TensorState> new_tensor;
+  Provenance provenance;  // Of tensor().
 
   const TensorState& tensor() const { return new_tensor ? *new_tensor : *old_tensor; }
 };
 
 struct ArenaState {
+  std::string id;
   Bytes size = 0;
   Bytes lower_bound = 0;
   Bytes peak_live = 0;
 };
 
-// Arenas are paired by id. One that a plan lacks counts as empty there.
+// Arenas are paired by PairArenas(). One that a plan lacks counts as empty there.
 struct ArenaDiff {
-  std::string id;
+  std::string id;  // As `name`, the new plan's if it has the arena.
+  std::string name;
   std::optional<ArenaState> old_arena;
   std::optional<ArenaState> new_arena;
   std::int64_t delta_bytes = 0;

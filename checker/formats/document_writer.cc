@@ -79,6 +79,17 @@ class DocumentWriter {
     if (document_.plan.arenas.size() > 1) json_.Field("arena", document_.plan.arenas[id].id);
   }
 
+  template <typename T>
+  void ProvenanceFields(const T& item) {
+    if (item.location) {
+      json_.Key("location");
+      Object(*item.location);
+    }
+    if (item.scope) json_.Field("scope", *item.scope);
+  }
+
+  void Fields(const Location& location) { WriteLocationFields(location, json_); }
+
   void Fields(const Graph& graph) {
     if (!graph.name.empty()) json_.Field("name", graph.name);
     Objects("tensors", graph.tensors, /*even_if_empty=*/true);
@@ -119,6 +130,7 @@ class DocumentWriter {
     if (tensor.unproven_overwrite) Objects("unproven_overwrite", *tensor.unproven_overwrite);
     if (tensor.alignment != 1) json_.Field("alignment", tensor.alignment);
     if (tensor.arena) json_.Field("arena", *tensor.arena);
+    ProvenanceFields(tensor);
     if (!tensor.live) return;
     json_.Key("live").BeginArray();
     for (const StepRange steps : *tensor.live) {
@@ -150,6 +162,7 @@ class DocumentWriter {
     Tensors("outputs", kernel.outputs);
     Tensors("workspaces", kernel.workspaces);
     Flag("opaque", kernel.opaque);
+    ProvenanceFields(kernel);
   }
 
   void Fields(const Sync& sync) {
@@ -201,9 +214,9 @@ class DocumentWriter {
   }
 
   void Fields(const Arena& arena) {
-    json_.Field("id", arena.id)
-        .FieldIfSet("size", arena.size)
-        .FieldIfSet("capacity", arena.capacity);
+    json_.Field("id", arena.id);
+    if (!arena.name.empty()) json_.Field("name", arena.name);
+    json_.FieldIfSet("size", arena.size).FieldIfSet("capacity", arena.capacity);
     if (arena.alignment != 1) json_.Field("alignment", arena.alignment);
   }
 
@@ -225,6 +238,12 @@ class DocumentWriter {
 };
 
 }  // namespace
+
+void WriteLocationFields(const Location& location, JsonWriter& json) {
+  json.Field("file", location.file);
+  if (location.line != 0) json.Field("line", location.line);
+  if (location.column != 0) json.Field("column", location.column);
+}
 
 void WriteRuntimeFields(const RuntimeArena& runtime, JsonWriter& json) {
   json.Field("target", runtime.target).Field("version", runtime.version);

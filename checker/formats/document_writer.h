@@ -12,6 +12,7 @@ namespace memreuse {
 void WriteDocument(const Document& document, std::ostream& out);
 
 // The same in a document and in a report.
+void WriteLocationFields(const Location& location, JsonWriter& json);
 void WriteRuntimeFields(const RuntimeArena& runtime, JsonWriter& json);
 
 }  // namespace memreuse

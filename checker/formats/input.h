@@ -19,6 +19,7 @@ struct ReadOptions {
   std::string target;                        // The runtime whose own needs count; empty for none.
   std::uint64_t max_bytes = kMaxInputBytes;  // After decompression.
   std::size_t max_nesting = kMaxJsonDepth;   // Of "attrs"; at most that default.
+  std::string planner;  // For Load(): it plans a graph that has no plan. Empty for none.
 };
 
 // An input's bytes, followed in memory by the slack that a vectorised parser reads into.

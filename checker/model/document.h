@@ -80,6 +80,14 @@ class Rare {
 // The text of a JSON object, kept as it came. No rule reads it.
 using Attrs = Rare<std::string>;
 
+// A place in the user's program. Lines and columns count from 1, and are 0 where unknown.
+struct Location {
+  std::string file;
+  std::uint64_t line = 0;
+  std::uint64_t column = 0;
+  Attrs attrs;
+};
+
 enum class TensorKind : std::uint8_t { kIntermediate, kInput, kConstant, kState };
 enum class AliasKind : std::uint8_t { kView, kRef };
 
@@ -129,6 +137,8 @@ struct Tensor {
   // as an output, and writes nothing.
   Rare<std::vector<Binding>> choice;
   Rare<std::vector<UnprovenOverwrite>> unproven_overwrite;
+  Rare<Location> location;  // Both default to its producer's: see analysis/provenance.h.
+  Rare<std::string> scope;
   Attrs attrs;
 
   bool IsView() const { return alias && alias->kind == AliasKind::kView; }
@@ -150,6 +160,8 @@ struct Kernel {
   // Its inside is unknown: its outputs may cover, at any offset, inputs that die at it. A plan that
   // does so gets an `unverified` warning.
   bool opaque = false;
+  Rare<Location> location;
+  Rare<std::string> scope;  // Its path in the model, as "encoder/layer3/attn".
   Attrs attrs;
 };
 
@@ -235,6 +247,7 @@ struct Arena {
   std::optional<Bytes> size;
   std::optional<Bytes> capacity;
   Bytes alignment = 1;
+  std::string name;  // Unless empty: what stays from build to build, where the id does not.
   Attrs attrs;
 };
 

@@ -11,6 +11,7 @@
 
 #include "checker/model/document.h"
 #include "checker/model/message.h"
+#include "checker/model/provenance.h"
 
 namespace memreuse {
 
@@ -40,6 +41,7 @@ struct Finding {
   std::optional<int> trip;           // In a loop: the first trip, from 1, that reads wrong bytes.
   std::optional<Witness> witness;    // A sync from `running` to `starting` is one repair.
   std::optional<Bytes> free_offset;  // Moving the first tensor there is another.
+  Provenance provenance;             // Of the first tensor or kernel that has one.
 };
 
 struct RuleCount {
@@ -55,6 +57,7 @@ struct PeakTensor {
   std::string kind;  // A tensor kind, "workspace" or "output".
   std::string op;    // Its producer's.
   StepRange live;    // From its first step to its last.
+  Provenance provenance;
 };
 
 struct PeakGroup {
@@ -71,6 +74,7 @@ struct LivePoint {
 
 struct ArenaReport {
   std::string id;
+  std::string name;
   Bytes size = 0;
   Bytes peak_live = 0;
   Bytes lower_bound = 0;
@@ -84,6 +88,7 @@ struct ArenaReport {
   Bytes hole_bytes = 0;
   std::uint64_t peak_tensor_count = 0;
   std::vector<PeakTensor> peak_tensors;  // The largest, first.
+  std::vector<PeakGroup> by_location;    // Empty if no tensor at the peak has one.
   std::vector<PeakGroup> by_scope;
   std::vector<PeakGroup> by_op;
   std::vector<PeakGroup> by_kind;
@@ -114,6 +119,7 @@ struct Report {
   std::vector<ArenaReport> arenas;  // In the plan's order.
   std::optional<RuntimeArena> runtime;
   std::string fixed_addresses;  // The graph's.
+  std::optional<Bytes> total_budget;
   Totals totals;
   std::vector<Bytes> slot_maxima;
   Bytes workspace_kernel_peak = 0;

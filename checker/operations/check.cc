@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "checker/support/text.h"
+
 namespace memreuse {
 
 std::unique_ptr<CheckedPlan> CheckInput(LoadedInput input, const CheckOptions& options) {
@@ -14,6 +16,10 @@ std::vector<Budget> ParseBudgets(const std::vector<std::string>& texts) {
   budgets.reserve(texts.size());
   for (const std::string& text : texts) budgets.push_back(ParseBudget(text));
   return budgets;
+}
+
+std::optional<Bytes> ParseTotalBudget(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(ParseSize(text));
 }
 
 }  // namespace memreuse

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "checker/operations/load.h"
@@ -14,5 +16,8 @@ std::unique_ptr<CheckedPlan> CheckInput(LoadedInput input, const CheckOptions& o
 
 // Each is "[ARENA=]SIZE".
 std::vector<Budget> ParseBudgets(const std::vector<std::string>& texts);
+
+// A size, or nothing if `text` is empty.
+std::optional<Bytes> ParseTotalBudget(std::string_view text);
 
 }  // namespace memreuse

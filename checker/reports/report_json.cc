@@ -30,9 +30,11 @@ void WritePeak(const ArenaReport& arena, JsonWriter& json) {
     json.BeginObject().Field("id", tensor.id).Field("bytes", tensor.bytes);
     json.Field("offset", tensor.offset).Field("kind", tensor.kind).Field("op", tensor.op);
     WritePair("live", tensor.live.first, tensor.live.end, json);
+    WriteProvenanceFields(tensor.provenance, json);
     json.EndObject();
   }
   json.EndArray();
+  WriteGroups("by_location", arena.by_location, json);
   WriteGroups("by_scope", arena.by_scope, json);
   WriteGroups("by_op", arena.by_op, json);
   WriteGroups("by_kind", arena.by_kind, json);
@@ -40,8 +42,11 @@ void WritePeak(const ArenaReport& arena, JsonWriter& json) {
 }
 
 void WriteArena(const ArenaReport& arena, JsonWriter& json) {
-  json.BeginObject().Field("id", arena.id).Field("size", arena.size);
-  json.Field("peak_live", arena.peak_live).Field("lower_bound", arena.lower_bound);
+  json.BeginObject().Field("id", arena.id);
+  if (!arena.name.empty()) json.Field("name", arena.name);
+  json.Field("size", arena.size)
+      .Field("peak_live", arena.peak_live)
+      .Field("lower_bound", arena.lower_bound);
   json.Field("waste", arena.waste());
   if (!arena.waste_known) json.Field("waste_known", false);
   json.FieldIfSet("capacity", arena.capacity);
@@ -72,6 +77,14 @@ void WriteCounts(const Report& report, JsonWriter& json) {
 
 }  // namespace
 
+void WriteProvenanceFields(const Provenance& provenance, JsonWriter& json) {
+  if (provenance.location) {
+    WriteLocationFields(*provenance.location, json.Key("location").BeginObject());
+    json.EndObject();
+  }
+  if (!provenance.scope.empty()) json.Field("scope", provenance.scope);
+}
+
 void WriteFinding(const Finding& finding, JsonWriter& json) {
   json.BeginObject().Field("rule", RuleName(finding.rule));
   json.Field("severity", SeverityName(finding.rule)).Field("message", finding.message.text());
@@ -90,7 +103,9 @@ void WriteFinding(const Finding& finding, JsonWriter& json) {
     json.Key("sync").BeginObject().Field("from", witness->running).Field("to", witness->starting);
     json.EndObject();
   }
-  json.FieldIfSet("free_offset", finding.free_offset).EndObject();
+  json.FieldIfSet("free_offset", finding.free_offset);
+  WriteProvenanceFields(finding.provenance, json);
+  json.EndObject();
 }
 
 void WriteReportFields(const Report& report, JsonWriter& json) {
@@ -107,6 +122,7 @@ void WriteReportFields(const Report& report, JsonWriter& json) {
     json.EndObject();
   }
   if (!report.fixed_addresses.empty()) json.Field("fixed_addresses", report.fixed_addresses);
+  json.FieldIfSet("total_budget", report.total_budget);
 
   const Totals& totals = report.totals;
   json.Key("totals").BeginObject().Field("kernels", totals.kernels);

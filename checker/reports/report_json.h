@@ -8,6 +8,9 @@
 
 namespace memreuse {
 
+// "location" and "scope", where they are known.
+void WriteProvenanceFields(const Provenance& provenance, JsonWriter& json);
+
 void WriteFinding(const Finding& finding, JsonWriter& json);
 
 // The report's members, into an object that the caller opens and closes.

@@ -50,7 +50,7 @@ Report RunRules(const CheckContext& context) {
   }
 
   Report report = {.name = context.graph.name};
-  findings.MoveInto(context.graph, report);
+  findings.MoveInto(context.analysis, report);
   if (!context.graph.fixed_addresses.empty()) AdviseAgainstMoves(context.graph, report);
   report.passed =
       report.ErrorCount() == 0 && !(context.options.strict && report.WarningCount() > 0);

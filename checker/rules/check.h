@@ -16,7 +16,7 @@
 namespace memreuse {
 
 struct Budget {
-  std::optional<std::string> arena;  // Absent: each arena that has no budget of its own.
+  std::optional<std::string> arena;  // Its id or name. Absent: each that has no budget of its own.
   Bytes size = 0;
 };
 
@@ -27,6 +27,7 @@ struct CheckOptions {
   bool strict = false;  // Warnings fail the plan too.
   std::vector<Budget> budgets;
   std::size_t max_findings = 1000;
+  std::optional<Bytes> total_budget;  // For the sum of the arenas.
 };
 
 // A document with all that checking it worked out, for the reports that show more than findings.

@@ -3,7 +3,23 @@
 #include <algorithm>
 #include <iterator>
 
+#include "checker/analysis/provenance.h"
+
 namespace memreuse {
+namespace {
+
+// The first that has a location, or else the first that has a scope.
+Provenance ProvenanceOfParties(const Analysis& analysis, const Finding& finding) {
+  Provenance best;
+  const auto consider = [&](Provenance each) {
+    if (!best.location && (each.location || best.empty())) best = std::move(each);
+  };
+  for (const TensorId id : finding.tensor_ids) consider(ProvenanceOf(analysis, id));
+  for (const KernelId id : finding.kernel_ids) consider(ProvenanceOf(analysis.graph().kernels[id]));
+  return best;
+}
+
+}  // namespace
 
 bool Findings::HasErrors() const {
   for (std::size_t i = 0; i < tallies_.size(); ++i) {
@@ -12,7 +28,8 @@ bool Findings::HasErrors() const {
   return false;
 }
 
-void Findings::MoveInto(const Graph& graph, Report& report) {
+void Findings::MoveInto(const Analysis& analysis, Report& report) {
+  const Graph& graph = analysis.graph();
   std::vector<std::size_t> quotas(tallies_.size());
   std::size_t left = max_shown_;
   for (std::size_t i = 0; i < tallies_.size(); ++i) {
@@ -32,6 +49,7 @@ void Findings::MoveInto(const Graph& graph, Report& report) {
   for (Finding& finding : report.findings) {
     for (const TensorId id : finding.tensor_ids) finding.tensors.push_back(graph.tensors[id].id);
     for (const KernelId id : finding.kernel_ids) finding.kernels.push_back(graph.kernels[id].id);
+    finding.provenance = ProvenanceOfParties(analysis, finding);
   }
   report.assumptions = std::move(assumptions_);
 }

@@ -34,7 +34,7 @@ class Findings {
   bool HasErrors() const;
 
   // Fills in the counts and the findings. If not all fit, each broken error rule still gets one.
-  void MoveInto(const Graph& graph, Report& report);
+  void MoveInto(const Analysis& analysis, Report& report);
 
  private:
   struct Tally {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "checker/analysis/byte_ranges.h"
+#include "checker/analysis/provenance.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -85,17 +86,24 @@ std::string_view OpOf(const CheckContext& context, TensorId id) {
   return producer == nullptr ? std::string_view() : producer->op;
 }
 
-// The producer's id, or the tensor's, up to its last slash.
-std::string_view ScopeOf(const CheckContext& context, TensorId id) {
+// Without a scope: the producer's id, or the tensor's, up to its last slash.
+std::string_view ScopeGroup(const CheckContext& context, TensorId id) {
+  if (const std::string_view scope = ScopeOf(context.analysis, id); !scope.empty()) return scope;
   const Kernel* producer = FirstProducer(context, id);
   const std::string_view name = producer == nullptr ? context.graph.tensors[id].id : producer->id;
   const std::size_t slash = name.rfind('/');
   return name.substr(0, slash == std::string_view::npos ? 0 : slash);
 }
 
+std::string LocationGroup(const CheckContext& context, TensorId id) {
+  const Location* location = LocationOf(context.analysis, id);
+  return location == nullptr ? "" : LocationText(*location);
+}
+
+template <typename Name>
 std::vector<PeakGroup> GroupBy(const CheckContext& context, const std::vector<PeakShare>& shares,
-                               std::string_view (*name_of)(const CheckContext&, TensorId)) {
-  std::map<std::string_view, PeakGroup> by_name;
+                               Name (*name_of)(const CheckContext&, TensorId)) {
+  std::map<Name, PeakGroup> by_name;
   for (const PeakShare& share : shares) {
     PeakGroup& group = by_name[name_of(context, share.storage)];
     group.bytes += share.bytes;
@@ -121,7 +129,8 @@ PeakTensor Describe(const CheckContext& context, const PeakShare& share) {
   return {
       context.graph.tensors[share.storage].id,         share.bytes,
       context.layout.AddressOf(share.storage)->offset, std::string(RoleOf(context, share.storage)),
-      std::string(OpOf(context, share.storage)),       live};
+      std::string(OpOf(context, share.storage)),       live,
+      ProvenanceOf(context.analysis, share.storage)};
 }
 
 std::vector<LivePoint> Thinned(const std::vector<LivePoint>& points) {
@@ -139,6 +148,7 @@ std::vector<LivePoint> Thinned(const std::vector<LivePoint>& points) {
 ArenaReport SummarizeArena(const CheckContext& context, ArenaId id, PeakContents contents) {
   const ArenaUsage& usage = context.usage[id];
   ArenaReport arena = {.id = context.plan.arenas[id].id,
+                       .name = context.plan.arenas[id].name,
                        .size = context.layout.ArenaSize(id),
                        .peak_live = usage.peak_live,
                        .lower_bound = usage.lower_bound,
@@ -146,11 +156,13 @@ ArenaReport SummarizeArena(const CheckContext& context, ArenaId id, PeakContents
                        .budget = context.BudgetOf(id),
                        .peak_step = usage.peak_step,
                        .peak_tensor_count = contents.shares.size(),
-                       .by_scope = GroupBy(context, contents.shares, ScopeOf),
+                       .by_location = GroupBy(context, contents.shares, LocationGroup),
+                       .by_scope = GroupBy(context, contents.shares, ScopeGroup),
                        .by_op = GroupBy(context, contents.shares, OpOf),
                        .by_kind = GroupBy(context, contents.shares, RoleOf),
                        .live_bytes = Thinned(usage.live_bytes),
                        .live_bytes_exact = usage.live_bytes.size() <= kMaxLivePoints};
+  if (arena.by_location.size() == 1 && arena.by_location[0].name.empty()) arena.by_location.clear();
   if (usage.peak_step >= 0 && usage.peak_step < std::ssize(context.graph.kernels)) {
     arena.peak_kernel = context.graph.kernels[*usage.peak_step].id;
   }
@@ -186,6 +198,7 @@ void SummarizeArenas(const CheckContext& context, Report& report) {
     }
   }
   report.runtime = context.plan.runtime;
+  report.total_budget = context.options.total_budget;
 }
 
 void SummarizeTotals(const CheckContext& context, Report& report) {

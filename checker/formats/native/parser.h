@@ -38,6 +38,7 @@ class Parser {
   TensorKind ReadKind(Json value);
   Alias ReadAlias(Json value, AliasKind kind);
   StepRange ReadSteps(Json value);
+  Location ReadLocation(Json value);
   Binding ReadBinding(Json value);
   UnprovenOverwrite ReadUnprovenOverwrite(Json value);
 

@@ -50,8 +50,8 @@ void Parser::ReadGraph(Json value, Graph& graph) {
 }
 
 void Parser::ReadKernel(Json value, Kernel& kernel) {
-  static constexpr std::string_view kNames[] = {"id",     "op",         "inputs", "outputs",
-                                                "stream", "workspaces", "opaque"};
+  static constexpr std::string_view kNames[] = {
+      "id", "op", "inputs", "outputs", "stream", "workspaces", "opaque", "location", "scope"};
   json_.Members(value, {"a kernel", 1, kNames}, kernel.attrs,
                 [&](std::string_view key, Json member) {
                   if (key == "id") kernel.id = Define(kernels_, "kernel", member);
@@ -61,6 +61,8 @@ void Parser::ReadKernel(Json value, Kernel& kernel) {
                   if (key == "stream") kernel.stream = json_.Whole(member);
                   if (key == "workspaces") kernel.workspaces = UseAll(tensors_, member);
                   if (key == "opaque") kernel.opaque = json_.Bool(member);
+                  if (key == "location") kernel.location = ReadLocation(member);
+                  if (key == "scope") kernel.scope = std::string(json_.String(member));
                 });
 }
 

@@ -12,7 +12,7 @@ void Parser::ReadTensor(Json value, Tensor& tensor) {
       "kind",      "may_overwrite", "live",     "view",
       "ref",       "preserve",      "external", "alignment",
       "arena",     "container",     "choice",   "unproven_overwrite",
-      "unchecked", "uncounted"};
+      "unchecked", "uncounted",     "location", "scope"};
   const std::size_t start = json_.OffsetOf(value);
   bool has_size = false;
   bool has_dimensions = false;
@@ -51,6 +51,8 @@ void Parser::ReadRareTensorKey(std::string_view key, Json value, Tensor& tensor)
   if (key == "uncounted") tensor.uncounted = json_.Bool(value);
   if (key == "alignment") tensor.alignment = json_.Positive(value);
   if (key == "arena") tensor.arena = std::string(json_.String(value));
+  if (key == "location") tensor.location = ReadLocation(value);
+  if (key == "scope") tensor.scope = std::string(json_.String(value));
   if (key == "view" || key == "ref") {
     if (tensor.alias) json_.Refuse(json_.OffsetOf(value), "a tensor is a view or a ref, not both");
     tensor.alias = ReadAlias(value, key == "view" ? AliasKind::kView : AliasKind::kRef);
@@ -123,6 +125,18 @@ StepRange Parser::ReadSteps(Json value) {
                                     steps.end));
   }
   return steps;
+}
+
+Location Parser::ReadLocation(Json value) {
+  static constexpr std::string_view kNames[] = {"file", "line", "column"};
+  Location location;
+  json_.Members(value, {"a location", 1, kNames}, location.attrs,
+                [&](std::string_view key, Json member) {
+                  if (key == "file") location.file = json_.String(member);
+                  if (key == "line") location.line = json_.Whole(member);
+                  if (key == "column") location.column = json_.Whole(member);
+                });
+  return location;
 }
 
 Binding Parser::ReadBinding(Json value) {

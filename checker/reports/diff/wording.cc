@@ -116,6 +116,22 @@ std::string Headline(const PlanDiff& diff) {
   return text;
 }
 
+std::string ArenaSentence(const ArenaDiff& arena, NameStyle name) {
+  const std::string subject = name(arena.name.empty() ? arena.id : arena.name);
+  const std::string amount = HumanSize(static_cast<Bytes>(std::abs(arena.delta_bytes)));
+  const std::string text =
+      !arena.old_arena   ? fmt::format("{} is new, with {}", subject, amount)
+      : !arena.new_arena ? fmt::format("{} is gone, with {}", subject, amount)
+      : arena.delta_bytes == 0
+          ? subject + " kept its size"
+          : fmt::format("{} {} by {}", subject, arena.delta_bytes > 0 ? "grew" : "shrank", amount);
+  if (arena.causes.empty()) return text;
+  const Cause& cause = arena.causes.front();
+  if (cause.provenance.location) return text + ": " + ProvenanceText(cause.provenance, name);
+  return fmt::format("{}: {} {}{}{}", text, name(cause.tensor().id), ChangeName(cause.change),
+                     cause.provenance.empty() ? "" : " ", ProvenanceText(cause.provenance, name));
+}
+
 std::string CauseDetail(const Cause& cause, NameStyle name) {
   if (!cause.old_tensor || !cause.new_tensor) return FormatCount(cause.tensor().size, "byte");
   std::string text = PairDetail(cause.change, *cause.old_tensor, *cause.new_tensor, name);

@@ -31,6 +31,10 @@ std::string_view WhatChanged(const PlanDiff& diff);
 // One or two sentences: what changed, and the verdict if that did.
 std::string Headline(const PlanDiff& diff);
 
+// "temp grew by 4 MiB: model.py:41, in encoder/attn", with no full stop. Where the causes have no
+// location, it names the first one's tensor.
+std::string ArenaSentence(const ArenaDiff& arena, NameStyle name);
+
 // "1,024 to 2,048 bytes"
 std::string CauseDetail(const Cause& cause, NameStyle name);
 
