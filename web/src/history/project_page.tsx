@@ -46,12 +46,7 @@ function Filters({ project, params, children }: ListProps & { children: Componen
       {(["Since", "Until"] as const).map((label) => (
         <label class="field" key={label}>
           <span>{label}</span>
-          <SearchBox
-            type="date"
-            label={label}
-            param={label.toLowerCase()}
-            value={params[label.toLowerCase()]}
-          />
+          <SearchBox type="date" label={label} param={label.toLowerCase()} />
         </label>
       ))}
     </div>

@@ -69,7 +69,7 @@ export function MapPane({ matches, ...selection }: Selection & { matches: Uint8A
             onChoose={(id) => go(arenaHref(id))}
           />
         )}
-        <SearchBox label="Search tensors, kernels, ops" param="q" value={params.q} />
+        <SearchBox label="Search tensors, kernels, ops" param="q" />
         {matchCount !== undefined && (
           <a href={amended({ tab: "tensors", sort: null })}>{counted(matchCount, "tensor")}</a>
         )}

@@ -1,5 +1,5 @@
 // All that the user has chosen lives in the address, after the "#": `#/runs/7?tensor=a`.
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { queryString, type Query } from "../api/client";
 
 export interface Route {
@@ -64,6 +64,53 @@ export function useRoute(): Route {
     return () => removeEventListener("hashchange", update);
   }, []);
   return route;
+}
+
+const TYPING_PAUSE_MS = 150;
+
+/**
+ * Ties a text box to the address's `param`; spread the result on the input. Its text goes there,
+ * without the spaces around it, when the typing pauses and on Enter, which also tells `onEnter`.
+ *
+ * News of a changed address comes late, when more may have been typed. So the box takes a value
+ * from the address only if it did not put that value there itself, as after Back or a link.
+ */
+export function useAddressText(param: string, onEnter?: (text: string, back: boolean) => void) {
+  const ref = useRef<HTMLInputElement>(null);
+  const agreed = useRef<string>();
+  const timer = useRef<number>();
+  useLayoutEffect(() => {
+    const follow = () => {
+      const text = currentRoute().params[param] ?? "";
+      if (text === agreed.current) return;
+      clearTimeout(timer.current);
+      ref.current!.value = agreed.current = text;
+    };
+    follow();
+    addEventListener("hashchange", follow);
+    return () => {
+      clearTimeout(timer.current);
+      removeEventListener("hashchange", follow);
+    };
+  }, [param]);
+  const commit = () => {
+    clearTimeout(timer.current);
+    const [before, text] = [agreed.current, ref.current!.value.trim()];
+    agreed.current = text;
+    // Back undoes a search as a whole, not letter by letter.
+    if (text !== before) go(amended({ [param]: text || null }), before !== "");
+    return text;
+  };
+  const onInput = () => {
+    clearTimeout(timer.current);
+    timer.current = setTimeout(commit, TYPING_PAUSE_MS);
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    const text = commit();
+    onEnter?.(text, event.shiftKey);
+  };
+  return { ref, onInput, onKeyDown };
 }
 
 export function useTitle(title: string) {

@@ -1,8 +1,8 @@
 // Small parts that many views share.
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { grouped, signedSize, size } from "./format";
-import { amended, go } from "./route";
+import { amended, go, useAddressText } from "./route";
 
 export type Tone = "good" | "bad" | "warn" | "plain";
 
@@ -68,21 +68,18 @@ export function Filter(props: { label: string; param: string; value?: string; of
   return <Choice label={label} value={value} options={options} onChoose={choose} />;
 }
 
-/** Text that goes into the address's `param` once the typing pauses. */
-export function SearchBox(props: { label: string; param: string; value?: string; type?: "date" }) {
-  const { label, param, value = "", type = "search" } = props;
-  const input = useRef<HTMLInputElement>(null);
-  const timer = useRef<number>();
-  useLayoutEffect(() => {
-    if (input.current!.value !== value) input.current!.value = value;
-  }, [value]);
-  useEffect(() => () => clearTimeout(timer.current), []);
-  const typed = () => {
-    clearTimeout(timer.current);
-    const commit = () => go(amended({ [param]: input.current!.value || null }), value !== "");
-    timer.current = setTimeout(commit, 150);
-  };
-  return <input ref={input} type={type} aria-label={label} placeholder={label} onInput={typed} />;
+interface SearchProps {
+  label: string;
+  param: string;
+  type?: "date";
+  /** `back` says that Shift was held. */
+  onEnter?: (text: string, back: boolean) => void;
+}
+
+/** Text that lives in the address's `param`. */
+export function SearchBox({ label, param, type, onEnter }: SearchProps) {
+  const text = useAddressText(param, onEnter);
+  return <input type={type ?? "search"} aria-label={label} placeholder={label} {...text} />;
 }
 
 export interface Tab {
