@@ -45,6 +45,21 @@ std::optional<Bytes> UnitBytes(std::string_view written) {
   return std::nullopt;
 }
 
+// "1,000,000" as reports print it. Commas that do not part thousands, as in "1,5", give nothing.
+std::string Ungrouped(std::string_view number) {
+  const std::size_t first = number.find(',');
+  if (first == number.npos) return std::string(number);
+  const std::size_t whole = std::min(number.find('.'), number.size());
+  if (first == 0 || first > 3 || number.front() == '0') return "";
+  std::string digits;
+  for (std::size_t at = 0; at < number.size(); ++at) {
+    const bool parts_thousands = at > 0 && at < whole && (whole - at) % 4 == 0;
+    if ((number[at] == ',') != parts_thousands) return "";
+    if (!parts_thousands) digits += number[at];
+  }
+  return digits;
+}
+
 }  // namespace
 
 std::size_t Utf8Length(std::string_view text) {
@@ -101,8 +116,9 @@ Bytes ParseSize(std::string_view text) {
   const auto refuse = [text](std::string_view why) {
     return InputError("", fmt::format("{} is not a size: {}", Quote(text), why));
   };
-  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
-  std::string_view rest = text.substr(number.size());
+  const std::string_view typed = text.substr(0, text.find_first_not_of("0123456789.,"));
+  const std::string number = Ungrouped(typed);
+  std::string_view rest = text.substr(typed.size());
   if (rest.starts_with(' ')) rest.remove_prefix(1);
   const std::optional<Bytes> unit = UnitBytes(rest);
   if (!unit || number.empty() || number == "." || std::ranges::count(number, '.') > 1) {

@@ -257,10 +257,12 @@ TEST(PlanFile, KeepsTheLimitsThatItLeavesOut) {
 TEST(Text, ReadsSizesWithUnits) {
   EXPECT_EQ(ParseSize("512KiB"), 524'288);
   EXPECT_EQ(ParseSize("2MB"), 2'000'000);
+  EXPECT_EQ(ParseSize("1,000,000"), 1'000'000);
+  EXPECT_EQ(ParseSize("1,024.5 KiB"), 1'049'088);
   EXPECT_EQ(ParseSize("1.5 gib"), 3 << 29);
   EXPECT_EQ(ParseSize("9007199254740991"), kMaxNumber);
-  for (const char* bad :
-       {"", "KiB", "-1", "1.5", "1..2MB", "12K", "9007199254740992", "99999999999999999999PiB"}) {
+  for (const char* bad : {"", "KiB", "-1", "1.5", "1..2MB", "12K", "1,5MB", "0,500MB", "1,00,000",
+                          "1000,000", "1.0,000", "9007199254740992", "99999999999999999999PiB"}) {
     EXPECT_THROW(ParseSize(bad), InputError) << bad;
   }
 }
