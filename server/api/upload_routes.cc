@@ -5,11 +5,11 @@
 
 #include "checker/operations/check.h"
 #include "checker/reports/report_json.h"
-#include "checker/support/compression.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "server/api/names.h"
 #include "server/api/plan_hash.h"
+#include "server/api/posted_file.h"
 #include "server/api/report_request.h"
 #include "server/api/routes.h"
 #include "server/api/views.h"
@@ -17,65 +17,6 @@
 
 namespace memreuse::api {
 namespace {
-
-struct OpenedFile {
-  store::Blob packed;  // As the user had it; only if it is to be stored.
-  std::string plain;   // Unwrapped.
-};
-
-using FileAction = std::function<void(const CallPtr&, OpenedFile)>;
-
-// What is left is the file as the user had it, which may itself be compressed.
-std::string UndoContentEncoding(const http::Request& request, std::string body,
-                                std::uint64_t max_bytes) {
-  const std::string coding = http::LowerCase(request.Header("content-encoding").value_or(""));
-  if (coding.empty() || coding == "identity") return body;
-  if (coding != "gzip" && coding != "x-gzip" && coding != "zstd") {
-    throw Refusal(415, "unsupported", "Content-Encoding may be gzip or zstd, not " + Quote(coding));
-  }
-  if (!IsCompressed(body)) throw InputError("", "the body is not " + coding + ", as it says it is");
-  return Decompress(body, max_bytes);
-}
-
-OpenedFile OpenFile(const Call& call, std::string body, std::uint64_t max_bytes) {
-  if (body.empty())
-    throw InputError(
-        "", "the body is empty; send the file itself, as curl does with --data-binary @FILE");
-  body = UndoContentEncoding(call.request(), std::move(body), max_bytes);
-  OpenedFile file;
-  if (!call.project.empty()) file.packed = store::Pack(body);
-  file.plain = Unwrap(std::move(body), max_bytes);
-  return file;
-}
-
-// Goes on here if the file is small, and in `large_pool` if not. Only decompressing it can tell.
-void WithFile(const CallPtr& call, ThreadPool& large_pool, const FileAction& action) {
-  const std::uint64_t max_bytes = call->context.options.max_input_bytes;
-  std::optional<OpenedFile> small;
-  try {
-    if (call->body.size() <= ThreadPools::kLargeBytes) {
-      // Only a compressed body can turn out large, and be needed again.
-      std::string body = IsCompressed(call->body) ? call->body : std::move(call->body);
-      small = OpenFile(*call, std::move(body), std::min(max_bytes, ThreadPools::kLargeBytes));
-    }
-  } catch (const TooLargeError&) {
-    if (max_bytes <= ThreadPools::kLargeBytes) throw;
-  }
-  if (small) return action(call, std::move(*small));
-  Continue(large_pool, call, [action, max_bytes](const CallPtr& later) {
-    Attempt(later, [&](const CallPtr& same) {
-      action(same, OpenFile(*same, std::move(same->body), max_bytes));
-    });
-    ReleaseFreedMemory();
-  });
-}
-
-RunOptions OptionsOf(const Call& call) {
-  RunOptions options = RunOptions::FromQuery(call.query);
-  options.read.max_bytes = call.context.options.max_input_bytes;
-  options.read.max_nesting = call.context.options.max_nesting;
-  return options;
-}
 
 std::vector<std::string> AncestorsOf(const Query& query, const std::string& commit) {
   std::vector<std::string> ancestors;
