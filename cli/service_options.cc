@@ -60,6 +60,7 @@ client::ServiceClient ServiceArguments::Client() const {
   const client::ConnectionOptions connection{
       .url = client::ParseServerUrl(server),
       .ca_file = ca_file,
+      .proxy = proxy.empty() ? std::nullopt : std::optional(client::CheckedProxy(proxy)),
       .idle_timeout = std::chrono::milliseconds(std::lround(std::ceil(timeout_seconds * 1000)))};
   const std::string token = client::ProcessEnvironment("MEMREUSE_TOKEN");
   if (!token.empty() && !connection.url.tls && !connection.url.IsLoopback()) {
@@ -91,6 +92,11 @@ void AddServiceOptions(ServiceArguments& target, std::vector<Option>& options) {
                      .value_name = "FILE",
                      .help = "Trust the authorities in this PEM file, in place of the system's",
                      .environment = "MEMREUSE_CA_FILE"});
+  options.push_back({.names = "--proxy",
+                     .target = &target.proxy,
+                     .value_name = "URL",
+                     .help = "Connect through this proxy, or \"none\", whatever https_proxy says",
+                     .environment = "MEMREUSE_PROXY"});
   options.push_back({.names = "--retries",
                      .target = &target.retries,
                      .value_name = "N",

@@ -15,6 +15,7 @@ struct ServiceArguments {
   std::string server;
   std::string project;
   std::string ca_file;
+  std::string proxy;
   std::uint64_t retries = 4;
   double timeout_seconds = 120;
 

@@ -14,6 +14,7 @@
 #include "checker/support/input_error.h"
 #include "checker/support/json_writer.h"
 #include "checker/support/text.h"
+#include "cli/client/lost_uploads.h"
 #include "cli/client/series_names.h"
 #include "cli/client/upload.h"
 #include "cli/command.h"
@@ -29,8 +30,7 @@ struct SubmitArguments {
   std::string series;
   client::Revision revision;
   std::string ancestors;
-  bool gate = false;
-  bool upload_optional = false;
+  client::UploadPolicy policy;
   std::string format = "text";
   std::string output;
   std::string summary;
@@ -136,19 +136,23 @@ void FetchExplanation(const client::ServiceClient& service, const SubmitArgument
 }
 
 void UploadAll(const client::ServiceClient& service, const SubmitArguments& arguments, bool several,
-               std::vector<Submission>& submissions) {
+               std::vector<Submission>& submissions, client::LostUploads& lost) {
   const client::Revision revision = RevisionToSubmit(arguments);
   std::vector<client::NamedInput> inputs;
   inputs.reserve(submissions.size());
   for (const Submission& submission : submissions) inputs.push_back(submission.input);
   const std::vector<std::string> series =
       several ? client::SeriesNames(inputs, arguments.series) : std::vector{arguments.series};
-  std::string outage;  // Once the retries are spent, the other inputs do not wait them out again.
+  // Once the retries are spent, the other inputs do not wait them out again.
+  std::optional<client::ServiceError> outage;
   bool lacks_baseline = false;
   for (std::size_t i = 0; i < submissions.size(); ++i) {
     Submission& submission = submissions[i];
-    submission.error = outage;
-    if (!outage.empty()) continue;
+    if (outage) {
+      submission.error = outage->what();
+      lost.Add(*outage, std::cerr);
+      continue;
+    }
     client::Query query = CheckQuery(arguments);
     if (!series[i].empty()) query.emplace_back("series", series[i]);
     try {
@@ -157,10 +161,9 @@ void UploadAll(const client::ServiceClient& service, const SubmitArguments& argu
       if (run.has_baseline) FetchExplanation(service, arguments, run, submission);
       lacks_baseline |= !run.has_baseline;
     } catch (const client::ServiceError& error) {
-      std::cerr << (arguments.upload_optional ? "memreuse: warning: " : "memreuse: error: ")
-                << error.what() << '\n';
+      lost.Add(error, std::cerr);
       submission.error = error.what();
-      if (error.transient()) outage = submission.error;
+      if (error.transient()) outage = error;
     }
   }
   if (lacks_baseline && revision.shallow && revision.base.empty()) {
@@ -196,7 +199,8 @@ void WriteSubmissionJson(const Submission& submission, std::ostream& out) {
 }
 
 // Failures first, then changes.
-std::string SubmitSummary(const std::vector<Submission>& submissions) {
+std::string SubmitSummary(const std::vector<Submission>& submissions,
+                          const client::LostUploads& lost) {
   std::vector<std::pair<int, std::string>> sections;
   for (const Submission& submission : submissions) {
     const std::optional<client::StoredRun>& run = submission.run;
@@ -210,16 +214,17 @@ std::string SubmitSummary(const std::vector<Submission>& submissions) {
   }
   std::stable_sort(sections.begin(), sections.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });
-  std::string text;
+  const std::string notice = lost.Notice(submissions.size());
+  std::string text = notice.empty() ? "" : "**Not gated.** " + MarkdownSentence(notice) + "\n";
   for (const auto& section : sections) text += (text.empty() ? "" : "\n") + section.second;
   return text;
 }
 
-void WriteSubmissions(const SubmitArguments& arguments,
-                      const std::vector<Submission>& submissions) {
+void WriteSubmissions(const SubmitArguments& arguments, const std::vector<Submission>& submissions,
+                      const client::LostUploads& lost) {
   WriteOutput(arguments.output, [&](std::ostream& out) {
     if (arguments.format == "markdown") {
-      out << SubmitSummary(submissions);
+      out << SubmitSummary(submissions, lost);
       return;
     }
     for (const Submission& submission : submissions) {
@@ -228,20 +233,19 @@ void WriteSubmissions(const SubmitArguments& arguments,
   });
   if (arguments.summary.empty()) return;
   std::ofstream file(arguments.summary, std::ios::app);
-  file << (file.tellp() > 0 ? "\n" : "") << SubmitSummary(submissions) << std::flush;
+  file << (file.tellp() > 0 ? "\n" : "") << SubmitSummary(submissions, lost) << std::flush;
   if (!file) throw InputError(arguments.summary, "the summary cannot be written");
 }
 
 // A failing plan outranks a lost upload, so that a job which forgives status 3 still fails on it.
-int SubmitStatus(const SubmitArguments& arguments, const std::vector<Submission>& submissions) {
-  bool lost = false;
+int SubmitStatus(const SubmitArguments& arguments, const std::vector<Submission>& submissions,
+                 const client::LostUploads& lost) {
   for (const Submission& submission : submissions) {
     const std::optional<client::StoredRun>& run = submission.run;
     if (!submission.passed || (run && !run->passed)) return kExitFail;
-    if (arguments.gate && run && !run->gate_passed) return kExitFail;
-    lost |= !run;
+    if (arguments.policy.gate && run && !run->gate_passed) return kExitFail;
   }
-  return lost && !arguments.upload_optional ? kExitUnreachable : kExitPass;
+  return lost.FailTheJob() ? kExitUnreachable : kExitPass;
 }
 
 int RunSubmit(const SubmitArguments& arguments) {
@@ -263,9 +267,12 @@ int RunSubmit(const SubmitArguments& arguments) {
   if (submissions.empty()) return kExitRefused;
   std::error_code error;
   const bool several = paths.size() > 1 || std::filesystem::is_directory(arguments.files[0], error);
-  UploadAll(service, arguments, several, submissions);
-  WriteSubmissions(arguments, submissions);
-  return submissions.size() < paths.size() ? kExitRefused : SubmitStatus(arguments, submissions);
+  client::LostUploads lost(arguments.policy, client::DetectCiJob(client::ProcessEnvironment));
+  UploadAll(service, arguments, several, submissions, lost);
+  WriteSubmissions(arguments, submissions, lost);
+  lost.Announce(submissions.size(), std::cerr);
+  return submissions.size() < paths.size() ? kExitRefused
+                                           : SubmitStatus(arguments, submissions, lost);
 }
 
 void AddSubmitOptions(SubmitArguments& target, std::vector<Option>& options) {
@@ -279,9 +286,11 @@ void AddSubmitOptions(SubmitArguments& target, std::vector<Option>& options) {
        {"--ancestors", &target.ancestors, "A,B,...", "The first-parent line, nearest first"},
        {"--base", &revision.base, "COMMIT", "Compare with this commit, not the nearest ancestor"},
        {"--time", &revision.time, "TIME", "In place of the commit's time (RFC 3339)"},
-       {"--gate", &target.gate, "", "Also exit with 1 on a regression that is not accepted"},
-       {"--upload-optional", &target.upload_optional, "",
-        "If the service is down or refuses, let the offline verdict decide the status"},
+       {"--gate", &target.policy.gate, "", "Also exit with 1 on a regression that is not accepted"},
+       {"--allow-outage", &target.policy.allow_outage, "",
+        "If the service is down, or a fork's job has no token, let the offline verdict decide"},
+       {"--upload-optional", &target.policy.upload_optional, "",
+        "The same for any lost upload, even a wrong token or address"},
        {.names = "--format",
         .target = &target.format,
         .value_name = "FORMAT",
@@ -299,7 +308,7 @@ Command SubmitCommand() {
       .name = "submit",
       .summary = "Check plans, store them in a service, and compare each with its baseline",
       .examples = {"memreuse submit plan.json --server http://127.0.0.1:8080 --project demo",
-                   "memreuse submit xla_dump/ --gate --upload-optional --summary summary.md"},
+                   "memreuse submit xla_dump/ --gate --allow-outage --summary summary.md"},
       .options = {{.names = "files",
                    .target = &arguments->files,
                    .value_name = "FILE",

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <ctime>
+#include <filesystem>
 #include <sstream>
 
 namespace memreuse::client {
@@ -34,6 +35,17 @@ std::string ReadToEnd(int descriptor) {
       return text;
     }
   }
+}
+
+bool IsInCheckout(const std::string& folder) {
+  std::error_code error;
+  std::filesystem::path path = std::filesystem::canonical(folder, error);
+  if (error) return false;
+  while (!std::filesystem::exists(path / ".git", error)) {
+    if (!path.has_relative_path()) return false;
+    path = path.parent_path();
+  }
+  return true;
 }
 
 }  // namespace
@@ -74,8 +86,13 @@ std::optional<std::string> Git::Resolve(const std::string& name) const {
 }
 
 std::string Git::ErrorMessage() const {
-  const std::string text = Run({"rev-parse", "--verify", "HEAD"}, true).text;
-  return text.substr(0, text.find('\n'));
+  if (!IsInCheckout(folder_)) return "this folder is not in a git checkout";
+  const Output output = Run({"rev-parse", "--git-dir"}, true);
+  if (output.ok) return "the checkout has no commit yet";
+  // Git's reason, such as a checkout that another user owns, without its "fatal: ".
+  const std::string line = output.text.substr(0, output.text.find('\n'));
+  const std::size_t colon = line.find(": ");
+  return colon == std::string::npos ? line : "git cannot read the checkout" + line.substr(colon);
 }
 
 std::optional<GitCommit> Git::Read(const std::string& id) const {
@@ -100,25 +117,46 @@ std::vector<std::string> Git::FirstParentLine(const std::string& id, std::size_t
   return ids;
 }
 
-std::optional<std::string> Git::BranchHolding(const std::string& id) const {
-  for (const std::string pattern : {"main", "master", "*"}) {
+std::optional<std::string> Git::BranchHolding(const std::string& id, Branches among,
+                                              const std::string& preferred) const {
+  for (const std::string& pattern : std::vector<std::string>{preferred, "main", "master", "*"}) {
+    if (pattern.empty()) continue;
     // It answers "main~2", or "main~2^2" for what came in through a merge.
-    const Output output =
-        Run({"name-rev", "--name-only", "--no-undefined", "--refs=refs/heads/" + pattern,
-             "--refs=refs/remotes/origin/" + pattern, "--exclude=*/HEAD", id});
+    std::vector<std::string> question = {"name-rev", "--name-only", "--no-undefined",
+                                         "--exclude=*/HEAD",
+                                         "--refs=refs/remotes/origin/" + pattern};
+    if (among == Branches::kAll) question.push_back("--refs=refs/heads/" + pattern);
+    question.push_back(id);
+    const Output output = Run(std::move(question));
     if (!output.ok || output.text.find('^') != std::string::npos) continue;
-    constexpr std::string_view kRemote = "remotes/origin/";
-    const std::string name = output.text.substr(0, output.text.find('~'));
-    return name.starts_with(kRemote) ? name.substr(kRemote.size()) : name;
+    std::string name = output.text.substr(0, output.text.find('~'));
+    for (const std::string_view prefix : {"remotes/", "origin/"}) {
+      if (name.starts_with(prefix)) name.erase(0, prefix.size());
+    }
+    return name;
   }
   return std::nullopt;
 }
 
-std::optional<std::string> Git::CurrentBranch() const {
-  constexpr std::string_view kHeads = "refs/heads/";
-  const Output output = Run({"symbolic-ref", "--quiet", "HEAD"});
-  if (!output.ok || !output.text.starts_with(kHeads)) return std::nullopt;
-  return output.text.substr(kHeads.size());
+std::optional<std::string> Git::SymbolicRef(const std::string& ref,
+                                            const std::string& prefix) const {
+  const Output output = Run({"symbolic-ref", "--quiet", ref});
+  if (!output.ok || !output.text.starts_with(prefix)) return std::nullopt;
+  return output.text.substr(prefix.size());
 }
+
+std::optional<std::string> Git::CurrentBranch() const { return SymbolicRef("HEAD", "refs/heads/"); }
+
+std::optional<std::string> Git::DefaultBranch() const {
+  if (auto name = SymbolicRef("refs/remotes/origin/HEAD", "refs/remotes/origin/")) return name;
+  const auto exists = [this](const std::string& name) {
+    return Resolve("refs/remotes/origin/" + name) || Resolve("refs/heads/" + name);
+  };
+  const bool has_main = exists("main");
+  if (has_main == exists("master")) return std::nullopt;
+  return has_main ? "main" : "master";
+}
+
+std::string Git::OriginUrl() const { return Run({"config", "--get", "remote.origin.url"}).text; }
 
 }  // namespace memreuse::client

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,22 +22,29 @@ class Git {
 
   // The full id of a commit. None if git is missing, this is no checkout, or it has no such commit.
   std::optional<std::string> Resolve(const std::string& name) const;
-  // Why Resolve("HEAD") gives none, in git's words.
+  // Why Resolve("HEAD") gives none.
   std::string ErrorMessage() const;
   // These take full ids.
   std::optional<GitCommit> Read(const std::string& id) const;
   // Up to `count` commits from `id` on, as far as the clone reaches.
   std::vector<std::string> FirstParentLine(const std::string& id, std::size_t count) const;
-  // A branch that has the commit on its first-parent line; main or master if they do.
-  std::optional<std::string> BranchHolding(const std::string& id) const;
+  // A branch that has the commit on its first-parent line; `preferred`, main or master if they do.
+  enum class Branches : std::uint8_t { kAll, kOfOrigin };
+  std::optional<std::string> BranchHolding(const std::string& id, Branches among,
+                                           const std::string& preferred) const;
 
   std::optional<std::string> CurrentBranch() const;
+  // What origin/HEAD names; failing that, main or master if just one of them exists.
+  std::optional<std::string> DefaultBranch() const;
+  std::string OriginUrl() const;  // Empty if there is none.
 
  private:
   struct Output {
     bool ok = false;
     std::string text;  // With no line end at its end.
   };
+  // The rest of the name that the symbolic ref points to, if that starts with `prefix`.
+  std::optional<std::string> SymbolicRef(const std::string& ref, const std::string& prefix) const;
   Output Run(std::vector<std::string> arguments, bool with_errors = false) const;
 
   std::string folder_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/client/branch.h"
+
 namespace memreuse::client {
 namespace {
 
@@ -42,6 +44,16 @@ void TakeFromJob(const CiJob& job, Revision& revision) {
   revision.ancestors = std::move(line);
 }
 
+// What the plans were built from, where git does not know the commit that is to be recorded.
+std::string BuiltCommit(const std::string& recorded, const std::optional<std::string>& head,
+                        const CiJob& job) {
+  for (const Ref& ref : {job.ref, job.source, job.trigger}) {
+    if (recorded.size() >= 7 && ref.commit.starts_with(recorded)) return ref.commit;
+  }
+  // Any other name, such as a build number, is a label for what is checked out.
+  return job.StartedElsewhere() ? "" : head.value_or("");
+}
+
 }  // namespace
 
 std::string FullCommitId(const std::string& name, const Git& git) {
@@ -51,11 +63,11 @@ std::string FullCommitId(const std::string& name, const Git& git) {
 Revision DetectRevision(Revision given, const Git& git, const Environment& variable) {
   Revision revision = std::move(given);
   const std::optional<std::string> head = git.Resolve("HEAD");
-  const CiJob job = DetectCiJob(variable, head.value_or(""));
+  const CiJob job = DetectCiJob(variable);
   const std::optional<std::string> known =
       revision.commit.empty() ? head : ResolveTyped(revision.commit, git);
   if (revision.commit.empty() && !head) {
-    revision.commit = job.commit;
+    revision.commit = job.StartedElsewhere() ? job.trigger.commit : job.ref.commit;
     revision.git_error = git.ErrorMessage();
   }
   // Typed ancestors are matched with typed commits letter for letter.
@@ -66,12 +78,16 @@ Revision DetectRevision(Revision given, const Git& git, const Environment& varia
     if (revision.time.empty()) revision.time = commit->time;
     if (!revision.ancestors) TraceAncestors(*commit, git, job, revision);
   }
-  if (revision.commit == job.commit) TakeFromJob(job, revision);
+  if (revision.commit == job.ref.commit) TakeFromJob(job, revision);
 
-  if (revision.branch.empty()) revision.branch = job.branch;
-  if (revision.branch.empty() && known == head) revision.branch = git.CurrentBranch().value_or("");
-  if (revision.branch.empty() && known) {
-    revision.branch = git.BranchHolding(*known).value_or("detached");
+  if (revision.branch.empty() && (known || !job.ref.name.empty())) {
+    revision.branch =
+        DetectBranch(known ? *known : BuiltCommit(revision.commit, head, job), git, job);
+  }
+  revision.default_branch = job.default_branch;
+  // A clone's idea of the default may be stale, so it counts only for a run on that branch.
+  if (revision.default_branch.empty() && known && git.DefaultBranch() == revision.branch) {
+    revision.default_branch = revision.branch;
   }
   return revision;
 }

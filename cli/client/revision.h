@@ -21,6 +21,7 @@ struct Revision {
   std::string branch;
   std::string time;
   std::string base;
+  std::string default_branch;
   std::optional<std::vector<std::string>> ancestors;  // Empty for a first commit.
   bool shallow = false;                               // The clone ends before the line does.
   std::string git_error;  // Why git could not help, if it was asked and could not.

@@ -60,7 +60,7 @@ std::string ServiceClient::Post(const std::string& route, const Query& query,
 ServiceError ServiceClient::NotTheService() const {
   return {connection_.url.ToString() +
               ": the answer is not a memreuse service's; is the address right?",
-          false};
+          Failure::kRefused};
 }
 
 std::string ServiceClient::Send(HttpRequest request) const {
@@ -68,23 +68,25 @@ std::string ServiceClient::Send(HttpRequest request) const {
   request.headers.emplace_back(fmt::format("User-Agent: memreuse/{}", Version()));
   if (!token_.empty()) request.headers.emplace_back("Authorization: Bearer " + token_);
   for (std::uint64_t attempt = 0;; ++attempt) {
-    std::string failure = connection_.url.ToString() + ": ";
-    bool transient = false;
+    std::string message = connection_.url.ToString() + ": ";
+    Failure failure = Failure::kRefused;
     std::chrono::milliseconds delay = BackOff(attempt);
     try {
       HttpResponse response = Exchange(connection_, request);
       if (response.status / 100 == 2) return std::move(response.body);
-      failure += Refusal(response);
-      transient = IsTransient(response.status);
+      message += Refusal(response);
+      const bool lacks_token = response.status == 401 && token_.empty();
+      failure = lacks_token ? Failure::kNoToken : FailureOf(response.status);
       if (response.retry_after) delay = *response.retry_after;
     } catch (const ServiceError& error) {
-      failure += error.what();
-      transient = error.transient();
+      message += error.what();
+      failure = error.failure();
     }
-    if (!transient || attempt >= retries_ || delay > kMaxRetryDelay) {
-      throw ServiceError(failure, transient);
+    if (!ServiceError(message, failure).transient() || attempt >= retries_ ||
+        delay > kMaxRetryDelay) {
+      throw ServiceError(message, failure);
     }
-    wait_(failure, delay);
+    wait_(message, delay);
   }
 }
 

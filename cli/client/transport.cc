@@ -90,36 +90,58 @@ ServiceError TransferError(CURL* curl, CURLcode code, std::string detail) {
   curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
   if (tunnel_status >= 300) {
     return {"the proxy refused: HTTP " + std::to_string(tunnel_status),
-            IsTransient(static_cast<int>(tunnel_status))};
+            FailureOf(static_cast<int>(tunnel_status))};
   }
   switch (code) {
     case CURLE_COULDNT_RESOLVE_HOST:
-      return {"cannot find the host: " + detail, true};
-    case CURLE_COULDNT_RESOLVE_PROXY:
+      return {"cannot find the host: " + detail, Failure::kOutage};
     case CURLE_COULDNT_CONNECT:
-      return {"cannot connect: " + detail, true};
+      return {"cannot connect: " + detail, Failure::kOutage};
+    case CURLE_COULDNT_RESOLVE_PROXY:
+      return {"cannot connect: " + detail, Failure::kGarbled};
     case CURLE_PEER_FAILED_VERIFICATION:
       return {
           "its certificate is not accepted: " + detail + " (--ca-file names a private authority)",
-          false};
+          Failure::kRefused};
     case CURLE_SSL_CONNECT_ERROR:
-      return {"the TLS handshake failed: " + detail, true};
+      return {"the TLS handshake failed: " + detail, Failure::kGarbled};
     case CURLE_SSL_CACERT_BADFILE:
     case CURLE_URL_MALFORMAT:
-      return {"cannot connect: " + detail, false};
+      return {"cannot connect: " + detail, Failure::kRefused};
     case CURLE_SEND_ERROR:
-      return {"sending failed: " + detail, true};
+      return {"sending failed: " + detail, Failure::kOutage};
     case CURLE_ABORTED_BY_CALLBACK:
-      return {"no answer came: the connection timed out", true};
+      return {"no answer came: the connection timed out", Failure::kOutage};
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_GOT_NOTHING:
+    case CURLE_RECV_ERROR:
+    case CURLE_PARTIAL_FILE:
+      return {"no answer came: " + detail, Failure::kOutage};
     default:
-      return {"no answer came: " + detail, true};
+      return {"no answer came: " + detail, Failure::kGarbled};
   }
 }
 
 }  // namespace
 
-bool IsTransient(int status) {
-  return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505);
+std::string CheckedProxy(const std::string& text) {
+  if (text == "none") return "";
+  const std::size_t end = text.find("://");
+  const std::string scheme = end == std::string::npos ? "http" : text.substr(0, end);
+  constexpr std::array kSchemes = {"http", "https", "socks4", "socks4a", "socks5", "socks5h"};
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
+  if (std::ranges::find(kSchemes, scheme) == kSchemes.end() ||
+      curl_url_set(url.get(), CURLUPART_URL, text.c_str(),
+                   CURLU_NON_SUPPORT_SCHEME | CURLU_GUESS_SCHEME) != CURLUE_OK) {
+    throw InputError("--proxy", "it must be an address such as http://HOST:PORT, or none");
+  }
+  return text;
+}
+
+Failure FailureOf(int status) {
+  const bool passes =
+      status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505);
+  return passes ? Failure::kOutage : Failure::kRefused;
 }
 
 HttpResponse Exchange(const ConnectionOptions& connection, const HttpRequest& request) {
@@ -146,6 +168,10 @@ HttpResponse Exchange(const ConnectionOptions& connection, const HttpRequest& re
   }
   curl_easy_setopt(curl, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
   if (connection.url.tls) SetTrust(curl, connection.ca_file);
+  if (connection.proxy) {
+    curl_easy_setopt(curl, CURLOPT_PROXY, connection.proxy->c_str());
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+  }
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS,
                    static_cast<long>(std::min(connection.idle_timeout, kMaxConnectTime).count()));
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, IdleTimer::OnProgress);
@@ -159,9 +185,10 @@ HttpResponse Exchange(const ConnectionOptions& connection, const HttpRequest& re
   if (code == CURLE_SSL_CACERT_BADFILE && !connection.ca_file.empty()) {
     throw BadCaFile(connection.ca_file);
   }
-  if (code != CURLE_OK) throw TransferError(curl, code, detail.data());
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  // A proxy that refuses a large body often hangs up on it, which is a refusal and no outage.
+  if (code != CURLE_OK && status < 400) throw TransferError(curl, code, detail.data());
   response.status = static_cast<int>(status);
   response.retry_after = ParseRetryAfter(ResponseHeader(curl, "Retry-After"));
   response.location = ResponseHeader(curl, "Location");

@@ -1,8 +1,9 @@
 // One HTTP exchange on a connection of its own. It knows no routes, and does not retry. libcurl
-// does the work, and takes its proxy from http_proxy, https_proxy, all_proxy and no_proxy.
+// does the work.
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -13,22 +14,32 @@
 
 namespace memreuse::client {
 
+enum class Failure : std::uint8_t {
+  kOutage,   // The service is down, busy or out of reach.
+  kGarbled,  // What answered speaks no TLS or HTTP that we know: as likely a wrong address.
+  kNoToken,  // It wants a token, and none was sent.
+  kRefused,
+};
+
 // The service could not be reached, or refused: exit status 3.
 class ServiceError : public std::runtime_error {
  public:
-  ServiceError(const std::string& message, bool transient)
-      : std::runtime_error(message), transient_(transient) {}
+  ServiceError(const std::string& message, Failure failure)
+      : std::runtime_error(message), failure_(failure) {}
 
+  Failure failure() const { return failure_; }
   // Whether a retry may succeed.
-  bool transient() const { return transient_; }
+  bool transient() const { return failure_ == Failure::kOutage || failure_ == Failure::kGarbled; }
 
  private:
-  bool transient_;
+  Failure failure_;
 };
 
 struct ConnectionOptions {
   ServerUrl url;
   std::string ca_file;  // Empty: the system's authorities.
+  // From CheckedProxy(). Without one, http_proxy, https_proxy, all_proxy and no_proxy decide.
+  std::optional<std::string> proxy;
   // The longest silence, not a deadline: a slow but steady upload may take any time.
   std::chrono::milliseconds idle_timeout = std::chrono::minutes(2);
 };
@@ -46,8 +57,12 @@ struct HttpResponse {
   std::string body;
 };
 
-// Whether a retry may succeed after this HTTP status.
-bool IsTransient(int status);
+// Reads "[SCHEME://][USER:PASSWORD@]HOST[:PORT]", or "none", which gives an empty text. Throws
+// InputError, which never repeats a password.
+std::string CheckedProxy(const std::string& text);
+
+// kOutage or kRefused, for an HTTP status that is no success.
+Failure FailureOf(int status);
 
 // Over TLS, the certificate must be trusted and name the host. Throws ServiceError if no whole
 // answer comes, and InputError if `ca_file` cannot be read.

@@ -180,6 +180,20 @@ TEST_F(ServiceClientTest, GoesThroughTheProxyUnlessNoProxyNamesTheHost) {
   EXPECT_EQ(ClientOf(server).Get("/x", {}), "direct");
 }
 
+TEST_F(ServiceClientTest, TheProxyOptionOutranksTheVariables) {
+  const ScriptedServer proxy({Says(200, "proxied")});
+  const ScriptedServer server({Says(200, "direct")});
+  setenv("no_proxy", "127.0.0.1", 1);
+  connection_.proxy = CheckedProxy("127.0.0.1:" + proxy.port());
+  EXPECT_EQ(ClientOf(server).Get("/x", {}), "proxied");
+  unsetenv("no_proxy");
+  setenv("http_proxy", ("http://127.0.0.1:" + proxy.port()).c_str(), 1);
+  connection_.proxy = CheckedProxy("none");
+  EXPECT_EQ(ClientOf(server).Get("/x", {}), "direct");
+  EXPECT_THROW(CheckedProxy("ftp://127.0.0.1"), InputError);
+  EXPECT_THROW(CheckedProxy("127.0.0.1:port"), InputError);
+}
+
 TEST_F(ServiceClientTest, AsksTheProxyForATunnelWithoutShowingItTheToken) {
   ScriptedServer proxy({Says(502), Says(407)});
   const ScriptedServer server(std::vector<Scripted>{});
