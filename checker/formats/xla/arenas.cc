@@ -6,6 +6,9 @@
 #include <map>
 #include <string>
 #include <tuple>
+#include <vector>
+
+#include "checker/formats/xla/arena_names.h"
 
 namespace memreuse::xla {
 namespace {
@@ -16,7 +19,7 @@ std::string WithIndex(std::string name, std::string_view index) {
   return name;
 }
 
-std::string ArenaName(const Allocation& allocation, const NamedValue* result) {
+std::string IdOf(const Allocation& allocation, const NamedValue* result) {
   if (allocation.temp) {
     return allocation.color == 0 ? "temp" : fmt::format("temp/color{}", allocation.color);
   }
@@ -39,7 +42,7 @@ bool StaysOutside(const Program& program, const Allocation& allocation, const Gr
 
 struct NamedAllocation {
   std::string name;
-  const Allocation* allocation = nullptr;
+  ArenaSource source;
 };
 
 // The dump lists allocations by size, which changes from build to build; these are in name order.
@@ -53,27 +56,30 @@ std::vector<NamedAllocation> NameAllocations(const Program& program, const Graph
   std::vector<NamedAllocation> named;
   for (std::size_t i = 0; i < allocations.size(); ++i) {
     if (StaysOutside(program, allocations[i], graph)) continue;
-    named.push_back({ArenaName(allocations[i], result_in[i]), &allocations[i]});
+    named.push_back({IdOf(allocations[i], result_in[i]), {&allocations[i], result_in[i]}});
   }
   std::ranges::stable_sort(named, {}, [](const NamedAllocation& each) {
     const std::string_view name = each.name;
-    return std::tuple(!each.allocation->temp, name.front(), name.size(), name);
+    return std::tuple(!each.source.allocation->temp, name.front(), name.size(), name);
   });
   return named;
 }
 
 }  // namespace
 
-void PlaceValues(const Program& program, Document& document) {
+void PlaceValues(const Program& program, const Origins& origins, Document& document) {
   const std::vector<NamedAllocation> named = NameAllocations(program, document.graph);
   Plan& plan = document.plan;
   plan.arenas.clear();
   if (named.empty() || named.front().name != "temp") {
     plan.arenas.push_back({.id = "temp", .size = 0});
   }
+  std::vector<ArenaSource> sources(plan.arenas.size());
   plan.placements.emplace();
   std::map<std::string_view, int> times_used;
-  for (const auto& [name, allocation] : named) {
+  for (const auto& [name, source] : named) {
+    const Allocation* allocation = source.allocation;
+    sources.push_back(source);
     const int time = ++times_used[name];
     const std::string id = time == 1 ? name : fmt::format("{}#{}", name, time);
     const auto arena = static_cast<ArenaId>(plan.arenas.size());
@@ -84,6 +90,7 @@ void PlaceValues(const Program& program, Document& document) {
           {.tensor = value, .arena = arena, .offset = program.values()[value].offset});
     }
   }
+  NameArenas(program, origins, sources, plan.arenas);
   for (Tensor& tensor : document.graph.tensors) tensor.external = !tensor.arena;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 namespace memreuse::xla {
 namespace {
@@ -94,18 +93,13 @@ const Node& BehindBitcasts(const Computation& computation, std::size_t position)
 
 }  // namespace
 
-const Computation* InPlaceJudge::FusedBy(const Instruction& instruction) const {
-  if (instruction.opcode != "fusion" || instruction.callees.empty()) return nullptr;
-  return program_.module() == nullptr ? nullptr : program_.module()->Find(instruction.callees[0]);
-}
-
 const std::vector<Tie>& InPlaceJudge::TiesOf(const Instruction& instruction) {
   if (const auto known = ties_.find(&instruction); known != ties_.end()) return known->second;
   std::vector<Tie> ties = instruction.declared_ties;
   // On an asynchronous operation the indices may be those of the operation that it wraps.
   for (Tie& tie : ties) tie.required = !instruction.IsAsynchronous();
   AddOwnTies(instruction, ties);
-  if (const Computation* fused = FusedBy(instruction)) AddFusedTies(*fused, ties);
+  if (const Computation* fused = program_.FusedBy(instruction)) AddFusedTies(*fused, ties);
   std::erase_if(ties, [&](const Tie& tie) { return tie.operand >= instruction.operands.size(); });
   return ties_[&instruction] = std::move(ties);
 }
@@ -160,15 +154,14 @@ Verdict InPlaceJudge::Judge(const Instruction& instruction, const Read& read,
 
 Verdict InPlaceJudge::JudgeFusion(const Instruction& fusion, std::uint64_t operand,
                                   std::string_view output_index) {
-  const Computation* fused = FusedBy(fusion);
+  const Computation* fused = program_.FusedBy(fusion);
   if (fused == nullptr) return Unknown("without the module text, the fusion's inside is unknown");
   const Path& path = PathOf(fusion, *fused, operand);
   const Node& root = fused->nodes[fused->root];
   if (path.verdict.safety != Safety::kSafe || root.opcode != "tuple") return path.verdict;
   // An output that does not come from the operand may be written in another order than it is read.
-  std::size_t output = root.inputs.size();
-  std::from_chars(output_index.data(), output_index.data() + output_index.size(), output);
-  if (output < root.inputs.size() && path.reached[root.inputs[output]]) return {};
+  const std::optional<std::size_t> output = fused->Output(output_index);
+  if (output && !output_index.empty() && path.reached[*output]) return {};
   return Unknown("it feeds another of the fusion's outputs, not this one");
 }
 

@@ -41,7 +41,6 @@ class InPlaceJudge {
     std::vector<bool> reached;  // By node.
   };
 
-  const Computation* FusedBy(const Instruction& instruction) const;
   void AddFusedTies(const Computation& fused, std::vector<Tie>& ties);
   const Path& PathOf(const Instruction& fusion, const Computation& fused, std::uint64_t parameter);
   Verdict JudgeInside(const Instruction& fusion, const Node& node, std::size_t operand);

@@ -36,7 +36,7 @@ void AppendNames(Scanner list, std::vector<std::string_view>& names) {
 
 void ReadAttribute(std::string_view key, Scanner value, Instruction& instruction) {
   if (key == "metadata") {
-    instruction.op_name = QuotedAfter(value.rest(), "op_name=\"");
+    instruction.metadata = ParseMetadata(value);
   } else if (key == "kind") {
     instruction.kind = value.rest();
   } else if (key == "index" && instruction.opcode == "get-tuple-element") {

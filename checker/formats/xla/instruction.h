@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "checker/formats/text/scanner.h"
+#include "checker/formats/xla/metadata.h"
 
 namespace memreuse::xla {
 
@@ -29,8 +30,8 @@ struct Instruction {
   std::uint64_t number = 0;  // A parameter's, or the element that get-tuple-element takes.
   std::string_view kind;     // A fusion's.
   std::string_view target;   // A custom call's.
-  std::string_view op_name;  // The framework's name for it.
   std::string_view body;     // A loop's; also among the callees.
+  Metadata metadata;
   bool root = false;
   bool disjoint_regions = false;  // Its author vouches that what it updates is not read again.
 

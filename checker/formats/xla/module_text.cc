@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "checker/model/limits.h"
 #include "checker/support/text.h"
@@ -21,12 +22,6 @@ void CheckArity(const Instruction& instruction, const Scanner& line) {
   }
 }
 
-// FileNames, StackFrames and the like: a title of one word, and numbered rows.
-bool IsDebugTable(std::string_view line) {
-  const bool numbered = line.front() >= '0' && line.front() <= '9';
-  return !line.ends_with('{') && (numbered || line.find_first_of(" %=") == line.npos);
-}
-
 }  // namespace
 
 const Node* Computation::Parameter(std::uint64_t number) const {
@@ -34,10 +29,18 @@ const Node* Computation::Parameter(std::uint64_t number) const {
   return found == parameters.end() ? nullptr : &nodes[found->second];
 }
 
+std::optional<std::size_t> Computation::Output(std::string_view index) const {
+  if (nodes[root].opcode != "tuple" || index.empty()) return root;
+  std::size_t element = nodes[root].inputs.size();
+  std::from_chars(index.data(), index.data() + index.size(), element);
+  if (element >= nodes[root].inputs.size()) return std::nullopt;
+  return nodes[root].inputs[element];
+}
+
 Module::Module(std::string_view text) {
   Lines lines(text, "module text");
   ReadHeader(lines.Next());
-  while (!lines.done() && IsDebugTable(lines.text())) lines.Advance();
+  frames_ = StackFrames(lines);
   bool has_entry = false;
   while (!lines.done()) {
     Scanner opening = lines.Next();

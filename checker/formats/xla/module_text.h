@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -25,6 +26,8 @@ struct Computation {
   std::size_t depth = 0;  // Of the computations that it calls, one inside another.
 
   const Node* Parameter(std::uint64_t number) const;  // Null if there is none.
+  // The node that computes the result at `index`: an operand of a root tuple, else the root.
+  std::optional<std::size_t> Output(std::string_view index) const;
 };
 
 class Module {
@@ -37,6 +40,7 @@ class Module {
   const Computation* Find(std::string_view name) const;  // Not null for a callee of this module.
   // Results that take the place of a donated parameter, whose number is the tie's operand.
   const std::vector<Tie>& donations() const { return donations_; }
+  const StackFrames& frames() const { return frames_; }
 
  private:
   void ReadHeader(Scanner line);
@@ -44,6 +48,7 @@ class Module {
 
   std::string_view name_;
   std::vector<Tie> donations_;
+  StackFrames frames_;
   std::vector<Computation> computations_;
   std::unordered_map<std::string_view, std::size_t> by_name_;
   std::size_t entry_ = 0;

@@ -129,6 +129,16 @@ std::optional<Step> Program::StepOf(std::string_view instruction) const {
   return found->second;
 }
 
+const Operation* Program::MakerOf(TensorId value) const {
+  const std::optional<Step> step = StepOf(values()[value].origin.instruction);
+  return step ? &steps_[*step] : nullptr;
+}
+
+const Computation* Program::FusedBy(const Instruction& instruction) const {
+  if (instruction.opcode != "fusion" || instruction.callees.empty()) return nullptr;
+  return module_ == nullptr ? nullptr : module_->Find(instruction.callees[0]);
+}
+
 std::span<const NamedValue> Program::ValuesAt(std::string_view instruction) const {
   const auto found = values_at_.find(instruction);
   if (found == values_at_.end()) return {};

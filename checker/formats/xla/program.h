@@ -67,6 +67,9 @@ class Program {
   const std::vector<const Computation*>& shared() const { return shared_; }
 
   std::optional<Step> StepOf(std::string_view instruction) const;
+  const Operation* MakerOf(TensorId value) const;  // Null if it is not scheduled.
+  // Null if it is no fusion, or the module text is missing.
+  const Computation* FusedBy(const Instruction& instruction) const;
   // The values that go by this instruction's name, by index.
   std::span<const NamedValue> ValuesAt(std::string_view instruction) const;
   std::optional<TensorId> ValueAt(std::string_view instruction, std::string_view index) const;

@@ -10,6 +10,7 @@
 #include "checker/formats/xla/arenas.h"
 #include "checker/formats/xla/in_place.h"
 #include "checker/formats/xla/lives.h"
+#include "checker/formats/xla/origins.h"
 #include "checker/formats/xla/parts.h"
 #include "checker/formats/xla/program.h"
 #include "checker/formats/xla/unverified.h"
@@ -34,7 +35,9 @@ class Translator {
     for (const std::vector<TensorId>& buffer : sets_.buffers) PermitHandOvers(buffer);
     AddOutputs();
     graph().same_address = sets_.required;
-    PlaceValues(program_, document_);
+    const Origins origins(program_);
+    origins.Annotate(graph());
+    PlaceValues(program_, origins, document_);
     AddUnverifiedNotes(program_, graph());
     return std::move(document_);
   }
@@ -45,8 +48,7 @@ class Translator {
   void AddTensor(TensorId id) {
     const Value& value = values_[id];
     const Allocation& allocation = program_.assignment().allocations[value.allocation];
-    const std::optional<Step> step = program_.StepOf(value.origin.instruction);
-    const Operation* maker = step ? &program_.steps()[*step] : nullptr;
+    const Operation* maker = program_.MakerOf(id);
     const auto made_by = [&](std::string_view opcode) {
       if (maker != nullptr && maker->instruction != nullptr) return maker->Is(opcode);
       return allocation.values.front() == id;
@@ -71,7 +73,7 @@ class Translator {
     Kernel kernel{.id = std::string(operation.name)};
     if (const Instruction* instruction = operation.instruction) {
       kernel.op = AsUtf8(instruction->target.empty() ? instruction->opcode : instruction->target);
-      kernel.attrs = TextAttribute("op_name", instruction->op_name);
+      kernel.attrs = TextAttribute("op_name", instruction->metadata.op_name);
     }
     // A parameter's bytes are there before its instruction, which does nothing.
     for (const TensorId value : operation.defines) {
