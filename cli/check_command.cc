@@ -11,6 +11,7 @@
 #include "checker/support/text.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/source_files.h"
 #include "web/assets.h"
 
 namespace memreuse {
@@ -74,8 +75,10 @@ class CheckRun {
  private:
   CheckOutcome CheckOne(const std::string& path) const {
     CheckOutcome outcome;
-    outcome.input.options = {
-        .source = InputName(path), .colour = WantsColour(settings_.output), .page = OfflinePage()};
+    outcome.input.options = {.source = InputName(path),
+                             .colour = WantsColour(settings_.output),
+                             .page = OfflinePage(),
+                             .find_source = SourcesNear(path)};
     try {
       std::unique_ptr<CheckedPlan> plan =
           CheckInput(LoadInput(path, settings_.read, settings_.plan), options_);

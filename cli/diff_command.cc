@@ -5,6 +5,7 @@
 #include "checker/support/input_error.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/source_files.h"
 
 namespace memreuse {
 namespace {
@@ -38,7 +39,11 @@ int RunDiff(const DiffArguments& arguments) {
   const auto new_plan = CheckInput(LoadDiffSide(arguments.new_path, arguments.read), options);
   const PlanDiff diff = DiffPlans(*old_plan, *new_plan);
   WriteOutput(arguments.output, [&](std::ostream& out) {
-    DiffFormatNamed(arguments.format).write(diff, WantsColour(arguments.output), out);
+    DiffFormatNamed(arguments.format)
+        .write(diff,
+               {.colour = WantsColour(arguments.output),
+                .find_source = SourcesNear(arguments.new_path)},
+               out);
   });
   return DiffPasses(diff, arguments.gate) ? kExitPass : kExitFail;
 }

@@ -38,7 +38,7 @@ std::string FindingsOfExample(const RuleDefinition& reference, bool colour) {
   std::ostringstream text;
   for (const Finding& finding :
        Check(ReadInput(std::string(reference.example)), options).findings) {
-    WriteFindingText(finding, colour, text);
+    WriteFindingText(finding, {.colour = colour}, text);
   }
   return std::move(text).str();
 }

@@ -116,12 +116,15 @@ void ValidatePlan(const Graph& graph, const Plan& plan) {
     if (!holds) throw InputError(fmt::format("/plan/{}/{}", list, index), cause());
   };
   const auto too_large = [] { return "a number is above the limit of 2^53 - 1"; };
+  std::set<std::string_view> names;
   for (std::size_t i = 0; i < plan.arenas.size(); ++i) {
     const Arena& arena = plan.arenas[i];
     require(arena.alignment > 0, "arenas", i, [] { return "the least alignment is 1, not 0"; });
     require(std::max({arena.alignment, arena.size.value_or(0), arena.capacity.value_or(0)}) <=
                 kMaxNumber,
             "arenas", i, too_large);
+    require(arena.name.empty() || names.insert(arena.name).second, "arenas", i,
+            [&] { return "another arena has the name " + Quote(arena.name) + " too"; });
   }
   std::set<std::pair<std::uint64_t, std::optional<StreamId>>> slots;
   for (std::size_t i = 0; i < plan.workspace_slots.size(); ++i) {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <string_view>
 #include <tuple>
-#include <unordered_map>
 
 #include "checker/analysis/byte_ranges.h"
+#include "checker/analysis/provenance.h"
 #include "checker/diff/timeline.h"
 
 namespace memreuse::diff {
@@ -89,9 +88,8 @@ class CauseFinder {
   const Graph& GraphOf(Side side) const { return plans_[side]->document().graph; }
 
   void FindPeaks() {
-    std::unordered_map<std::string_view, std::size_t> index;
-    for (std::size_t i = 0; i < diff_.arenas.size(); ++i) index.emplace(diff_.arenas[i].id, i);
     for (const Side side : {kOld, kNew}) {
+      const ArenaIndex index = IndexArenas(diff_, side == kOld);
       for (const ArenaReport& report : plans_[side]->report().arenas) {
         const std::size_t i = index.at(report.id);
         const ArenaUsage& usage = plans_[side]->usage()[context_of_[side].size()];
@@ -254,6 +252,7 @@ class CauseFinder {
       const std::optional<TensorId>& tensor = candidate.tensor[side];
       if (!tensor) continue;
       (side == kOld ? cause.old_tensor : cause.new_tensor) = StateOf(side, *tensor);
+      cause.provenance = ProvenanceOf(plans_[side]->analysis(), *tensor);
       for (const KernelId producer : plans_[side]->analysis().Producers(*tensor)) {
         cause.op = GraphOf(side).kernels[producer].op;
       }
@@ -287,6 +286,15 @@ class CauseFinder {
 };
 
 }  // namespace
+
+ArenaIndex IndexArenas(const PlanDiff& diff, bool is_old) {
+  ArenaIndex index;
+  for (std::size_t i = 0; i < diff.arenas.size(); ++i) {
+    const ArenaDiff& arena = diff.arenas[i];
+    if (const auto& state = is_old ? arena.old_arena : arena.new_arena) index.emplace(state->id, i);
+  }
+  return index;
+}
 
 void FindCauses(const CheckedPlan& old_plan, const CheckedPlan& new_plan, const Matching& matching,
                 PlanDiff& diff) {

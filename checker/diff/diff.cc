@@ -10,29 +10,41 @@
 #include "checker/diff/causes.h"
 #include "checker/diff/labelled_graph.h"
 #include "checker/diff/matching.h"
+#include "checker/model/arena_identity.h"
 
 namespace memreuse {
 namespace diff {
 namespace {
 
-std::vector<ArenaDiff> PairArenas(const Report& old_report, const Report& new_report) {
+std::vector<ArenaDiff> CompareArenas(const Report& old_report, const Report& new_report) {
   std::vector<ArenaDiff> arenas;
-  std::unordered_map<std::string_view, std::size_t> index;
-  const auto add = [&](const Report& report, std::optional<ArenaState> ArenaDiff::*state,
-                       std::int64_t sign) {
-    for (const ArenaReport& arena : report.arenas) {
-      const auto [entry, is_first] = index.emplace(arena.id, arenas.size());
-      if (is_first) arenas.push_back({.id = arena.id});
-      ArenaDiff& pair = arenas[entry->second];
-      pair.*state = ArenaState{arena.id, arena.size, arena.lower_bound, arena.peak_live};
-      pair.waste_known &= arena.waste_known;
-      pair.delta_bytes += sign * static_cast<std::int64_t>(arena.size);
-      pair.lower_bound_delta_bytes += sign * static_cast<std::int64_t>(arena.lower_bound);
-    }
+  const auto add = [&](const ArenaReport& arena, std::size_t index,
+                       std::optional<ArenaState> ArenaDiff::*state, std::int64_t sign) {
+    if (index == arenas.size()) arenas.push_back({.id = arena.id, .name = arena.name});
+    ArenaDiff& pair = arenas[index];
+    pair.*state = ArenaState{arena.id, arena.size, arena.lower_bound, arena.peak_live};
+    pair.waste_known &= arena.waste_known;
+    pair.delta_bytes += sign * static_cast<std::int64_t>(arena.size);
+    pair.lower_bound_delta_bytes += sign * static_cast<std::int64_t>(arena.lower_bound);
   };
-  add(new_report, &ArenaDiff::new_arena, 1);
-  add(old_report, &ArenaDiff::old_arena, -1);
+  for (const ArenaReport& arena : new_report.arenas)
+    add(arena, arenas.size(), &ArenaDiff::new_arena, 1);
+  const auto partners = PairArenas(KeysOf(new_report.arenas), KeysOf(old_report.arenas));
+  for (std::size_t i = 0; i < partners.size(); ++i)
+    add(old_report.arenas[i], partners[i].value_or(arenas.size()), &ArenaDiff::old_arena, -1);
   return arenas;
+}
+
+// Names are believed as long as they show the same graph.
+Matching BestMatching(const CheckedPlan& old_plan, const CheckedPlan& new_plan) {
+  const Graph& old_graph = old_plan.document().graph;
+  const Graph& new_graph = new_plan.document().graph;
+  Matching matching = MatchGraphs(old_plan.analysis(), new_plan.analysis());
+  bool same = SameGraph(old_graph, new_graph, matching);
+  for (TensorId a = 0; same && a < old_graph.tensors.size(); ++a)
+    same = old_graph.tensors[a].id == new_graph.tensors[matching.tensors.NewOf(a)].id;
+  if (same) return matching;
+  return MatchRenamed(old_plan, new_plan).value_or(std::move(matching));
 }
 
 KernelChanges CompareKernels(const Graph& old_graph, const Graph& new_graph,
@@ -70,7 +82,9 @@ struct Numbering {
 
 // A hash of what a plan decides, apart from addresses. An arena's size counts only where it leaves
 // room above its tensors, since the rest follows from them.
-Hash PlanSettings(const CheckedPlan& checked, const Matching& matching, bool is_old) {
+Hash PlanSettings(const CheckedPlan& checked, const Matching& matching, const PlanDiff& diff,
+                  bool is_old) {
+  const ArenaIndex index = IndexArenas(diff, is_old);
   const Plan& plan = checked.document().plan;
   const Numbering kernel{matching.kernels, is_old};
   Hash sum = 0;
@@ -78,14 +92,14 @@ Hash PlanSettings(const CheckedPlan& checked, const Matching& matching, bool is_
     const Arena& arena = plan.arenas[id];
     const Bytes size = checked.layout().ArenaSize(id);
     const Bytes end = checked.layout().HighestEnd(id);
-    sum += Mix(HashText(arena.id), arena.alignment, arena.capacity.value_or(~Bytes{0}),
+    sum += Mix(index.at(arena.id), arena.alignment, arena.capacity.value_or(~Bytes{0}),
                size == end || size == RoundUp(end, arena.alignment) ? ~Bytes{0} : size);
   }
   for (const Sync& sync : plan.syncs) {
     sum += Mix(kernel(sync.from), kernel(sync.to), sync.event.value_or(~Hash{0}));
   }
   for (const WorkspaceSlot& slot : plan.workspace_slots) {
-    sum += Mix(slot.index, slot.stream.value_or(~Hash{0}), HashText(plan.arenas[slot.arena].id),
+    sum += Mix(slot.index, slot.stream.value_or(~Hash{0}), index.at(plan.arenas[slot.arena].id),
                slot.offset, slot.size);
   }
   return sum;
@@ -110,14 +124,17 @@ bool ReservationsDiffer(const CheckedPlan& old_plan, const CheckedPlan& new_plan
 
 // A finding is the same if its rule and its tensors are, whichever of them is now written first.
 // One with no tensors is known by its kernels and its arena.
-std::vector<Hash> FindingKeys(const CheckedPlan& plan, const Matching& matching, bool is_old) {
+std::vector<Hash> FindingKeys(const CheckedPlan& plan, const Matching& matching,
+                              const PlanDiff& diff, bool is_old) {
+  const ArenaIndex index = IndexArenas(diff, is_old);
   const Numbering tensor{matching.tensors, is_old};
   const Numbering kernel{matching.kernels, is_old};
   std::vector<Hash> keys;
   for (const Finding& finding : plan.report().findings) {
     const bool about_arena = finding.rule == Rule::kOverBudget ||
                              finding.rule == Rule::kOverCapacity || finding.tensors.empty();
-    Hash sum = about_arena ? HashText(finding.arena.value_or("")) : 0;
+    Hash sum = 0;
+    if (about_arena && finding.arena) sum = index.at(*finding.arena) + 1;
     if (!about_arena) {
       for (const TensorId id : finding.tensor_ids) sum += Mix(tensor(id));
     } else if (!finding.arena) {
@@ -156,8 +173,8 @@ std::vector<Finding> FindingsOnlyIn(const Report& report, const std::vector<Hash
 
 void CompareFindings(const CheckedPlan& old_plan, const CheckedPlan& new_plan,
                      const Matching& matching, PlanDiff& diff) {
-  const std::vector<Hash> olds = FindingKeys(old_plan, matching, true);
-  const std::vector<Hash> news = FindingKeys(new_plan, matching, false);
+  const std::vector<Hash> olds = FindingKeys(old_plan, matching, diff, true);
+  const std::vector<Hash> news = FindingKeys(new_plan, matching, diff, false);
   diff.new_findings = FindingsOnlyIn(new_plan.report(), news, old_plan.report(), olds);
   diff.fixed_findings = FindingsOnlyIn(old_plan.report(), olds, new_plan.report(), news);
   diff.findings_complete =
@@ -170,18 +187,18 @@ void CompareFindings(const CheckedPlan& old_plan, const CheckedPlan& new_plan,
 PlanDiff DiffPlans(const CheckedPlan& old_plan, const CheckedPlan& new_plan) {
   const Graph& old_graph = old_plan.document().graph;
   const Graph& new_graph = new_plan.document().graph;
-  const diff::Matching matching = diff::MatchGraphs(old_plan.analysis(), new_plan.analysis());
+  const diff::Matching matching = diff::BestMatching(old_plan, new_plan);
   PlanDiff result{.old_passed = old_plan.report().passed,
                   .new_passed = new_plan.report().passed,
                   .graph_changed = !diff::SameGraph(old_graph, new_graph, matching),
-                  .arenas = diff::PairArenas(old_plan.report(), new_plan.report()),
+                  .arenas = diff::CompareArenas(old_plan.report(), new_plan.report()),
                   .kernels = diff::CompareKernels(old_graph, new_graph, matching)};
   diff::FindCauses(old_plan, new_plan, matching, result);
   diff::CompareFindings(old_plan, new_plan, matching, result);
   result.plan_changed =
       result.tensors.moved > 0 ||
-      diff::PlanSettings(old_plan, matching, true) !=
-          diff::PlanSettings(new_plan, matching, false) ||
+      diff::PlanSettings(old_plan, matching, result, true) !=
+          diff::PlanSettings(new_plan, matching, result, false) ||
       diff::ReservationsDiffer(old_plan, new_plan, matching.tensors) ||
       (!result.graph_changed && std::ranges::any_of(result.arenas, &ArenaDiff::Differs));
   return result;

@@ -5,10 +5,12 @@
 // structure and order, and the matching that leaves the fewest differences wins. Names win a tie.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "checker/analysis/analysis.h"
 #include "checker/diff/pairing.h"
+#include "checker/rules/check.h"
 
 namespace memreuse::diff {
 
@@ -20,7 +22,13 @@ struct Matching {
 
 Matching MatchGraphs(const Analysis& old_analysis, const Analysis& new_analysis);
 
-// Whether the two differ in nothing but names, `attrs` and the order of unordered lists.
+// Kernel by kernel, if that shows the two graphs to be the same.
+std::optional<Matching> MatchRenamed(const CheckedPlan& old_plan, const CheckedPlan& new_plan);
+
+// A hash of all that the rules read in a tensor, apart from the other tensors that it names.
+std::uint64_t HashOwnKeys(const Tensor& tensor);
+
+// Whether the two differ in nothing but names, locations, `attrs` and the order of unordered lists.
 bool SameGraph(const Graph& old_graph, const Graph& new_graph, const Matching& matching);
 
 }  // namespace memreuse::diff

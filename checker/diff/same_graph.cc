@@ -44,15 +44,8 @@ class Fingerprint {
   }
 
   Hash Of(const Tensor& tensor) const {
-    Hash hash = Mix(tensor.size, tensor.alignment, tensor.kind, tensor.preserve, tensor.external,
-                    tensor.container, tensor.unchecked, tensor.uncounted, Set(tensor.may_overwrite),
-                    static_cast<bool>(tensor.live), tensor.arena ? HashText(*tensor.arena) : 0);
-    if (tensor.alias) {
-      hash = Mix(hash, tensor.alias->kind, number_(tensor.alias->of), tensor.alias->offset);
-    }
-    if (tensor.live) {
-      for (const StepRange& steps : *tensor.live) hash += Mix(steps.first, steps.end);
-    }
+    Hash hash = Mix(HashOwnKeys(tensor), Set(tensor.may_overwrite));
+    if (tensor.alias) hash = Mix(hash, number_(tensor.alias->of));
     if (tensor.choice) {
       for (const Binding& binding : *tensor.choice) {
         hash += Mix(binding.kernel, number_(binding.of), 0);
@@ -75,6 +68,17 @@ class Fingerprint {
 };
 
 }  // namespace
+
+Hash HashOwnKeys(const Tensor& tensor) {
+  Hash hash = Mix(tensor.size, tensor.alignment, tensor.kind, tensor.preserve, tensor.external,
+                  tensor.container, tensor.unchecked, tensor.uncounted,
+                  static_cast<bool>(tensor.live), tensor.arena ? HashText(*tensor.arena) : 0);
+  if (tensor.alias) hash = Mix(hash, tensor.alias->kind, tensor.alias->offset);
+  if (tensor.live) {
+    for (const StepRange& steps : *tensor.live) hash += Mix(steps.first, steps.end);
+  }
+  return hash;
+}
 
 bool SameGraph(const Graph& old_graph, const Graph& new_graph, const Matching& matching) {
   const std::size_t in_order = matching.kernels_in_order.size();

@@ -4,6 +4,7 @@
 #include <ostream>
 #include <utility>
 
+#include "checker/model/arena_identity.h"
 #include "checker/operations/named_row.h"
 #include "checker/reports/diff/diff_report.h"
 
@@ -12,7 +13,8 @@ namespace memreuse {
 std::unique_ptr<CheckedPlan> CheckBaseline(LoadedInput input, CheckOptions options) {
   std::erase_if(options.budgets, [&](const Budget& budget) {
     return budget.arena &&
-           std::ranges::count(input.document.plan.arenas, *budget.arena, &Arena::id) == 0;
+           std::ranges::none_of(KeysOf(input.document.plan.arenas),
+                                [&](ArenaKey key) { return key.IsCalled(*budget.arena); });
   });
   return CheckInput(std::move(input), options);
 }
@@ -26,9 +28,13 @@ std::span<const DiffFormat> DiffFormats() {
   static constexpr DiffFormat kFormats[] = {
       {"text", "text/plain", "diff.txt", WriteDiffText},
       {"json", "application/json", "diff.json",
-       [](const PlanDiff& diff, bool, std::ostream& out) { out << DiffJson(diff) << '\n'; }},
+       [](const PlanDiff& diff, const ReportOptions&, std::ostream& out) {
+         out << DiffJson(diff) << '\n';
+       }},
       {"markdown", "text/markdown", "diff.md",
-       [](const PlanDiff& diff, bool, std::ostream& out) { WriteDiffMarkdown(diff, out); }},
+       [](const PlanDiff& diff, const ReportOptions&, std::ostream& out) {
+         WriteDiffMarkdown(diff, out);
+       }},
   };
   return kFormats;
 }

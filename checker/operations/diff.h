@@ -8,6 +8,7 @@
 
 #include "checker/diff/diff.h"
 #include "checker/operations/check.h"
+#include "checker/reports/report_options.h"
 
 namespace memreuse {
 
@@ -22,7 +23,7 @@ struct DiffFormat {
   std::string_view name;
   std::string_view media_type;
   std::string_view file_name;  // For a download.
-  void (*write)(const PlanDiff& diff, bool colour, std::ostream& out) = nullptr;
+  void (*write)(const PlanDiff& diff, const ReportOptions& options, std::ostream& out) = nullptr;
 };
 
 std::span<const DiffFormat> DiffFormats();

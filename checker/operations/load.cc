@@ -4,6 +4,7 @@
 
 #include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/native/plan_file.h"
+#include "checker/operations/plan.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -22,6 +23,10 @@ LoadedInput Load(InputFile file, ReadOptions options, std::optional<InputFile> p
     InFile(plan->name,
            [&] { ReplacePlan(ReadPlanFile(std::move(plan->bytes), document), document); });
     input.name += " with " + plan->name;
+  }
+  if (!options.planner.empty()) {
+    const Planner& planner = PlannerNamed(options.planner);
+    InFile(input.name, [&] { PlanIfUnplanned(planner, document); });
   }
   return input;
 }

@@ -9,6 +9,7 @@
 
 #include "checker/operations/named_row.h"
 #include "checker/planners/offline_plan.h"
+#include "checker/planners/problem.h"
 #include "checker/reports/text_report.h"
 #include "checker/support/text.h"
 
@@ -93,6 +94,27 @@ PlanResult PlanInput(const LoadedInput& input, const Planner& planner, const Pla
       InFile(input.name, [&] { return RunPlanner(planner, input.document, options); });
   assert(result.document || result.status != PlanStatus::kPlanned);
   return result;
+}
+
+void PlanIfUnplanned(const Planner& planner, Document& document) {
+  std::string note =
+      fmt::format("The input has a plan, so that is the one checked, not one by {}.", planner.name);
+  if (!document.plan.placements) {
+    note = fmt::format("The input has no plan. This one was made by the planner {}.", planner.name);
+    PlanResult result = RunPlanner(planner, document, {.reproducible = true});
+    if (!result.document) {
+      // The check of a plan that shares nothing shows what is wrong with the graph.
+      note = fmt::format("The input has no plan, and {} found none, so no bytes are reused here.",
+                         planner.name);
+      try {
+        result.document = PlannerNamed("bump").plan(document, {}).document;
+      } catch (const GraphFault& fault) {
+        throw InputError("", std::string("no plan can be safe: ") + fault.what());
+      }
+    }
+    document = std::move(result.document).value();
+  }
+  document.graph.assumptions.push_back(note);
 }
 
 void DescribePlan(const Planner& planner, const PlanResult& result, std::ostream& out) {

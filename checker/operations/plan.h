@@ -17,6 +17,10 @@ const Planner& PlannerNamed(std::string_view name);
 // The result has a document whenever its status is kPlanned.
 PlanResult PlanInput(const LoadedInput& input, const Planner& planner, const PlanOptions& options);
 
+// Gives a graph that has no plan a reproducible one, and says so in its assumptions. A plan that is
+// there stays, since replacing it would hide its faults.
+void PlanIfUnplanned(const Planner& planner, Document& document);
+
 // Whole lines: what the plan takes, or why there is none.
 void DescribePlan(const Planner& planner, const PlanResult& result, std::ostream& out);
 

@@ -18,8 +18,8 @@ namespace memreuse {
 namespace {
 
 void WriteAsText(const CheckedPlan& plan, const ReportOptions& options, std::ostream& out) {
-  WriteReportText(plan.report(), options.source, options.colour, out);
-  if (options.diff != nullptr) WriteDiffText(*options.diff, options.colour, out);
+  WriteReportText(plan.report(), options, out);
+  if (options.diff != nullptr) WriteDiffText(*options.diff, options, out);
 }
 
 // The report does not name its source, so that the same input always gives the same bytes.

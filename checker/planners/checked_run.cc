@@ -24,17 +24,8 @@ Document WithCapacities(Document document, const std::vector<Budget>& capacities
     for (Arena& arena : arenas) arena.capacity = capacity.size;
   }
   for (const Budget& capacity : capacities) {
-    if (!capacity.arena) continue;
-    const auto arena = std::ranges::find(arenas, *capacity.arena, &Arena::id);
-    if (arena == arenas.end()) {
-      std::vector<std::string_view> ids;
-      ids.reserve(arenas.size());
-      for (const Arena& known : arenas) ids.emplace_back(known.id);
-      throw InputError(
-          "", fmt::format("a capacity names arena {}, but there is none; the nearest is {}",
-                          Quote(*capacity.arena), Quote(Nearest(*capacity.arena, ids))));
-    }
-    arena->capacity = capacity.size;
+    if (capacity.arena)
+      arenas[ArenaCalled(document.plan, *capacity.arena, "capacity")].capacity = capacity.size;
   }
   return document;
 }

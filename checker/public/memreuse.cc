@@ -189,7 +189,7 @@ Outcome RunDiff(Input old_input, Input new_input, const DiffRequest& request) no
     const auto new_plan = CheckInput(Loaded(std::move(new_input)), options);
     const PlanDiff diff = DiffPlans(*old_plan, *new_plan);
     Outcome outcome = OutcomeOf(DiffPasses(diff, request.gate), new_plan->report());
-    outcome.output = Written(format.write, diff, request.colour);
+    outcome.output = Written(format.write, diff, ReportOptions{.colour = request.colour});
     return outcome;
   });
 }

@@ -7,17 +7,12 @@
 #include <string_view>
 
 #include "checker/analysis/mindspore/membuf_list.h"
+#include "checker/reports/source_lines.h"
 #include "checker/rules/check.h"
 
 namespace memreuse {
 
 struct PlanDiff;
-
-// A file of the user's that is at hand.
-struct SourceFile {
-  std::string path;  // From the repository's root, if it is in one.
-  std::string text;
-};
 
 struct ReportOptions {
   std::string source;  // What the user calls the input, such as its path.
@@ -27,9 +22,8 @@ struct ReportOptions {
   std::optional<StepRange> kernels;  // Exports: only these steps.
   // Exports: if set, it shows an observer the block lists of the planner that made the plan.
   std::function<void(const best_fit::Observer&)> block_lists;
-  std::string_view page;  // The page that the HTML report fills. Only the program has one.
-  // If set, it finds a file that the input names: `source`, or a location's.
-  std::function<const SourceFile*(const std::string& file)> find_source;
+  std::string_view page;     // The page that the HTML report fills. Only the program has one.
+  SourceFinder find_source;  // For `source`, and the files that locations name.
 };
 
 // One input of several. `plan` is null, and `refusal` says why, if it could not be read.

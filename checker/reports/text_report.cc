@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <set>
 
 #include "checker/support/text.h"
 
@@ -61,7 +62,7 @@ void WriteGroupRow(std::string_view label, const std::vector<PeakGroup>& groups,
   WriteRow(label, groups.size() > kTextPeakGroups ? text + ", ..." : text, out);
 }
 
-void WritePeakText(const ArenaReport& arena, std::ostream& out) {
+void WritePeakText(const ArenaReport& arena, const SourceFinder& find, std::ostream& out) {
   if (arena.peak_tensors.empty()) return;
   WriteRow("at the peak",
            fmt::format("{} live + {} padding + {} in holes", FormatNumber(arena.used_bytes),
@@ -69,6 +70,7 @@ void WritePeakText(const ArenaReport& arena, std::ostream& out) {
            out);
   Bytes whole = 0;
   for (const PeakGroup& group : arena.by_kind) whole += group.bytes;
+  WriteGroupRow("by location", arena.by_location, whole, out);
   WriteGroupRow("by scope", arena.by_scope, whole, out);
   WriteGroupRow("by op", arena.by_op, whole, out);
   WriteGroupRow("by kind", arena.by_kind, whole, out);
@@ -76,16 +78,21 @@ void WritePeakText(const ArenaReport& arena, std::ostream& out) {
   out << fmt::format("  largest of {} at the peak:\n",
                      FormatCount(arena.peak_tensor_count, "tensor"));
   const std::size_t width = FormatNumber(arena.peak_tensors.front().bytes).size();
+  std::set<std::string> quoted;
   for (const PeakTensor& tensor : std::span(arena.peak_tensors).first(shown)) {
-    out << fmt::format("    {:>{}}  {:>6}  {}  {}, steps [{}, {})\n", FormatNumber(tensor.bytes),
+    out << fmt::format("    {:>{}}  {:>6}  {}  {}, steps [{}, {}){}\n", FormatNumber(tensor.bytes),
                        width, ShareText(tensor.bytes, whole), Quote(tensor.id),
                        Printable(tensor.op.empty() ? tensor.kind : tensor.op), tensor.live.first,
-                       tensor.live.end);
+                       tensor.live.end, ProvenanceSuffix(tensor.provenance, Printable));
+    if (const auto& location = tensor.provenance.location;
+        location && quoted.insert(LocationText(*location)).second)
+      WriteQuotedLine(tensor.provenance, find, width + 14, out);
   }
 }
 
-void WriteArenaText(const ArenaReport& arena, bool colour, std::ostream& out) {
-  out << Painted("arena " + Quote(arena.id), kAnsiBold, colour) << '\n';
+void WriteArenaText(const ArenaReport& arena, const ReportOptions& options, std::ostream& out) {
+  out << Painted("arena " + ArenaLabel(arena.id, arena.name, Quote), kAnsiBold, options.colour)
+      << '\n';
   WriteRow("size", BytesText(arena.size), out);
   WriteLimitRow("capacity", arena.capacity, arena.size, out);
   WriteLimitRow("budget", arena.budget, arena.size, out);
@@ -101,11 +108,12 @@ void WriteArenaText(const ArenaReport& arena, bool colour, std::ostream& out) {
                : fmt::format("{}, {} of the size", BytesText(arena.waste()),
                              ShareText(arena.waste(), arena.size)),
            out);
-  WritePeakText(arena, out);
+  WritePeakText(arena, options.find_source, out);
   out << '\n';
 }
 
-void WriteArenasText(const std::vector<ArenaReport>& arenas, bool colour, std::ostream& out) {
+void WriteArenasText(const std::vector<ArenaReport>& arenas, const ReportOptions& options,
+                     std::ostream& out) {
   std::vector<const ArenaReport*> order;
   order.reserve(arenas.size());
   for (const ArenaReport& arena : arenas) order.push_back(&arena);
@@ -114,17 +122,27 @@ void WriteArenasText(const std::vector<ArenaReport>& arenas, bool colour, std::o
     std::rotate(order.begin(), order.begin() + kTextDetailedArenas, order.end());
     out << Painted(fmt::format("{:>15} {:>15} {:>15} {:>15}  smaller arenas", "size", "peak live",
                                "lower bound", "waste"),
-                   kAnsiBold, colour)
+                   kAnsiBold, options.colour)
         << '\n';
     for (const ArenaReport* arena : std::span(order).first(order.size() - kTextDetailedArenas)) {
       out << fmt::format("{:>15} {:>15} {:>15} {:>15}  {}\n", FormatNumber(arena->size),
                          FormatNumber(arena->peak_live), FormatNumber(arena->lower_bound),
-                         WasteText(*arena), Quote(arena->id));
+                         WasteText(*arena), ArenaLabel(arena->id, arena->name, Quote));
     }
     out << '\n';
     order.erase(order.begin(), order.end() - kTextDetailedArenas);
   }
-  for (const ArenaReport* arena : order) WriteArenaText(*arena, colour, out);
+  for (const ArenaReport* arena : order) WriteArenaText(*arena, options, out);
+}
+
+void WriteTotalText(const Report& report, bool colour, std::ostream& out) {
+  if (!report.total_budget) return;
+  Bytes total = 0;
+  for (const ArenaReport& arena : report.arenas) total += arena.size;
+  out << Painted("all arenas", kAnsiBold, colour) << '\n';
+  WriteRow("size", BytesText(total), out);
+  WriteLimitRow("budget", report.total_budget, total, out);
+  out << '\n';
 }
 
 }  // namespace
@@ -165,26 +183,48 @@ std::string Headline(const Report& report) {
   return !report.passed && rules.empty() ? text + "; warnings fail under --strict" : text;
 }
 
-void WriteFindingText(const Finding& finding, bool colour, std::ostream& out) {
+void WriteQuotedLine(const Provenance& provenance, const SourceFinder& find, std::size_t indent,
+                     std::ostream& out) {
+  const std::string line = provenance.location ? QuotedLine(*provenance.location, find) : "";
+  if (!line.empty()) out << std::string(indent, ' ') << line << '\n';
+}
+
+std::string ProvenanceSuffix(const Provenance& provenance, std::string (*name)(std::string_view)) {
+  return provenance.empty() ? "" : " (" + ProvenanceText(provenance, name) + ")";
+}
+
+std::string ArenaLabel(std::string_view id, std::string_view stable_name,
+                       std::string (*name)(std::string_view)) {
+  return stable_name.empty() || stable_name == id ? name(id)
+                                                  : name(id) + " (" + name(stable_name) + ")";
+}
+
+void WriteFindingText(const Finding& finding, const ReportOptions& options, std::ostream& out) {
+  const bool colour = options.colour;
   out << Painted(fmt::format("{}[{}]", SeverityName(finding.rule), RuleName(finding.rule)),
                  IsError(finding.rule) ? kAnsiRed : kAnsiYellow, colour)
       << ": " << Painted(finding.message.text(), kAnsiBold, colour) << '\n';
+  if (!finding.provenance.empty()) {
+    out << Painted("  at:   ", kAnsiCyan, colour) << ProvenanceText(finding.provenance, Printable)
+        << '\n';
+    WriteQuotedLine(finding.provenance, options.find_source, 8, out);
+  }
   for (const Message& note : finding.notes)
     out << Painted("  note: ", kAnsiCyan, colour) << note.text() << '\n';
   out << Painted("  fix:  ", kAnsiGreen, colour) << finding.fix.text() << '\n';
 }
 
-void WriteReportText(const Report& report, const std::string& source, bool colour,
-                     std::ostream& out) {
+void WriteReportText(const Report& report, const ReportOptions& options, std::ostream& out) {
+  const bool colour = options.colour;
   const std::string verdict =
       Painted(Headline(report), report.passed ? kAnsiGreen : kAnsiRed, colour);
-  out << (source.empty() ? "" : Printable(source) + ": ") << verdict << '\n';
+  out << (options.source.empty() ? "" : Printable(options.source) + ": ") << verdict << '\n';
   out << fmt::format(
       "  {}{}, {}, {}\n\n", report.name.empty() ? "" : "graph " + Quote(report.name) + ": ",
       FormatCount(report.totals.kernels, "kernel"), FormatCount(report.totals.tensors, "tensor"),
       FormatCount(report.arenas.size(), "arena"));
   for (const Finding& finding : report.findings) {
-    WriteFindingText(finding, colour, out);
+    WriteFindingText(finding, options, out);
     out << '\n';
   }
   if (const std::uint64_t hidden =
@@ -206,7 +246,8 @@ void WriteReportText(const Report& report, const std::string& source, bool colou
   if (report.runtime) {
     out << Painted("runtime: ", kAnsiBold, colour) << RuntimeText(*report.runtime) << "\n\n";
   }
-  WriteArenasText(report.arenas, colour, out);
+  WriteArenasText(report.arenas, options, out);
+  WriteTotalText(report, colour, out);
 }
 
 }  // namespace memreuse

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checker/model/arena_identity.h"
 #include "checker/rules/findings.h"
 #include "checker/rules/summary.h"
 #include "checker/support/input_error.h"
@@ -14,18 +15,12 @@ namespace {
 
 void RequireCheckable(const Plan& plan, const CheckOptions& options) {
   if (!plan.placements) {
-    throw InputError(
-        "",
-        "there is no plan to check, only a graph with no placements; `memreuse plan` makes one");
+    throw InputError("",
+                     "there is no plan to check, only a graph with no placements; `memreuse plan` "
+                     "makes one, as does --planner");
   }
-  std::vector<std::string_view> ids;
-  ids.reserve(plan.arenas.size());
-  for (const Arena& arena : plan.arenas) ids.emplace_back(arena.id);
   for (const Budget& budget : options.budgets) {
-    if (!budget.arena || std::ranges::count(ids, *budget.arena) > 0) continue;
-    throw InputError(
-        "budget", fmt::format("the plan has no arena {}; the nearest is {}", Quote(*budget.arena),
-                              Quote(Nearest(*budget.arena, ids))));
+    if (budget.arena) ArenaCalled(plan, *budget.arena, "budget");
   }
 }
 
@@ -61,6 +56,18 @@ Report RunRules(const CheckContext& context) {
 }
 
 }  // namespace
+
+ArenaId ArenaCalled(const Plan& plan, std::string_view text, const std::string& place) {
+  std::vector<std::string_view> known;
+  for (ArenaId id = 0; id < plan.arenas.size(); ++id) {
+    const Arena& arena = plan.arenas[id];
+    if (ArenaKey{arena.id, arena.name}.IsCalled(text)) return id;
+    known.emplace_back(arena.id);
+    if (!arena.name.empty()) known.emplace_back(arena.name);
+  }
+  throw InputError(place, fmt::format("the plan has no arena {}; the nearest is {}", Quote(text),
+                                      Quote(Nearest(text, known))));
+}
 
 Budget ParseBudget(std::string_view text) {
   const std::size_t equals = text.rfind('=');

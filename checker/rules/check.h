@@ -20,6 +20,9 @@ struct Budget {
   Bytes size = 0;
 };
 
+// The arena with this id or name. Throws InputError at `place`, naming the nearest.
+ArenaId ArenaCalled(const Plan& plan, std::string_view text, const std::string& place);
+
 // Reads "[ARENA=]SIZE". Throws InputError.
 Budget ParseBudget(std::string_view text);
 

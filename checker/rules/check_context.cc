@@ -1,5 +1,6 @@
 #include "checker/rules/check_context.h"
 
+#include "checker/model/arena_identity.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -36,7 +37,9 @@ std::optional<Bytes> CheckContext::BudgetOf(ArenaId arena) const {
   std::optional<Bytes> own;
   std::optional<Bytes> general;
   for (const Budget& budget : options.budgets) {
-    if (budget.arena && *budget.arena != plan.arenas[arena].id) continue;
+    if (budget.arena &&
+        !ArenaKey{plan.arenas[arena].id, plan.arenas[arena].name}.IsCalled(*budget.arena))
+      continue;
     std::optional<Bytes>& least = budget.arena ? own : general;
     least = std::min(least.value_or(budget.size), budget.size);
   }

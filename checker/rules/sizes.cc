@@ -1,4 +1,6 @@
 // Whether everything fits: workspaces in slots, tensors in arenas, arenas in memories and budgets.
+#include <algorithm>
+
 #include "checker/rules/findings.h"
 #include "checker/support/text.h"
 
@@ -123,6 +125,33 @@ void CheckRuntimeLimit(const CheckContext& context, std::string_view name,
   });
 }
 
+void CheckTotalBudget(const CheckContext& context, Findings& findings) {
+  if (!context.options.total_budget) return;
+  const Bytes budget = *context.options.total_budget;
+  Bytes total = 0;
+  Bytes bound = 0;
+  for (ArenaId arena = 0; arena < context.plan.arenas.size(); ++arena) {
+    total = std::min(total + context.layout.ArenaSize(arena), Bytes{1} << 63);
+    bound = std::min(bound + context.usage[arena].lower_bound, Bytes{1} << 63);
+  }
+  if (total <= budget) {
+    const Bytes others = total - context.layout.ArenaSize(0);
+    return CheckRuntimeLimit(context, "share of the total budget", budget - others, findings);
+  }
+  findings.Add(Rule::kOverBudget, [&] {
+    return Finding{
+        .message =
+            Say("the arenas take {} together, which is {} more than the total budget of {}",
+                FormatCount(total, "byte"), FormatNumber(total - budget), FormatNumber(budget)),
+        .fix = Say(
+            bound <= budget
+                ? "their lower bounds add up to {}, so a tighter plan may fit; try `memreuse plan`"
+                : "their lower bounds add up to {}, so no plan that keeps each tensor in its arena "
+                  "can fit; shrink those at the peaks",
+            FormatCount(bound, "byte"))};
+  });
+}
+
 void CheckSizes(const CheckContext& context, Findings& findings) {
   CheckBounds(context, findings);
   CheckSlots(context, findings);
@@ -132,6 +161,7 @@ void CheckSizes(const CheckContext& context, Findings& findings) {
   }
   CheckRuntimeLimit(context, "capacity", context.plan.arenas[0].capacity, findings);
   CheckRuntimeLimit(context, "budget", context.BudgetOf(0), findings);
+  CheckTotalBudget(context, findings);
 }
 
 }  // namespace
@@ -177,7 +207,8 @@ RuleDefinition OverBudgetRule() {
   return {.rule = Rule::kOverBudget,
           .summary = "an arena is larger than its budget",
           .explanation =
-              "The arena's size exceeds a --budget. A budget without an arena's name applies to "
+              "The arena's size exceeds a --budget, or the sum of the arenas exceeds the "
+              "--total-budget. A budget without an arena's id or name applies to "
               "each arena that has none of its own.",
           .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 2048}],

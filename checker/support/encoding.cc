@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 
 #include <array>
 #include <span>
@@ -62,6 +63,11 @@ std::string ToUtf8(std::string_view bytes, const std::string& encoding) {
       fmt::format("byte {}", source - bytes.data()),
       fmt::format("the {} text {}", encoding,
                   status == U_TRUNCATED_CHAR_FOUND ? "is cut off" : "has a broken character"));
+}
+
+std::u16string ToUtf16(std::string_view utf8) {
+  const icu::UnicodeString text = icu::UnicodeString::fromUTF8(utf8);
+  return {text.getBuffer(), static_cast<std::size_t>(text.length())};
 }
 
 }  // namespace memreuse

@@ -14,4 +14,7 @@ std::optional<std::string> DetectWideEncoding(std::string_view bytes);
 // `bytes` as UTF-8; a byte-order mark is kept. Throws InputError if a character is broken.
 std::string ToUtf8(std::string_view bytes, const std::string& encoding);
 
+// Broken characters become U+FFFD.
+std::u16string ToUtf16(std::string_view utf8);
+
 }  // namespace memreuse

@@ -95,9 +95,8 @@ void GetDiff(const CallPtr& call) {
              if (format.name == "json") {
                same->SendJson(200, [&](JsonWriter& json) { WriteDiffJson(diff, json); });
              } else {
-               same->SendFile(format.media_type, format.file_name, [&](std::ostream& out) {
-                 format.write(diff, /*colour=*/false, out);
-               });
+               same->SendFile(format.media_type, format.file_name,
+                              [&](std::ostream& out) { format.write(diff, {}, out); });
              }
            });
 }

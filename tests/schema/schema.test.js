@@ -22,6 +22,10 @@ const everyKey = structuredClone(safe);
 everyKey.graph.tensors.push({ id: "inner", size: 0, unchecked: true, uncounted: true });
 everyKey.graph.fixed_addresses = "compile it again";
 everyKey.graph.faults = [{ rule: "overlap", reason: "a reason", fix: "a fix", tensors: ["inner"] }];
+for (const item of [everyKey.graph.tensors[0], everyKey.graph.kernels[0]]) {
+  Object.assign(item, { location: { file: "model.py", line: 4, column: 2, attrs: {} }, scope: "a/b" });
+}
+everyKey.plan.arenas[0].name = "weights";
 everyKey.plan.runtime = {
   target: "tflm",
   version: "1",

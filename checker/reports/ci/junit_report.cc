@@ -56,6 +56,8 @@ void WriteJunitFindings(const Report& report, Rule rule, std::ostream& out) {
     if (finding.rule != rule) continue;
     if (listed++ == 0) headline = JunitText(finding.message.text());
     body += fmt::format("{}: {}\n", SeverityName(rule), JunitText(finding.message.text()));
+    if (!finding.provenance.empty())
+      body += "  at: " + ProvenanceText(finding.provenance, JunitText) + '\n';
     if (!finding.fix.empty()) body += "  fix: " + JunitText(finding.fix.text()) + '\n';
   }
   if (report.Count(rule) > listed)

@@ -51,9 +51,10 @@ void WriteArenaTable(const Report& report, std::ostream& out) {
          "|---|--:|--:|--:|--:|--:|\n";
   for (std::size_t i = 0; i < std::min(arenas.size(), kRows); ++i) {
     const ArenaReport& arena = *arenas[i];
-    out << fmt::format("| {} | {} | {} | {} | {} | {} |\n", MarkdownCell(arena.id),
-                       FormatNumber(arena.size), FormatNumber(arena.lower_bound), WasteText(arena),
-                       limit(arena.capacity), limit(arena.budget));
+    out << fmt::format("| {} | {} | {} | {} | {} | {} |\n",
+                       ArenaLabel(arena.id, arena.name, MarkdownCell), FormatNumber(arena.size),
+                       FormatNumber(arena.lower_bound), WasteText(arena), limit(arena.capacity),
+                       limit(arena.budget));
   }
   if (arenas.size() > kRows) {
     out << '\n' << FormatCount(arenas.size() - kRows, "smaller arena") << " left out.\n";

@@ -2,7 +2,10 @@
 
 #include <cctype>
 #include <filesystem>
+#include <map>
 #include <ostream>
+#include <utility>
+#include <vector>
 
 #include "checker/reports/ci/ci_reports.h"
 #include "checker/reports/report_json.h"
@@ -25,8 +28,28 @@ void WriteSarifMessage(std::string_view key, std::string_view text, JsonWriter& 
   json.Key(key).BeginObject().Field("text", escaped).EndObject();
 }
 
-std::string ArtifactUri(const ReportInput& input) {
-  const std::string path = std::filesystem::path(InputTitle(input)).lexically_normal().string();
+// What a result points at: its line of the user's program, or else the input.
+struct SarifPlace {
+  std::string path;
+  std::uint64_t line = 1;  // Code scanning drops a result that has none.
+  std::uint64_t column = 0;
+  const SourceFile* source = nullptr;  // If the line is known, and at hand.
+};
+
+SarifPlace SarifPlaceOf(const ReportInput& input, const Finding* finding) {
+  const bool located = finding != nullptr && finding->provenance.location &&
+                       !finding->provenance.location->file.empty();
+  const Location location =
+      located ? *finding->provenance.location : Location{.file = InputTitle(input)};
+  const SourceFinder& find = input.options.find_source;
+  const SourceFile* file = find ? find(location.file) : nullptr;
+  SarifPlace place = {.path = file != nullptr ? file->path : location.file};
+  if (location.line == 0) return place;
+  return {place.path, location.line, location.column, file};
+}
+
+std::string ArtifactUri(const std::string& file) {
+  const std::string path = std::filesystem::path(file).lexically_normal().string();
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const unsigned char letter : path) {
     const bool plain = std::isalnum(letter) != 0 ||
@@ -36,11 +59,12 @@ std::string ArtifactUri(const ReportInput& input) {
   return uri;
 }
 
-// Code scanning drops a result that has no line, so each points at the file's first.
-void WriteSarifLocation(const ReportInput& input, const Finding* finding, JsonWriter& json) {
+void WriteSarifLocation(const SarifPlace& place, const Finding* finding, JsonWriter& json) {
   json.Key("locations").BeginArray().BeginObject().Key("physicalLocation").BeginObject();
-  json.Key("artifactLocation").BeginObject().Field("uri", ArtifactUri(input)).EndObject();
-  json.Key("region").BeginObject().Field("startLine", 1).EndObject().EndObject();
+  json.Key("artifactLocation").BeginObject().Field("uri", ArtifactUri(place.path)).EndObject();
+  json.Key("region").BeginObject().Field("startLine", place.line);
+  if (place.column > 0) json.Field("startColumn", place.column);
+  json.EndObject().EndObject();
   if (finding != nullptr) {
     json.Key("logicalLocations").BeginArray();
     const auto list = [&json](const std::vector<std::string>& names, std::string_view kind) {
@@ -71,6 +95,28 @@ std::string SarifFingerprint(const Finding& finding) {
   return fmt::format("{:016x}", hash);
 }
 
+// GitHub takes results with one primaryLocationLineHash for one alert. The first result on a line
+// gets the value that GitHub would compute, and further ones count on from the line's twins.
+class AlertIdentities {
+ public:
+  std::string Next(const SarifPlace& place, const std::string& fingerprint) {
+    if (place.source != nullptr && !place.source->text.empty()) {
+      std::vector<LineHash>& lines = lines_[place.path];
+      if (lines.empty()) lines = HashLines(place.source->text);
+      if (place.line <= lines.size()) {
+        LineHash& line = lines[place.line - 1];
+        return fmt::format("{:x}:{}", line.hash,
+                           std::exchange(line.ordinal, line.ordinal + line.twins));
+      }
+    }
+    return fmt::format("{}:{}", fingerprint, ++counts_[fingerprint]);
+  }
+
+ private:
+  std::map<std::string, std::vector<LineHash>> lines_;
+  std::map<std::string, std::uint64_t> counts_;
+};
+
 void WriteSarifTool(JsonWriter& json) {
   json.Key("tool").BeginObject().Key("driver").BeginObject().Field("name", "memreuse");
   json.Field("semanticVersion", Version()).Key("rules").BeginArray();
@@ -85,7 +131,8 @@ void WriteSarifTool(JsonWriter& json) {
   json.EndArray().EndObject().EndObject();
 }
 
-void WriteSarifResult(const ReportInput& input, const Finding& finding, JsonWriter& json) {
+void WriteSarifResult(const ReportInput& input, const Finding& finding, AlertIdentities& identities,
+                      JsonWriter& json) {
   json.BeginObject().Field("ruleId", RuleName(finding.rule));
   json.Field("ruleIndex", RuleIndex(finding.rule));
   json.Field("level", FailsReport(input.plan->report(), finding.rule) ? "error" : "warning");
@@ -93,9 +140,11 @@ void WriteSarifResult(const ReportInput& input, const Finding& finding, JsonWrit
       "message",
       (finding.fix.empty() ? finding.message : finding.message + "\nFix: " + finding.fix).text(),
       json);
-  WriteSarifLocation(input, &finding, json);
-  json.Key("partialFingerprints").BeginObject();
-  json.Field("memreuseFinding/v1", SarifFingerprint(finding)).EndObject();
+  const SarifPlace place = SarifPlaceOf(input, &finding);
+  WriteSarifLocation(place, &finding, json);
+  const std::string fingerprint = SarifFingerprint(finding);
+  json.Key("partialFingerprints").BeginObject().Field("memreuseFinding/v1", fingerprint);
+  json.Field("primaryLocationLineHash", identities.Next(place, fingerprint)).EndObject();
   WriteFinding(finding, json.Key("properties").BeginObject().Key("finding"));
   json.EndObject().EndObject();
 }
@@ -105,7 +154,7 @@ void WriteSarifInvocation(std::span<const ReportInput> inputs, JsonWriter& json)
   json.Key("invocations").BeginArray().BeginObject().Key("toolExecutionNotifications").BeginArray();
   const auto notify = [&json](const ReportInput& input, const char* level, std::string_view text) {
     WriteSarifMessage("message", text, json.BeginObject().Field("level", level));
-    WriteSarifLocation(input, nullptr, json);
+    WriteSarifLocation(SarifPlaceOf(input, nullptr), nullptr, json);
     json.EndObject();
   };
   for (const ReportInput& input : inputs) {
@@ -134,10 +183,11 @@ void WriteSarifReport(std::span<const ReportInput> inputs, std::ostream& out) {
   WriteSarifTool(json);
   WriteSarifInvocation(inputs, json);
   json.Key("results").BeginArray();
+  AlertIdentities identities;
   for (const ReportInput& input : inputs) {
     if (input.plan == nullptr) continue;
     for (const Finding& finding : input.plan->report().findings) {
-      WriteSarifResult(input, finding, json);
+      WriteSarifResult(input, finding, identities, json);
     }
   }
   json.EndArray().EndObject().EndArray().EndObject();

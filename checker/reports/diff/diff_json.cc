@@ -31,12 +31,15 @@ void WriteArenaState(const std::optional<ArenaState>& arena, JsonWriter& json) {
     json.Null();
     return;
   }
-  json.BeginObject().Field("size", arena->size).Field("lower_bound", arena->lower_bound);
+  json.BeginObject().Field("id", arena->id).Field("size", arena->size);
+  json.Field("lower_bound", arena->lower_bound);
   json.Field("peak_live", arena->peak_live).EndObject();
 }
 
 void WriteArenaDiff(const ArenaDiff& arena, JsonWriter& json) {
   json.BeginObject().Field("id", arena.id);
+  if (!arena.name.empty()) json.Field("name", arena.name);
+  json.Field("sentence", ArenaSentence(arena, Printable));
   WriteArenaState(arena.old_arena, json.Key("old"));
   WriteArenaState(arena.new_arena, json.Key("new"));
   json.Field("delta_bytes", arena.delta_bytes);
@@ -49,6 +52,7 @@ void WriteArenaDiff(const ArenaDiff& arena, JsonWriter& json) {
     json.Field("tensor", cause.tensor().id).Field("op", cause.op);
     json.Field("peak_delta_bytes", cause.peak_delta_bytes);
     json.Field("detail", CauseDetail(cause, Quote));
+    WriteProvenanceFields(cause.provenance, json);
     WriteTensorState(cause.old_tensor, json.Key("old"));
     WriteTensorState(cause.new_tensor, json.Key("new"));
     json.EndObject();

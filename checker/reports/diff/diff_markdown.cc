@@ -6,6 +6,7 @@
 #include "checker/reports/diff/diff_report.h"
 #include "checker/reports/diff/markdown.h"
 #include "checker/reports/diff/wording.h"
+#include "checker/reports/text_report.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -26,8 +27,9 @@ void WriteMarkdownArenas(const std::vector<const ArenaDiff*>& arenas, std::ostre
   };
   for (std::size_t i = 0; i < shown; ++i) {
     const ArenaDiff& arena = *arenas[i];
-    out << fmt::format("| {} | {} | {} | **{}** | {} | {} |\n", MarkdownCell(arena.id),
-                       size(arena.old_arena), size(arena.new_arena),
+    out << fmt::format("| {} | {} | {} | **{}** | {} | {} |\n",
+                       ArenaLabel(arena.id, arena.name, MarkdownCell), size(arena.old_arena),
+                       size(arena.new_arena),
                        SizeChange(arena.delta_bytes, arena.old_arena.value_or(ArenaState{}).size),
                        Signed(arena.lower_bound_delta_bytes), WasteChange(arena));
   }
@@ -38,7 +40,11 @@ void WriteMarkdownArenas(const std::vector<const ArenaDiff*>& arenas, std::ostre
 
 void WriteMarkdownCauses(const ArenaDiff& arena, std::ostream& out) {
   if (arena.causes.empty()) return;
-  out << "\nWhy " << MarkdownName(arena.id) << " changed:\n\n";
+  if (LeadingCause(arena)->provenance.location) {
+    out << '\n' << ArenaSentence(arena, MarkdownName) << ".\n\n";
+  } else {
+    out << "\nWhy " << ArenaLabel(arena.id, arena.name, MarkdownName) << " changed:\n\n";
+  }
   const std::size_t shown = std::min(arena.causes.size(), kMarkdownCauses);
   for (std::size_t i = 0; i < shown; ++i) {
     const Cause& cause = arena.causes[i];
@@ -46,7 +52,7 @@ void WriteMarkdownCauses(const ArenaDiff& arena, std::ostream& out) {
                        CauseDetail(cause, MarkdownName));
     if (cause.peak_delta_bytes != 0)
       out << "; " << Signed(cause.peak_delta_bytes) << " at the peak";
-    out << '\n';
+    out << ProvenanceSuffix(cause.provenance, MarkdownName) << '\n';
   }
   if (arena.cause_count > shown)
     out << "- and " << FormatNumber(arena.cause_count - shown) << " more\n";

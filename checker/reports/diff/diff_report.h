@@ -5,6 +5,7 @@
 #include <string>
 
 #include "checker/diff/diff.h"
+#include "checker/reports/report_options.h"
 #include "checker/support/json_writer.h"
 
 namespace memreuse {
@@ -15,7 +16,7 @@ void WriteDiffJson(const PlanDiff& diff, JsonWriter& json);
 std::string DiffJson(const PlanDiff& diff);
 
 // Whole lines, with the first few entries of each list. One line if nothing changed.
-void WriteDiffText(const PlanDiff& diff, bool colour, std::ostream& out);
+void WriteDiffText(const PlanDiff& diff, const ReportOptions& options, std::ostream& out);
 void WriteDiffMarkdown(const PlanDiff& diff, std::ostream& out);
 
 }  // namespace memreuse

@@ -5,6 +5,7 @@
 
 #include "checker/reports/diff/diff_report.h"
 #include "checker/reports/diff/wording.h"
+#include "checker/reports/text_report.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -25,20 +26,28 @@ void WriteTextCauses(const ArenaDiff& arena, std::ostream& out) {
   if (shown > 0) out << fmt::format("  {:>14}  {:<13}  tensor\n", "at the peak", "change");
   for (std::size_t i = 0; i < shown; ++i) {
     const Cause& cause = arena.causes[i];
-    out << fmt::format("  {:>14}  {:<13}  {}{}: {}\n", Signed(cause.peak_delta_bytes),
+    out << fmt::format("  {:>14}  {:<13}  {}{}: {}{}\n", Signed(cause.peak_delta_bytes),
                        ChangeName(cause.change), Quote(cause.tensor().id),
                        cause.op.empty() ? "" : " (" + Printable(cause.op) + ")",
-                       CauseDetail(cause, Quote));
+                       CauseDetail(cause, Quote), ProvenanceSuffix(cause.provenance, Printable));
   }
   if (arena.cause_count > shown) {
     out << fmt::format("  {:>14}  and {} more\n", "", FormatNumber(arena.cause_count - shown));
   }
 }
 
+// A removed tensor's line is in the old program, so today's file cannot be quoted for it.
+void WriteTextSentence(const ArenaDiff& arena, const SourceFinder& find, std::ostream& out) {
+  const Cause* cause = LeadingCause(arena);
+  if (cause == nullptr || !cause->provenance.location) return;
+  out << ArenaSentence(arena, Printable) << '\n';
+  if (cause->new_tensor) WriteQuotedLine(cause->provenance, find, 4, out);
+}
+
 void WriteTextArena(const ArenaDiff& arena, bool colour, bool with_causes, std::ostream& out) {
   const ArenaState before = arena.old_arena.value_or(ArenaState{});
   const ArenaState after = arena.new_arena.value_or(ArenaState{});
-  out << fmt::format("\nArena {}{}: {} to {}, {}\n", Quote(arena.id),
+  out << fmt::format("\nArena {}{}: {} to {}, {}\n", ArenaLabel(arena.id, arena.name, Quote),
                      !arena.old_arena   ? " (new)"
                      : !arena.new_arena ? " (gone)"
                                         : "",
@@ -57,7 +66,8 @@ void WriteTextFindings(const std::string& title, const std::vector<Finding>& fin
   out << '\n' << title << ":\n";
   const std::size_t shown = std::min(findings.size(), kTextEntries);
   for (std::size_t i = 0; i < shown; ++i) {
-    out << "  " << RuleName(findings[i].rule) << ": " << findings[i].message.text() << '\n';
+    out << "  " << RuleName(findings[i].rule) << ": " << findings[i].message.text()
+        << ProvenanceSuffix(findings[i].provenance, Printable) << '\n';
   }
   if (findings.size() > shown)
     out << "  and " << FormatNumber(findings.size() - shown) << " more\n";
@@ -66,11 +76,14 @@ void WriteTextFindings(const std::string& title, const std::vector<Finding>& fin
 }  // namespace
 }  // namespace diff
 
-void WriteDiffText(const PlanDiff& diff, bool colour, std::ostream& out) {
+void WriteDiffText(const PlanDiff& diff, const ReportOptions& options, std::ostream& out) {
+  const bool colour = options.colour;
   out << diff::Headline(diff) << '\n';
   if (diff.Unchanged()) return;
-  for (const std::string& sentence : diff::GraphChanges(diff, Quote)) out << sentence << '\n';
   const std::vector<const ArenaDiff*> arenas = diff::ChangedArenas(diff);
+  for (std::size_t i = 0; i < std::min(arenas.size(), diff::kTextExplainedArenas); ++i)
+    diff::WriteTextSentence(*arenas[i], options.find_source, out);
+  for (const std::string& sentence : diff::GraphChanges(diff, Quote)) out << sentence << '\n';
   const std::size_t shown = std::min(arenas.size(), 2 * diff::kTextExplainedArenas);
   for (std::size_t i = 0; i < shown; ++i) {
     diff::WriteTextArena(*arenas[i], colour, i < diff::kTextExplainedArenas, out);

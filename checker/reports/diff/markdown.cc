@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "checker/reports/text_report.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -74,7 +75,8 @@ void WriteMarkdownFindings(std::span<const Finding> findings, std::uint64_t tota
   const std::size_t shown = std::min(findings.size(), kListed);
   for (const Finding& finding : findings.first(shown)) {
     out << "- **" << RuleName(finding.rule) << "**" << (IsError(finding.rule) ? "" : " (warning)")
-        << ": " << MarkdownMessage(finding.message) << '\n';
+        << ": " << MarkdownMessage(finding.message)
+        << ProvenanceSuffix(finding.provenance, MarkdownName) << '\n';
     if (with_fixes && !finding.fix.empty()) {
       out << "  - Fix: " << MarkdownMessage(finding.fix) << '\n';
     }

@@ -116,9 +116,22 @@ std::string Headline(const PlanDiff& diff) {
   return text;
 }
 
+const Cause* LeadingCause(const ArenaDiff& arena) {
+  if (arena.causes.empty()) return nullptr;
+  const std::int64_t direction = arena.delta_bytes < 0 ? -1 : 1;
+  const Cause& first = arena.causes.front();
+  for (const Cause& cause : arena.causes) {
+    if (2 * direction * cause.peak_delta_bytes < direction * first.peak_delta_bytes) break;
+    if (cause.provenance.location) return &cause;
+  }
+  return &first;
+}
+
 std::string ArenaSentence(const ArenaDiff& arena, NameStyle name) {
   const std::string subject = name(arena.name.empty() ? arena.id : arena.name);
-  const std::string amount = HumanSize(static_cast<Bytes>(std::abs(arena.delta_bytes)));
+  std::string amount = HumanSize(static_cast<Bytes>(std::abs(arena.delta_bytes)));
+  if (const std::size_t zeros = amount.find(".00 "); zeros != std::string::npos)
+    amount.erase(zeros, 3);
   const std::string text =
       !arena.old_arena   ? fmt::format("{} is new, with {}", subject, amount)
       : !arena.new_arena ? fmt::format("{} is gone, with {}", subject, amount)
@@ -126,7 +139,7 @@ std::string ArenaSentence(const ArenaDiff& arena, NameStyle name) {
           ? subject + " kept its size"
           : fmt::format("{} {} by {}", subject, arena.delta_bytes > 0 ? "grew" : "shrank", amount);
   if (arena.causes.empty()) return text;
-  const Cause& cause = arena.causes.front();
+  const Cause& cause = *LeadingCause(arena);
   if (cause.provenance.location) return text + ": " + ProvenanceText(cause.provenance, name);
   return fmt::format("{}: {} {}{}{}", text, name(cause.tensor().id), ChangeName(cause.change),
                      cause.provenance.empty() ? "" : " ", ProvenanceText(cause.provenance, name));

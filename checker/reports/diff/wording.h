@@ -31,6 +31,10 @@ std::string_view WhatChanged(const PlanDiff& diff);
 // One or two sentences: what changed, and the verdict if that did.
 std::string Headline(const PlanDiff& diff);
 
+// The cause that best explains the arena's change: the first, or the first with a location that
+// accounts for about as much. Null if there is none.
+const Cause* LeadingCause(const ArenaDiff& arena);
+
 // "temp grew by 4 MiB: model.py:41, in encoder/attn", with no full stop. Where the causes have no
 // location, it names the first one's tensor.
 std::string ArenaSentence(const ArenaDiff& arena, NameStyle name);

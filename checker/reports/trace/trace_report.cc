@@ -7,6 +7,7 @@
 #include <ostream>
 #include <tuple>
 
+#include "checker/analysis/provenance.h"
 #include "checker/analysis/syncs.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/support/json_writer.h"
@@ -72,6 +73,12 @@ class TraceWriter {
     json_.EndArray();
   }
 
+  // As text, which viewers can search and group by.
+  void WriteProvenance(const Provenance& provenance) {
+    if (provenance.location) json_.Field("location", LocationText(*provenance.location));
+    if (!provenance.scope.empty()) json_.Field("scope", provenance.scope);
+  }
+
   void WriteKernels() {
     if (kernels_.first == kernels_.end) return;
     Name("process_name", kKernelProcess, kKernelProcess, "kernels");
@@ -90,6 +97,7 @@ class TraceWriter {
       WriteTensorIds("inputs", kernel.inputs);
       WriteTensorIds("outputs", kernel.outputs);
       WriteTensorIds("workspaces", kernel.workspaces);
+      WriteProvenance(ProvenanceOf(kernel));
       json_.EndObject().EndObject();
     }
   }
@@ -164,7 +172,9 @@ class TraceWriter {
       Begin("X", tensor.id, process, thread, stay.steps.first)
           .Field("dur", stay.steps.end - stay.steps.first);
       json_.Field("cat", "tensor").Key("args").BeginObject().Field("offset", stay.address.offset);
-      json_.Field("size", tensor.size).Field("kind", KindName(tensor.kind)).EndObject().EndObject();
+      json_.Field("size", tensor.size).Field("kind", KindName(tensor.kind));
+      WriteProvenance(ProvenanceOf(plan_.analysis(), stay.storage));
+      json_.EndObject().EndObject();
     }
   }
 

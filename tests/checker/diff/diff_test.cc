@@ -48,7 +48,7 @@ TEST(Diff, OfOnePlanIsOneLine) {
   const PlanDiff diff = Between(Network(kPlainLayers), Network(kPlainLayers));
   EXPECT_TRUE(diff.Unchanged());
   std::ostringstream out;
-  WriteDiffText(diff, false, out);
+  WriteDiffText(diff, {}, out);
   EXPECT_EQ(out.str(), "The graph and the plan are unchanged.\n");
 }
 
@@ -74,7 +74,7 @@ TEST(Diff, SplitsGrowthIntoTheGraphsNeedAndThePlannersWaste) {
   EXPECT_EQ(GraphCauses(diff), (Lines{"resized t.1 +100", "resized t.3 +0"}));
 
   std::ostringstream out;
-  WriteDiffText(diff, false, out);
+  WriteDiffText(diff, {}, out);
   EXPECT_EQ(out.str(), R"(The graph and the plan both changed.
 Tensors: 2 resized, 2 moved.
 
@@ -308,7 +308,8 @@ TEST(Diff, WritesJsonAndMarkdown) {
   EXPECT_EQ(
       DiffJson(diff),
       R"({"version":1,"changed":"graph","old_verdict":"pass","new_verdict":"pass","arenas":[{"id":"main",)"
-      R"("old":{"size":8,"lower_bound":8,"peak_live":8},"new":{"size":12,"lower_bound":12,"peak_live":12},)"
+      R"("sentence":"main grew by 4 B: t.1 added","old":{"id":"main","size":8,"lower_bound":8,"peak_live":8},)"
+      R"("new":{"id":"main","size":12,"lower_bound":12,"peak_live":12},)"
       R"("delta_bytes":4,"lower_bound_delta_bytes":4,"waste_delta_bytes":0,"cause_count":1,"causes":[)"
       R"({"change":"added","tensor":"t.1","op":"b","peak_delta_bytes":4,"detail":"4 bytes","old":null,)"
       R"("new":{"id":"t.1","size":4,"arena":"main","offset":8,"live":[1,3],"last_kernel":null}}]}],)"
