@@ -2,9 +2,11 @@
 
 #include <array>
 #include <filesystem>
+#include <functional>
 #include <set>
 #include <string_view>
 
+#include "checker/formats/folder.h"
 #include "checker/formats/input.h"
 #include "checker/formats/xla/parts.h"
 #include "checker/support/input_error.h"
@@ -41,30 +43,58 @@ bool IsFile(const std::string& path) {
   return std::filesystem::is_regular_file(path, ignored);
 }
 
-std::optional<std::string> FindPart(const std::string& stem, std::string_view suffix) {
+std::optional<std::string> FindPart(
+    const std::string& stem, std::string_view suffix,
+    const std::function<bool(const std::string&)>& exists = IsFile) {
   for (const std::string_view packing : kPackings) {
     std::string path = stem + std::string(suffix) + std::string(packing);
-    if (IsFile(path)) return path;
+    if (exists(path)) return path;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::string> ModulesIn(const std::string& folder) {
-  std::set<std::string> modules;
-  std::error_code error;
-  for (std::filesystem::recursive_directory_iterator entry(folder, error), end;
-       !error && entry != end; entry.increment(error)) {
-    const std::string path = entry->path().string();
+std::vector<ModuleFiles> GroupModules(const std::vector<std::string>& paths) {
+  const std::set<std::string> present(paths.begin(), paths.end());
+  std::set<std::string> stems;
+  for (const std::string& path : paths) {
     const std::optional<PartName> name = SplitPartName(path);
-    if (!name || name->suffix == kModuleTextSuffix) continue;
-    const std::optional<std::string> module = FindPart(name->stem, kAssignmentSuffix);
-    if (!module) throw InputError(Printable(path), "its -buffer-assignment.txt file is missing");
-    modules.insert(*module);
+    if (name && name->suffix != kModuleTextSuffix) stems.insert(name->stem);
   }
-  if (error) throw InputError(Printable(folder), "cannot list the folder: " + error.message());
-  return {modules.begin(), modules.end()};
+  std::vector<ModuleFiles> modules;
+  for (const std::string& stem : stems) {
+    ModuleFiles& module = modules.emplace_back();
+    for (const std::string_view suffix : kPartSuffixes) {
+      const auto has = [&](const std::string& path) { return present.contains(path); };
+      if (std::optional<std::string> part = FindPart(stem, suffix, has)) {
+        module.parts.push_back(std::move(*part));
+      } else if (suffix == kAssignmentSuffix) {
+        module.fault = "its -buffer-assignment.txt file is missing";
+      }
+    }
+  }
+  return modules;
+}
+
+std::optional<std::string> NumberedModuleName(const std::string& path) {
+  constexpr std::string_view kStart = "module_";
+  const std::string file = std::filesystem::path(path).filename().string();
+  const std::size_t dot = file.find_first_not_of("0123456789", kStart.size());
+  if (!file.starts_with(kStart) || dot == kStart.size() || dot == file.npos || file[dot] != '.') {
+    return std::nullopt;
+  }
+  return file.substr(dot + 1, file.find('.', dot + 1) - dot - 1);
+}
+
+std::vector<std::string> ModulesIn(const std::string& folder) {
+  std::vector<std::string> modules;
+  for (const ModuleFiles& module : GroupModules(FilesBelow(folder))) {
+    const std::string path = (std::filesystem::path(folder) / module.parts.front()).string();
+    if (!module.fault.empty()) throw InputError(Printable(path), module.fault);
+    modules.push_back(path);
+  }
+  return modules;
 }
 
 std::optional<std::string> ModuleOf(const std::string& path) {

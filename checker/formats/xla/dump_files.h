@@ -9,6 +9,19 @@
 
 namespace memreuse::xla {
 
+// The files of one module, in the order in which they are joined.
+struct ModuleFiles {
+  std::vector<std::string> parts;
+  std::string fault;  // Unless empty, why it cannot be read: the first part is not the assignment.
+};
+
+// The modules that these paths make up, sorted. It goes by their names, and opens no file.
+std::vector<ModuleFiles> GroupModules(const std::vector<std::string>& paths);
+
+// "jit_step" for a path whose last part is "module_0007.jit_step.cpu_after_optimizations.txt". None
+// unless XLA numbered it so. The number changes from build to build.
+std::optional<std::string> NumberedModuleName(const std::string& path);
+
 // The buffer-assignment file of each module in and below `folder`, sorted. Throws InputError if the
 // folder cannot be listed, or if it holds a module's live ranges without its buffer assignment.
 std::vector<std::string> ModulesIn(const std::string& folder);
