@@ -70,10 +70,12 @@ std::string ServiceClient::Send(HttpRequest request) const {
   for (std::uint64_t attempt = 0;; ++attempt) {
     std::string message = connection_.url.ToString() + ": ";
     Failure failure = Failure::kRefused;
+    int status = 0;
     std::chrono::milliseconds delay = BackOff(attempt);
     try {
       HttpResponse response = Exchange(connection_, request);
       if (response.status / 100 == 2) return std::move(response.body);
+      status = response.status;
       message += Refusal(response);
       const bool lacks_token = response.status == 401 && token_.empty();
       failure = lacks_token ? Failure::kNoToken : FailureOf(response.status);
@@ -84,7 +86,7 @@ std::string ServiceClient::Send(HttpRequest request) const {
     }
     if (!ServiceError(message, failure).transient() || attempt >= retries_ ||
         delay > kMaxRetryDelay) {
-      throw ServiceError(message, failure);
+      throw ServiceError(message, failure, status);
     }
     wait_(message, delay);
   }

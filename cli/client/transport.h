@@ -24,15 +24,17 @@ enum class Failure : std::uint8_t {
 // The service could not be reached, or refused: exit status 3.
 class ServiceError : public std::runtime_error {
  public:
-  ServiceError(const std::string& message, Failure failure)
-      : std::runtime_error(message), failure_(failure) {}
+  ServiceError(const std::string& message, Failure failure, int http_status = 0)
+      : std::runtime_error(message), failure_(failure), http_status_(http_status) {}
 
   Failure failure() const { return failure_; }
+  int http_status() const { return http_status_; }  // 0 if no refusal came.
   // Whether a retry may succeed.
   bool transient() const { return failure_ == Failure::kOutage || failure_ == Failure::kGarbled; }
 
  private:
   Failure failure_;
+  int http_status_;
 };
 
 struct ConnectionOptions {
