@@ -4,6 +4,7 @@
 #include <string>
 #include <tuple>
 
+#include "checker/analysis/provenance.h"
 #include "checker/analysis/syncs.h"
 #include "checker/support/flat_lists.h"
 
@@ -134,6 +135,40 @@ void AddTensorTexts(const Analysis& analysis, Columns& columns) {
   columns.Add("tensor.kind", kinds);
 }
 
+void AddProvenance(const Analysis& analysis, Columns& columns) {
+  const Graph& graph = analysis.graph();
+  const auto add = [&columns](const std::string& table, std::size_t count, auto provenance_of) {
+    Labels locations;
+    Labels scopes;
+    for (std::uint32_t row = 0; row < count; ++row) {
+      const Provenance provenance = provenance_of(row);
+      locations.Add(provenance.location ? LocationText(*provenance.location) : std::string());
+      scopes.Add(provenance.scope);
+    }
+    columns.Add(table + ".location", locations);
+    columns.Add(table + ".scope", scopes);
+  };
+  add("tensor", graph.tensors.size(), [&](TensorId id) { return ProvenanceOf(analysis, id); });
+  add("kernel", graph.kernels.size(), [&](KernelId id) { return ProvenanceOf(graph.kernels[id]); });
+}
+
+// The tensors that each one directly takes its bytes or its address from.
+void AddTensorBases(const Analysis& analysis, Columns& columns) {
+  Lists bases;
+  std::vector<TensorId> own;
+  for (TensorId id = 0; id < analysis.graph().tensors.size(); ++id) {
+    const Tensor& tensor = analysis.graph().tensors[id];
+    own.clear();
+    if (tensor.alias) own.push_back(tensor.alias->of);
+    if (tensor.choice) {
+      for (const Binding& binding : *tensor.choice) own.push_back(binding.of);
+    }
+    if (const std::optional<TensorId> to = analysis.aliases().CarriedTo(id)) own.push_back(*to);
+    bases.Add(own);
+  }
+  columns.Add("tensor.bases", bases);
+}
+
 // From the first step to the last at which each tensor keeps bytes; empty if it never does.
 void AddTensorLives(const Analysis& analysis, Columns& columns) {
   std::vector<StepRange> lives(analysis.graph().tensors.size());
@@ -201,6 +236,7 @@ void AddKernels(const Graph& graph, Columns& columns) {
 void AddWaits(const CheckedPlan& plan, Columns& columns) {
   const Document& document = plan.document();
   std::vector<Edge> waits = SyncEdges(document.graph, document.plan);
+  Numbers synced(waits.size(), 1);
   if (document.graph.ordered_by.data && plan.report().Count(Rule::kRace) > 0) {
     const std::vector<Kernel>& kernels = document.graph.kernels;
     for (const DataEdge& data : plan.analysis().DataEdges()) {
@@ -209,6 +245,8 @@ void AddWaits(const CheckedPlan& plan, Columns& columns) {
       }
     }
   }
+  synced.resize(waits.size());
+  columns.Add("wait.synced", synced);
   columns.Add("wait.from", NumbersOf(waits, [](Edge edge) { return edge.from; }));
   columns.Add("wait.to", NumbersOf(waits, [](Edge edge) { return edge.to; }));
 }
@@ -222,6 +260,8 @@ Columns PlanColumns(const CheckedPlan& plan) {
   AddTensorTexts(plan.analysis(), columns);
   AddTensorLives(plan.analysis(), columns);
   AddTensorPlaces(plan, columns);
+  AddTensorBases(plan.analysis(), columns);
+  AddProvenance(plan.analysis(), columns);
   AddKernels(plan.document().graph, columns);
   AddWaits(plan, columns);
   return columns;
