@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <iostream>
 
-#include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/tflite/firmware_source.h"
 #include "checker/formats/xla/dump_files.h"
 #include "checker/operations/convert.h"
@@ -20,26 +19,37 @@ void WriteText(const std::string& path, std::string_view text) {
   WriteOutput(path, [&](std::ostream& out) { out << text; });
 }
 
+std::string StemOf(const std::string& path) { return std::filesystem::path(path).stem().string(); }
+
+// As WriteAs() names it.
+std::string_view FormatOfName(const std::string& path) {
+  switch (KindOfName(path)) {
+    case FileKind::kCsv:
+      return "csv";
+    case FileKind::kTflite:
+      return "tflite";
+    case FileKind::kCSource:
+    case FileKind::kCHeader:
+      return "c";
+    default:
+      return "json";
+  }
+}
+
 }  // namespace
 
 DocumentOutput::DocumentOutput(std::string path, std::string source_path, const LoadedInput& source)
-    : path_(std::move(path)), source_path_(std::move(source_path)), source_(source) {
-  const FileKind promised = KindOfName(path_);
-  kind_ = promised == FileKind::kCsv       ? Kind::kCsv
-          : promised == FileKind::kTflite  ? Kind::kTflite
-          : promised == FileKind::kCSource ? Kind::kCSource
-          : promised == FileKind::kCHeader ? Kind::kCHeader
-                                           : Kind::kJson;
-  const bool is_c = kind_ == Kind::kCSource || kind_ == Kind::kCHeader;
-  if (kind_ == Kind::kJson) RefuseMisleadingName(path_, /*writes_json=*/true);
-  if ((is_c || kind_ == Kind::kTflite) && !source.document.runtime_model) {
+    : path_(std::move(path)),
+      source_path_(std::move(source_path)),
+      source_(source),
+      format_(FormatOfName(path_)) {
+  const bool is_c = format_ == "c";
+  if (format_ == "json") RefuseMisleadingName(path_, /*writes_json=*/true);
+  if ((is_c || format_ == "tflite") && !source.document.runtime_model) {
     throw InputError(Printable(path_),
                      "only a TFLite model can be written under this name; use .json or .csv");
   }
-  const bool same_format = is_c ? !source.c_source.empty()
-                           : kind_ == Kind::kTflite
-                               ? source.c_source.empty()
-                               : source.format == (kind_ == Kind::kCsv ? "csv" : "json");
+  const bool same_format = format_ == OwnFormat(source);
   const bool same_file =
       IsSameFile(path_, source_path_) ||
       (source.format == "xla" && xla::ModuleOf(path_) && IsSameFile(path_, path_));
@@ -49,18 +59,26 @@ DocumentOutput::DocumentOutput(std::string path, std::string source_path, const 
                      "another name");
   }
   edits_source_ =
-      is_c && same_format && !tflite::IsGeneratedSource(source.c_source) &&
+      is_c && same_format && !tflite::IsGeneratedSource(source.source->bytes()) &&
       std::filesystem::path(path_).extension() == std::filesystem::path(source_path_).extension();
 }
 
 void DocumentOutput::Save(const Document& document) const {
-  if (kind_ == Kind::kJson) return WriteOutput(path_, DocumentWriter(document, "json"));
-  if (kind_ == Kind::kCsv) return WriteOutput(path_, DocumentWriter(document, "csv"));
+  if (format_ == "json") return WriteOutput(path_, DocumentWriter(document));
+  if (format_ != "c" || edits_source_) return SaveInFormat(document);
   if (!document.runtime_model) {
     throw InputError(Printable(path_), "a model can take only a plan of offsets in one arena");
   }
-  if (kind_ == Kind::kTflite) return WriteOutput(path_, DocumentWriter(document, "tflite"));
   SaveFirmware(*document.runtime_model);
+}
+
+void DocumentOutput::SaveInFormat(const Document& document) const {
+  const PlannedFile file = WriteAs(format_, source_, document);
+  const bool has_header = edits_source_ && document.runtime_model;
+  const std::string header_path = has_header ? HeaderPath() : "";
+  WriteText(path_, file.bytes);
+  for (const std::string& note : file.notes) std::cerr << note << '\n';
+  if (has_header) SaveHeader(header_path, *document.runtime_model);
 }
 
 // The user's own header is never replaced.
@@ -78,24 +96,17 @@ std::string DocumentOutput::HeaderPath() const {
 }
 
 void DocumentOutput::SaveFirmware(const RuntimeModel& model) const {
-  using tflite::HeaderArray;
-  const std::string stem = std::filesystem::path(path_).stem().string();
-  if (kind_ == Kind::kCHeader && !edits_source_)
-    return WriteText(path_, ModelHeader(model, stem, HeaderArray::kDefined));
+  if (KindOfName(path_) == FileKind::kCHeader)
+    return WriteText(path_, ModelHeader(model, StemOf(path_), tflite::HeaderArray::kDefined));
   const std::string header_path = HeaderPath();
-  const std::string header =
-      ModelHeader(model, stem, edits_source_ ? HeaderArray::kNone : HeaderArray::kDeclared);
-  if (edits_source_) {
-    const std::string file = model.Write();
-    WriteText(path_, WithArrayReplaced(source_.c_source, tflite::kIdentifier, file));
-    std::cerr << fmt::format(
-        "The array now has {}; correct any other file that states its length.\n",
-        FormatCount(file.size(), "byte"));
-  } else {
-    WriteText(path_, tflite::ModelSource(model, stem));
-  }
-  WriteText(header_path, header);
-  std::cerr << fmt::format("The arena's size and the offsets are in {}.\n", Printable(header_path));
+  WriteText(path_, tflite::ModelSource(model, StemOf(path_)));
+  SaveHeader(header_path, model);
+}
+
+void DocumentOutput::SaveHeader(const std::string& path, const RuntimeModel& model) const {
+  using enum tflite::HeaderArray;
+  WriteText(path, ModelHeader(model, StemOf(path_), edits_source_ ? kNone : kDeclared));
+  std::cerr << fmt::format("The arena's size and the offsets are in {}.\n", Printable(path));
 }
 
 }  // namespace memreuse

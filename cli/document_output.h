@@ -1,8 +1,8 @@
 // Where `plan`, `fix` and `convert` write a document. The name decides the format.
 #pragma once
 
-#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "checker/operations/load.h"
 
@@ -18,16 +18,16 @@ class DocumentOutput {
   void Save(const Document& document) const;
 
  private:
-  enum class Kind : std::uint8_t { kJson, kCsv, kTflite, kCSource, kCHeader };
-
+  void SaveInFormat(const Document& document) const;
   void SaveFirmware(const RuntimeModel& model) const;
+  void SaveHeader(const std::string& path, const RuntimeModel& model) const;
   // Where the header goes that accompanies a C source.
   std::string HeaderPath() const;
 
   std::string path_;
   std::string source_path_;
   const LoadedInput& source_;
-  Kind kind_ = Kind::kJson;
+  std::string_view format_;
   bool edits_source_ = false;  // The user's own C source is kept, and only its array is replaced.
 };
 

@@ -109,12 +109,16 @@ void DeclareInPlaceOps(const std::vector<std::string>& ops, Graph& graph) {
 }
 
 Document ReadInput(std::string bytes, const ReadOptions& options) {
-  const Source source(Unwrap(std::move(bytes), options.max_bytes));
-  Document document = ReadAs(FormatOf(source.bytes(), options), source, options);
+  return ReadSource(Source(Unwrap(std::move(bytes), options.max_bytes)), options);
+}
+
+Document ReadSource(const Source& source, const ReadOptions& options) {
+  const Format& format = FormatOf(source.bytes(), options);
+  Document document = ReadAs(format, source, options);
   // A runtime model applies the options itself, to each plan that it is given.
   if (document.runtime_model) return document;
   if (!options.target.empty()) RequireTarget(document, options.target);
-  DeclareInPlaceOps(options.in_place_ops, document.graph);
+  if (!format.applies_in_place_ops) DeclareInPlaceOps(options.in_place_ops, document.graph);
   return document;
 }
 

@@ -44,6 +44,7 @@ struct Format {
   bool (*recognise)(std::string_view bytes) = nullptr;
   Document (*read)(const Source& source,
                    const ReadOptions& options) = nullptr;  // Throws InputError.
+  bool applies_in_place_ops = false;  // `read` does, as it knows which operators cannot.
 };
 
 std::span<const Format> Formats();
@@ -60,6 +61,8 @@ void DeclareInPlaceOps(const std::vector<std::string>& ops, Graph& graph);
 // Unwraps, recognises and reads, then applies `in_place_ops`. Throws InputError. Analysis refuses
 // what only the whole can show, such as an alias cycle.
 Document ReadInput(std::string bytes, const ReadOptions& options = {});
+// The same, of bytes that are unwrapped already.
+Document ReadSource(const Source& source, const ReadOptions& options);
 
 // A whole file. Throws InputError.
 std::string ReadFile(const std::string& path);

@@ -2,20 +2,33 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+#include <set>
 #include <sstream>
 #include <utility>
 
 #include "checker/formats/csv/csv_writer.h"
 #include "checker/formats/document_writer.h"
+#include "checker/formats/flatbuffer/c_array.h"
+#include "checker/formats/tflite/firmware_source.h"
 #include "checker/formats/tflite/runtime_model.h"
 #include "checker/operations/named_row.h"
 #include "checker/rules/check.h"
+#include "checker/support/text.h"
 
 namespace memreuse {
 namespace {
 
+constexpr std::string_view kBinaryType = "application/octet-stream";
+
+PlannedFile JsonDocument(const LoadedInput& /*input*/, const Document& document) {
+  std::ostringstream text;
+  WriteDocument(document, text);
+  return {std::move(text).str(), ".json", "application/json"};
+}
+
 // A table has no aliases, slots or capacity, so a fault in those would vanish from it.
-std::string LifetimeCsv(const Document& document) {
+PlannedFile LifetimeCsv(const LoadedInput& /*input*/, const Document& document) {
   std::ostringstream table;
   WriteLifetimeCsv(document, table);
   if (document.plan.placements) {
@@ -29,22 +42,36 @@ std::string LifetimeCsv(const Document& document) {
       }
     }
   }
-  return std::move(table).str();
+  return {std::move(table).str(), ".csv", "text/csv"};
 }
 
-std::string PlannedModel(const Document& document) {
-  if (document.runtime_model) return document.runtime_model->Write();
+PlannedFile PlannedModel(const LoadedInput& /*input*/, const Document& document) {
+  if (document.runtime_model) return {document.runtime_model->Write(), ".tflite", kBinaryType};
   throw InputError(
       "", "only a TFLite model, with a plan of offsets in one arena, can be written as one");
 }
 
+PlannedFile PlannedSource(const LoadedInput& input, const Document& document) {
+  if (OwnFormat(input) != "c") throw InputError("", "the input is no C array to write a plan into");
+  PlannedFile file = PlannedModel(input, document);
+  file.notes.push_back(
+      fmt::format("The array now has {}; correct any other file that states its length.",
+                  FormatCount(file.bytes.size(), "byte")));
+  file.bytes = WithArrayReplaced(input.source->bytes(), tflite::kIdentifier, file.bytes);
+  file.extension = std::filesystem::path(input.name).extension().string();
+  if (!std::set<std::string_view>{".c", ".cpp", ".h", ".hpp", ".inc"}.contains(file.extension))
+    file.extension = ".cc";
+  file.media_type = "text/plain";
+  return file;
+}
+
 struct DocumentFormat {
   std::string_view name;
-  std::string (*encode)(const Document& document) = nullptr;  // JSON is streamed instead.
+  PlannedFile (*write)(const LoadedInput& input, const Document& document) = nullptr;
 };
 
 constexpr DocumentFormat kDocumentFormats[] = {
-    {"json"}, {"csv", LifetimeCsv}, {"tflite", PlannedModel}};
+    {"json", JsonDocument}, {"csv", LifetimeCsv}, {"tflite", PlannedModel}, {"c", PlannedSource}};
 
 }  // namespace
 
@@ -53,11 +80,30 @@ const Document& ConvertInput(const LoadedInput& input) {
   return input.document;
 }
 
-std::function<void(std::ostream&)> DocumentWriter(const Document& document,
-                                                  std::string_view format) {
-  const auto encode = NamedRow<DocumentFormat>(kDocumentFormats, "format", format).encode;
-  if (encode == nullptr) return [&document](std::ostream& out) { WriteDocument(document, out); };
-  return [bytes = encode(document)](std::ostream& out) { out << bytes; };
+std::function<void(std::ostream&)> DocumentWriter(const Document& document) {
+  return [&document](std::ostream& out) { WriteDocument(document, out); };
+}
+
+PlannedFile WriteAs(std::string_view format, const LoadedInput& input, const Document& document) {
+  return NamedRow<DocumentFormat>(kDocumentFormats, "format", format).write(input, document);
+}
+
+std::string_view OwnFormat(const LoadedInput& input) {
+  if (input.format == "tflite") return input.source ? "c" : "tflite";
+  return input.format == "csv" || input.format == "json" ? input.format : "";
+}
+
+PlannedFile WriteInOwnFormat(const LoadedInput& input, const Document& document) {
+  std::string_view format = OwnFormat(input);
+  // Source that we generated also states the arena's size and the offsets, which would go stale.
+  if (format == "c" && tflite::IsGeneratedSource(input.source->bytes())) format = "tflite";
+  try {
+    return WriteAs(format.empty() ? "json" : format, input, document);
+  } catch (const InputError& error) {
+    PlannedFile file = JsonDocument(input, document);
+    file.notes.push_back(fmt::format("The plan is a JSON document, because {}.", error.cause()));
+    return file;
+  }
 }
 
 }  // namespace memreuse

@@ -3,7 +3,9 @@
 
 #include <functional>
 #include <iosfwd>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "checker/operations/load.h"
 
@@ -12,9 +14,24 @@ namespace memreuse {
 // The input's document. What cannot be understood is refused now, not by whoever reads the result.
 const Document& ConvertInput(const LoadedInput& input);
 
-// What writes `document`, which must outlive it, as "json", "csv" or "tflite". If the format cannot
-// hold the document, this call throws and the writer does not, so no file is left half written.
-std::function<void(std::ostream&)> DocumentWriter(const Document& document,
-                                                  std::string_view format);
+// What writes `document`, which must outlive it, as JSON.
+std::function<void(std::ostream&)> DocumentWriter(const Document& document);
+
+struct PlannedFile {
+  std::string bytes;
+  std::string extension;  // With its dot.
+  std::string_view media_type;
+  std::vector<std::string> notes;  // Sentences for whoever takes the file.
+};
+
+// `document`, which is the input's with this or another plan, as "json", "csv", "tflite", or "c":
+// the input's C source with its array replaced. Throws InputError if the format cannot hold it.
+PlannedFile WriteAs(std::string_view format, const LoadedInput& input, const Document& document);
+
+// The one of those formats that the input came in; empty if it came in another.
+std::string_view OwnFormat(const LoadedInput& input);
+
+// In the input's own format where that can hold the plan. Else it is JSON, and a note says why.
+PlannedFile WriteInOwnFormat(const LoadedInput& input, const Document& document);
 
 }  // namespace memreuse

@@ -13,11 +13,14 @@ LoadedInput Load(InputFile file, ReadOptions options, std::optional<InputFile> p
   LoadedInput input{.name = file.name};
   Document& document = input.document;
   InFile(file.name, [&] {
-    std::string bytes = Unwrap(std::move(file.bytes), options.max_bytes);
-    input.format = FormatOf(bytes, options).name;
-    if (input.format == "tflite" && !IsBinaryFlatbuffer(bytes)) input.c_source = bytes;
+    const auto source =
+        std::make_shared<const Source>(Unwrap(std::move(file.bytes), options.max_bytes));
+    input.format = FormatOf(source->bytes(), options).name;
+    if (input.format == "pte" || (input.format == "tflite" && !IsBinaryFlatbuffer(source->bytes())))
+      input.source = source;
     options.input_format = input.format;
-    document = ReadInput(std::move(bytes), options);
+    input.options = options;
+    document = ReadSource(*source, options);
   });
   if (plan) {
     InFile(plan->name,

@@ -2,6 +2,7 @@
 // throws InputError for what it cannot understand.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,7 +20,10 @@ struct InputFile {
 struct LoadedInput {
   std::string name;  // "graph.json", or "graph.json with plan.json".
   std::string_view format;
-  std::string c_source;  // The text around and with a model's array, if it came as one.
+  // The unwrapped file, where a plan is written back by editing it: a C array, or an ExecuTorch
+  // program. Else null.
+  std::shared_ptr<const Source> source;
+  ReadOptions options;
   Document document;
 };
 

@@ -146,11 +146,11 @@ Outcome RunCheck(Input input, CheckRequest request) noexcept {
 Outcome RunPlan(Input input, const PlanRequest& request) noexcept {
   return Guarded([&] {
     const Planner& planner = PlannerNamed(request.planner);
-    const PlanResult result =
-        PlanInput(Loaded(std::move(input)), planner, PlanOptionsOf(request.search));
+    const LoadedInput loaded = Loaded(std::move(input));
+    const PlanResult result = PlanInput(loaded, planner, PlanOptionsOf(request.search));
     Outcome outcome = OutcomeOf(result.status == PlanStatus::kPlanned, result.report);
     if (outcome.passed() && result.document) {
-      outcome.output = Written(DocumentWriter(*result.document, request.format));
+      outcome.output = WriteAs(request.format, loaded, *result.document).bytes;
     }
     outcome.messages = Written(DescribePlan, planner, result);
     return outcome;
@@ -169,13 +169,13 @@ Outcome RunCompare(Input input, const CompareRequest& request) noexcept {
 
 Outcome RunFix(Input input, const FixRequest& request) noexcept {
   return Guarded([&] {
-    const FixResult result =
-        FixInput(Loaded(std::move(input)), {.syncs = request.syncs,
-                                            .moves = request.moves,
-                                            .budgets = BudgetsOf(request.budgets),
-                                            .time_limit_seconds = request.time_limit_seconds});
+    const LoadedInput loaded = Loaded(std::move(input));
+    const FixResult result = FixInput(loaded, {.syncs = request.syncs,
+                                               .moves = request.moves,
+                                               .budgets = BudgetsOf(request.budgets),
+                                               .time_limit_seconds = request.time_limit_seconds});
     Outcome outcome = OutcomeOf(result.document.has_value(), result.report);
-    if (result.document) outcome.output = Written(DocumentWriter(*result.document, request.format));
+    if (result.document) outcome.output = WriteAs(request.format, loaded, *result.document).bytes;
     outcome.messages = Written(DescribeFix, result);
     return outcome;
   });
@@ -198,7 +198,7 @@ Outcome RunConvert(Input input, const ConvertRequest& request) noexcept {
   return Guarded([&] {
     const LoadedInput loaded = Loaded(std::move(input));
     return Outcome{.verdict = Result::Verdict::kPass,
-                   .output = Written(DocumentWriter(ConvertInput(loaded), request.format))};
+                   .output = WriteAs(request.format, loaded, ConvertInput(loaded)).bytes};
   });
 }
 

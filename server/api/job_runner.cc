@@ -108,7 +108,7 @@ void JobRunner::Perform(store::Job job) {
       job.state = store::JobState::kQueued;
     } else if (plan.document) {
       std::ostringstream text;
-      DocumentWriter(*plan.document, "json")(text);
+      DocumentWriter (*plan.document)(text);
       job.outcome = OutcomeJson(stored, plan);
       document = store::Pack(std::move(text).str());
       job.state = store::JobState::kDone;
