@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/database_option.h"
+#include "server/api/reading.h"
 #include "server/store/store.h"
 
 namespace memreuse {
@@ -34,8 +35,10 @@ store::Retention RetentionOf(const PruneArguments& typed) {
 
 void PruneDatabase(const PruneArguments& typed) {
   const store::Retention retention = RetentionOf(typed);
-  store::Store store(
-      {.path = typed.database, .create = false, .lock_wait = std::chrono::seconds(30)});
+  store::Store store({.path = typed.database,
+                      .create = false,
+                      .lock_wait = std::chrono::seconds(30),
+                      .reader = api::CurrentReader()});
   const std::vector<store::RunId> expired = store.ExpiredRuns(retention);
   if (typed.dry_run) {
     std::cout << fmt::format("Would remove {}.\n", FormatCount(expired.size(), "run"));

@@ -12,16 +12,34 @@ struct BadgeValue {
   std::string_view colour;  // Dark enough for white text.
 };
 
-BadgeValue BadgeValueOf(const store::RunSummary& summary, const std::optional<std::string>& arena) {
-  const history::Run& run = summary.run;
-  if (!run.passed) return {"failing", "#b3261e"};
-  if (arena && run.FindArena(*arena) == nullptr) return {"no such arena", "#6b6b6b"};
-  Bytes size = 0;
-  for (const history::ArenaSize& entry : run.arenas) {
-    if (!arena || entry.id == *arena) size += entry.size;
+// `verdict` is the run whose verdict is shown, and `sized` the one whose size is.
+BadgeValue BadgeValueOf(const store::RunSummary& verdict, const history::Run& sized,
+                        const std::optional<std::string>& arena) {
+  if (!verdict.run.passed) return {"failing", "#b3261e"};
+  std::optional<Bytes> size;
+  for (const history::ArenaSize& entry : sized.arenas) {
+    if (!arena || entry.key().IsCalled(*arena)) size = size.value_or(0) + entry.size;
   }
-  if (!summary.PassesGate()) return {HumanSize(size) + ", regressed", "#9a5b00"};
-  return {HumanSize(size), "#1a7f37"};
+  if (arena && !size) return {"no such arena", "#6b6b6b"};
+  const std::string text = HumanSize(size.value_or(0));
+  return verdict.PassesGate() ? BadgeValue{text, "#1a7f37"}
+                              : BadgeValue{text + ", regressed", "#9a5b00"};
+}
+
+BadgeValue FindBadgeValue(const Call& call) {
+  store::Store& store = call.store();
+  const std::optional<std::string> series = call.query.Text("series");
+  const std::string branch = call.query.Text("branch").value_or(store.DefaultBranch(call.project));
+  const store::Page<store::RunSummary> page = store.ListRuns(
+      {.history = {.project = call.project, .series = series, .branch = branch, .limit = 1}});
+  if (page.items.empty()) return {"no runs", "#6b6b6b"};
+  const store::RunSummary& newest = page.items.front();
+  // A project's badge must not be green because its last upload happens to be a good series.
+  const store::RunSummary worst =
+      series || newest.run.commit.empty()
+          ? newest
+          : store.GetCommit(call.project, newest.run.commit, branch).series.front();
+  return BadgeValueOf(worst, newest.run, call.query.Text("arena"));
 }
 
 std::string SvgText(std::string_view text) {
@@ -73,20 +91,10 @@ std::string DrawBadge(const std::string& label, const BadgeValue& value) {
 }  // namespace
 
 void GetBadge(const CallPtr& call) {
-  const Query& query = call->query;
-  const std::string branch =
-      query.Text("branch").value_or(call->store().DefaultBranch(call->project));
-  const store::Page<store::RunSummary> newest =
-      call->store().ListRuns({.history = {.project = call->project,
-                                          .series = query.Text("series"),
-                                          .branch = branch,
-                                          .limit = 1}});
-  const BadgeValue value = newest.items.empty()
-                               ? BadgeValue{"no runs", "#6b6b6b"}
-                               : BadgeValueOf(newest.items.front(), query.Text("arena"));
-  call->Send({.media_type = "image/svg+xml",
-              .body = DrawBadge(query.Name("label").value_or("memory"), value),
-              .headers = {{"Content-Security-Policy", "default-src 'none'"}}});
+  call->Send(
+      {.media_type = "image/svg+xml",
+       .body = DrawBadge(call->query.Name("label").value_or("memory"), FindBadgeValue(*call)),
+       .headers = {{"Content-Security-Policy", "default-src 'none'"}}});
 }
 
 }  // namespace memreuse::api

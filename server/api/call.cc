@@ -6,6 +6,7 @@
 
 #include "checker/support/input_error.h"
 #include "server/api/names.h"
+#include "server/history/commit.h"
 
 namespace memreuse::api {
 namespace {
@@ -36,6 +37,8 @@ http::Response ProblemOf(const std::exception_ptr& thrown, std::string_view rout
     return InputProblem(400, "bad-input", error);
   } catch (const store::NotFound& error) {
     return http::Problem(404, "not-found", error.what());
+  } catch (const history::Conflict& error) {
+    return http::Problem(409, "conflict", error.what());
   } catch (const store::StorageError& error) {
     log.Error(route, error.what());
     const bool full = error.kind() == store::StorageError::Kind::kFull;

@@ -159,6 +159,7 @@ void ApplySettingsPatch(std::string_view body, history::Settings& settings) {
       settings.description = member.Text().value_or("");
     } else if (member.key == "default_branch") {
       settings.default_branch = member.Name().value_or(history::Settings().default_branch);
+      settings.default_branch_set = !member.value.is_null();
     } else if (member.key == "series") {
       PatchSeries(member, settings);
     } else if (!PatchLimit(member, settings.limits)) {
@@ -190,6 +191,8 @@ RunOptions ReadRunOptions(std::string_view text) {
   stored.at("in_place").get_to(options.read.in_place_ops);
   stored.at("inclusive_ends").get_to(options.read.inclusive_ends);
   options.read.target = stored.value("target", "");
+  options.read.planner = stored.value("planner", "");
+  options.total_budget = stored.value("total_budget", "");
   return options;
 }
 

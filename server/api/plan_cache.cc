@@ -13,12 +13,14 @@ constexpr auto kCacheTime = std::chrono::minutes(1);
 
 }  // namespace
 
-StoredDocument LoadStoredDocument(store::Store& store, store::ResultId result) {
-  const store::InputFacts facts = store.GetInputFacts(result);
+StoredDocument LoadStoredDocument(const store::InputFacts& facts, std::string bytes) {
   RunOptions options = ReadRunOptions(facts.options);
   options.read.input_format = facts.format;
-  std::string bytes = store::Unpack(store.GetInput(result));
   return {Load({.bytes = std::move(bytes)}, options.read), options.ForCheck()};
+}
+
+StoredDocument LoadStoredDocument(store::Store& store, store::ResultId result) {
+  return LoadStoredDocument(store.GetInputFacts(result), store::Unpack(store.GetInput(result)));
 }
 
 PlanCache::~PlanCache() {

@@ -21,6 +21,7 @@ struct StoredDocument {
 };
 
 // Read as it was at its upload.
+StoredDocument LoadStoredDocument(const store::InputFacts& facts, std::string bytes);
 StoredDocument LoadStoredDocument(store::Store& store, store::ResultId result);
 
 class PlanCache {

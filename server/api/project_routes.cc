@@ -1,4 +1,4 @@
-// Projects, their settings, and the lists of their series, runs and regressions.
+// Projects, their settings, and the lists of their series, branches, runs and regressions.
 #include <fmt/core.h>
 
 #include <charconv>
@@ -18,33 +18,39 @@ constexpr std::uint64_t kMaxPageSize = 1000;
 [[noreturn]] void RefuseCursor() { Query::Refuse("cursor", "it is not the `next` of this list"); }
 
 std::string CursorText(const store::Cursor& cursor) {
-  return fmt::format("{}_{}_{}", cursor.time, cursor.run, cursor.position);
+  return fmt::format("{}_{}_{}", cursor.corrected_time, cursor.run, cursor.position);
 }
 
-std::string CursorText(const std::string& name) { return store::Hex(name); }
+std::string CursorText(const store::SeriesCursor& cursor) {
+  return (cursor.rank == 0 ? "" : fmt::format("{}_", cursor.rank)) + store::Hex(cursor.name);
+}
+
+std::int64_t ParseCursorNumber(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) RefuseCursor();
+  return number;
+}
 
 store::Cursor ParseCursor(std::string_view text) {
   const std::vector<std::string_view> parts = http::Split(text, '_');
   if (parts.size() != 3) RefuseCursor();
-  const bool negative = parts[0].starts_with('-');
-  const auto time = ParseId(parts[0].substr(negative ? 1 : 0));
-  const auto run = ParseId(parts[1]);
-  const auto position = ParseId(parts[2]);
-  if (!time || !run || !position) RefuseCursor();
-  return {negative ? -*time : *time, *run, *position};
+  return {ParseCursorNumber(parts[0]), ParseCursorNumber(parts[1]), ParseCursorNumber(parts[2])};
 }
 
-std::string ParseNameCursor(std::string_view hex) {
-  std::string name;
-  for (; !hex.empty(); hex.remove_prefix(2)) {
+store::SeriesCursor ParseSeriesCursor(std::string_view text) {
+  const std::vector<std::string_view> parts = http::Split(text, '_');
+  if (parts.size() > 2) RefuseCursor();
+  store::SeriesCursor cursor{.rank = parts.size() == 2 ? ParseCursorNumber(parts[0]) : 0};
+  for (std::string_view hex = parts.back(); !hex.empty(); hex.remove_prefix(2)) {
     unsigned char byte = 0;
     if (hex.size() < 2 ||
         std::from_chars(hex.data(), hex.data() + 2, byte, 16).ptr != hex.data() + 2) {
       RefuseCursor();
     }
-    name += static_cast<char>(byte);
+    cursor.name += static_cast<char>(byte);
   }
-  return name;
+  return cursor;
 }
 
 std::size_t PageSize(const Query& query) {
@@ -58,6 +64,7 @@ store::HistoryFilter HistoryFilterOf(const Call& call) {
   store::HistoryFilter filter{.project = call.project,
                               .series = query.Text("series"),
                               .branch = query.Text("branch"),
+                              .commit = query.Text("commit"),
                               .since = query.Time("since"),
                               .until = query.Time("until", /*end_of_day=*/true),
                               .limit = PageSize(query)};
@@ -108,18 +115,35 @@ void PatchProject(const CallPtr& call) {
 }
 
 void ListSeries(const CallPtr& call) {
-  const std::optional<std::string> only = call->query.Text("series");
-  const std::string from = only ? *only : ParseNameCursor(call->query.Text("cursor").value_or(""));
-  auto page = call->store().ListSeries(call->project, from, only ? 1 : PageSize(call->query));
-  if (only) {
-    page.next.reset();
-    std::erase_if(page.items, [&](const store::Series& series) { return series.name != *only; });
+  const Query& query = call->query;
+  store::SeriesFilter filter{.project = call->project,
+                             .name = query.Text("series"),
+                             .search = query.Text("q"),
+                             .branch = query.Text("branch"),
+                             .only_trouble = query.Flag("trouble"),
+                             .limit = PageSize(query)};
+  if (const auto order = query.Choice("sort", {"name", "size", "trouble", "time"})) {
+    filter.order = static_cast<history::SeriesOrder>(*order);
   }
-  SendPage(*call, "series", page, WriteSeries);
+  if (const auto cursor = query.Text("cursor"); cursor && !filter.name) {
+    filter.from = ParseSeriesCursor(*cursor);
+  }
+  SendPage(*call, "series", call->store().ListSeries(filter), WriteSeries);
+}
+
+void ListBranches(const CallPtr& call) {
+  const auto page = call->store().ListBranches({.project = call->project,
+                                                .series = call->query.Text("series"),
+                                                .search = call->query.Text("q"),
+                                                .limit = PageSize(call->query)});
+  call->SendJson(200, [&](JsonWriter& json) {
+    json.BeginObject().Field("branches", page.items).Field("more", page.next.has_value());
+    json.EndObject();
+  });
 }
 
 void ListRuns(const CallPtr& call) {
-  store::RunFilter filter{.history = HistoryFilterOf(*call), .commit = call->query.Text("commit")};
+  store::RunFilter filter{.history = HistoryFilterOf(*call), .search = call->query.Text("q")};
   if (const auto verdict = call->query.Choice("verdict", {"pass", "fail"})) {
     filter.passed = *verdict == 0;
   }

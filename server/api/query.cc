@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <set>
 
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
@@ -71,6 +72,20 @@ std::optional<std::string> Query::Name(std::string_view key) const {
     Refuse(key, error.cause());
   }
   return name;
+}
+
+std::vector<std::string> Query::Names(std::string_view key) const {
+  std::vector<std::string> names;
+  std::set<std::string_view> seen = {""};
+  const std::string list = Text(key).value_or("");
+  for (std::string_view name : http::Split(list, ',')) {
+    name.remove_prefix(std::min(name.find_first_not_of(' '), name.size()));
+    name = name.substr(0, name.find_last_not_of(' ') + 1);
+    if (!seen.insert(name).second) continue;
+    CheckName(std::string(key), name);
+    names.emplace_back(name);
+  }
+  return names;
 }
 
 bool Query::Flag(std::string_view key) const {

@@ -34,6 +34,8 @@ class Query {
   std::vector<std::string> All(std::string_view key) const;
   std::optional<std::string> Text(std::string_view key) const;
   std::optional<std::string> Name(std::string_view key) const;
+  // Comma-separated, without blanks and repeats.
+  std::vector<std::string> Names(std::string_view key) const;
   bool Flag(std::string_view key) const;
   std::optional<std::uint64_t> Count(std::string_view key) const;
   std::optional<double> Seconds(std::string_view key) const;

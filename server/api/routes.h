@@ -31,11 +31,16 @@ void PostRun(const CallPtr& call);
 // run_routes.cc
 void GetRun(const CallPtr& call);
 void DeleteRun(const CallPtr& call);
-void AcceptRun(const CallPtr& call);
-void WithdrawAcceptance(const CallPtr& call);
 void PostJob(const CallPtr& call);
 void GetJob(const CallPtr& call);
 store::Job RequireJob(const Call& call);  // The one that the path names.
+
+// commit_routes.cc
+void GetCommit(const CallPtr& call);
+void GetNearestCommit(const CallPtr& call);
+void AcceptCommit(const CallPtr& call);
+void AcceptRun(const CallPtr& call);
+void WithdrawAcceptance(const CallPtr& call);
 
 // file_routes.cc
 void GetInput(const CallPtr& call);
@@ -48,6 +53,7 @@ void ListProjects(const CallPtr& call);
 void GetProject(const CallPtr& call);
 void PatchProject(const CallPtr& call);
 void ListSeries(const CallPtr& call);
+void ListBranches(const CallPtr& call);
 void ListRuns(const CallPtr& call);
 void ListRegressions(const CallPtr& call);
 

@@ -14,6 +14,7 @@ namespace memreuse::api {
 struct RunOptions {
   bool strict = false;
   std::vector<std::string> budgets;
+  std::string total_budget;  // Empty for none.
   std::uint64_t max_findings = CheckOptions().max_findings;
   ReadOptions read;
 

@@ -1,8 +1,7 @@
-// One stored run: reading it, accepting it, removing it, and its background jobs.
+// One stored run: reading it, removing it, and its background jobs.
 #include <fmt/core.h>
 
 #include "checker/support/text.h"
-#include "server/api/json_input.h"
 #include "server/api/routes.h"
 #include "server/api/views.h"
 
@@ -10,10 +9,6 @@ namespace memreuse::api {
 namespace {
 
 constexpr double kDefaultJobSeconds = 10;
-
-void SendSummary(const Call& call, const store::RunSummary& summary) {
-  call.SendJson(200, [&](JsonWriter& json) { WriteRunSummary(summary, call.BaseUrl(), json); });
-}
 
 void CheckJobKind(const std::string& kind) {
   if (kind == "tight" || kind == "fix") return;
@@ -32,27 +27,6 @@ void GetRun(const CallPtr& call) {
 void DeleteRun(const CallPtr& call) {
   call->store().DeleteRun(call->run);
   call->Send({.status = 204});
-}
-
-void AcceptRun(const CallPtr& call) {
-  store::Acceptance acceptance{
-      .time = history::Now(),
-      .note = ReadNote(call->body).value_or(call->query.Name("note").value_or(""))};
-  if (const std::optional<store::Token>& token = call->credentials.token) {
-    acceptance.by = token->name.empty() ? fmt::format("token {}", token->id) : token->name;
-  }
-  const history::Status status = call->store().GetSummary(call->run).comparison.status;
-  if (status == history::Status::kFailed) {
-    throw Refusal(409, "conflict", "this run fails its check; only an increase can be accepted");
-  }
-  if (status != history::Status::kRegressed) {
-    throw Refusal(409, "conflict", "this run did not regress, so there is nothing to accept");
-  }
-  SendSummary(*call, call->store().SetAcceptance(call->run, acceptance));
-}
-
-void WithdrawAcceptance(const CallPtr& call) {
-  SendSummary(*call, call->store().SetAcceptance(call->run, std::nullopt));
 }
 
 void PostJob(const CallPtr& call) {

@@ -1,13 +1,16 @@
 #include "server/api/service.h"
 
 #include "server/api/context.h"
+#include "server/api/reading.h"
 #include "server/api/router.h"
 
 namespace memreuse::api {
 
 void Serve(const ServiceOptions& options, const std::function<void(const Readiness&)>& ready) {
   http::Server server(options.server);
-  store::Store store(options.store);
+  store::StoreOptions store_options = options.store;
+  store_options.reader = CurrentReader();
+  store::Store store(store_options);
   Context context(options, server, store);
   ready({.url = server.url(),
          .loopback = server.loopback(),

@@ -1,8 +1,7 @@
 // The two routes that take a file.
 #include <fmt/core.h>
 
-#include <set>
-
+#include "checker/formats/reader_version.h"
 #include "checker/operations/check.h"
 #include "checker/reports/report_json.h"
 #include "checker/support/input_error.h"
@@ -10,28 +9,13 @@
 #include "server/api/names.h"
 #include "server/api/plan_hash.h"
 #include "server/api/posted_file.h"
+#include "server/api/reading.h"
 #include "server/api/report_request.h"
 #include "server/api/routes.h"
 #include "server/api/views.h"
-#include "server/http/target.h"
 
 namespace memreuse::api {
 namespace {
-
-std::vector<std::string> AncestorsOf(const Query& query, const std::string& commit) {
-  std::vector<std::string> ancestors;
-  // The output of `git rev-list HEAD` starts with the commit itself.
-  std::set<std::string, std::less<>> seen = {commit, ""};
-  const std::string list = query.Text("ancestors").value_or("");
-  for (std::string_view ancestor : http::Split(list, ',')) {
-    ancestor.remove_prefix(std::min(ancestor.find_first_not_of(' '), ancestor.size()));
-    ancestor = ancestor.substr(0, ancestor.find_last_not_of(' ') + 1);
-    if (!seen.emplace(ancestor).second) continue;
-    CheckName("ancestors", ancestor);
-    ancestors.emplace_back(ancestor);
-  }
-  return ancestors;
-}
 
 store::NewRun DescribeRun(const Call& call) {
   const Query& query = call.query;
@@ -41,22 +25,24 @@ store::NewRun DescribeRun(const Call& call) {
                     .commit = query.Name("commit").value_or(""),
                     .base = query.Name("base").value_or(""),
                     .source = query.Name("source").value_or(""),
-                    .time = query.Time("time")};
-  run.ancestors = AncestorsOf(query, run.commit);
+                    .ancestors = query.Names("ancestors"),
+                    .time = query.Time("time"),
+                    .signature = query.Name("signature"),
+                    .default_branch = query.Name("default_branch")};
+  // The output of `git rev-list HEAD` starts with the commit itself.
+  std::erase(run.ancestors, run.commit);
   return run;
 }
 
-void RecordOutcome(const CheckedPlan& plan, store::NewResult& result) {
+void RecordOutcome(const CheckedPlan& plan, bool strict, store::NewResult& result) {
   const Report& report = plan.report();
-
   result.passed = report.passed;
   result.errors = report.ErrorCount();
   result.warnings = report.WarningCount();
   result.plan_hash = HashPlan(plan);
-  for (const ArenaReport& arena : report.arenas) {
-    result.arenas.push_back(
-        {arena.id, arena.size, arena.peak_live, arena.lower_bound, arena.capacity, arena.budget});
-  }
+  result.arenas = ArenaSizes(report);
+  result.rules = FailingRules(report, strict);
+  result.reader = kReaderVersion;
 }
 
 // Runs on the one thread that writes, so a new run's report is not unpacked again.
@@ -80,7 +66,7 @@ void CheckAndStore(const CallPtr& call, OpenedFile file, const RunOptions& optio
   const auto plan = CheckInput(std::move(input), options.ForCheck());
   std::string report = ReportJson(plan->report());
   run.result.report = store::Pack(report);
-  RecordOutcome(*plan, run.result);
+  RecordOutcome(*plan, options.strict, run.result);
   if (run.series.empty()) run.series = AsName(plan->report().name);
   if (run.series.empty()) run.series = "default";
   run.more_follow = call->context.pools.checks.backlogged();

@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "checker/support/text.h"
+#include "server/history/explanation.h"
+#include "server/http/target.h"
 
 namespace memreuse::api {
 namespace {
@@ -20,27 +21,44 @@ std::string RunUrl(const std::string& base_url, store::RunId run) {
   return base_url + "/#/runs/" + std::to_string(run);
 }
 
-void WriteAcceptance(const std::optional<store::Acceptance>& acceptance, JsonWriter& json) {
-  if (!acceptance) return void(json.Null());
-  json.BeginObject().Field("note", acceptance->note);
-  json.Field("time", FormatTimestamp(acceptance->time)).Field("by", acceptance->by).EndObject();
+void WriteApprovalFields(const history::Approval& approval, JsonWriter& json) {
+  json.Field("note", approval.note).Field("time", FormatTimestamp(approval.time));
+  json.Field("by", approval.by);
+}
+
+void WriteAcceptance(const history::Acceptance& acceptance, JsonWriter& json) {
+  json.BeginObject();
+  if (const std::optional<history::Amount>& amount = acceptance.amount) {
+    json.Field("arena", amount->arena_name.empty() ? amount->arena : amount->arena_name);
+    json.Field("baseline_size", amount->baseline_size).Field("size", amount->size);
+  } else {
+    json.Key("arena").Null().Key("baseline_size").Null().Key("size").Null();
+  }
+  WriteApprovalFields(acceptance.approval, json);
+  json.Key("withdrawn");
+  acceptance.withdrawn ? json.Value(FormatTimestamp(*acceptance.withdrawn)) : json.Null();
+  json.EndObject();
+}
+
+void WriteAcceptanceFields(const history::Acceptance* accepted,
+                           const std::vector<history::Acceptance>& all, bool acceptable,
+                           JsonWriter& json) {
+  json.Key("accepted");
+  if (accepted != nullptr) {
+    WriteApprovalFields(accepted->approval, json.BeginObject());
+    json.EndObject();
+  } else {
+    json.Null();
+  }
+  json.Key("acceptances").BeginArray();
+  for (const history::Acceptance& acceptance : all) WriteAcceptance(acceptance, json);
+  json.EndArray().Field("acceptable", acceptable);
 }
 
 void WriteRegressionHead(const history::Regression& regression, JsonWriter& json) {
   json.Field("kind", history::RegressionKindName(regression.kind)).Key("arena");
   regression.kind == RegressionKind::kBroke ? json.Null() : json.Value(regression.arena);
   json.Field("message", history::Describe(regression));
-}
-
-std::string ExplainComparison(const store::RunSummary& summary) {
-  std::string text = history::ExplainBaseline(summary.run, summary.references.baseline) +
-                     history::ExplainUnusedLimits(summary.run, summary.references, summary.limits);
-  if (summary.overrun && summary.overrun->blamed != summary.run.id && !summary.accepted) {
-    text += " The gate fails: arena " + Quote(summary.overrun->arena) +
-            " has been over its budget since run " + std::to_string(summary.overrun->blamed) +
-            ", which is not accepted.";
-  }
-  return text;
 }
 
 void WriteReferenceRuns(const store::RunSummary& summary, JsonWriter& json) {
@@ -53,7 +71,7 @@ void WriteReferenceRuns(const store::RunSummary& summary, JsonWriter& json) {
   } else {
     json.Null();
   }
-  json.Field("explanation", ExplainComparison(summary));
+  json.Field("explanation", history::Explain(summary));
   json.Key("pinned");
   if (const std::optional<history::Run>& pinned = summary.references.pinned) {
     json.BeginObject().Field("id", pinned->id).Field("commit", pinned->commit).EndObject();
@@ -72,14 +90,20 @@ void WriteComparison(const store::RunSummary& summary, JsonWriter& json) {
     json.Field("size", arena.size).Field("baseline_size", arena.baseline_size);
     json.Field("delta_lower_bound", arena.delta_lower_bound);
     json.Field("pinned_delta_bytes", arena.pinned_delta_bytes).Field("budget", arena.budget);
-    json.EndObject();
+    json.Field("name", UnlessEmpty(arena.name)).Field("baseline_id", arena.baseline_id);
+    json.Field("tolerance_bytes", arena.tolerance_bytes);
+    json.Field("status", history::StatusName(arena.status));
+    json.Field("accepted", summary.IsAccepted(arena)).EndObject();
   }
   json.EndArray().Key("regressions").BeginArray();
   for (const history::Regression& regression : comparison.regressions) {
+    // A series that fails from its start is an open problem, but no comparison shows that.
+    if (regression.kind == RegressionKind::kBroke && !regression.against) continue;
     WriteRegressionHead(regression, json.BeginObject());
     json.EndObject();
   }
-  WriteAcceptance(summary.accepted, json.EndArray().Key("accepted"));
+  WriteAcceptanceFields(summary.Accepted(), summary.acceptances, summary.IsAcceptable(),
+                        json.EndArray());
   json.Field("gate", Verdict(summary.PassesGate())).EndObject();
 }
 
@@ -91,9 +115,11 @@ void WriteSummaryFields(const store::RunSummary& summary, const std::string& bas
   json.Field("commit", UnlessEmpty(run.commit)).Field("time", FormatTimestamp(run.time));
   json.Field("uploaded", FormatTimestamp(summary.uploaded)).Field("verdict", Verdict(run.passed));
   json.Field("errors", summary.errors).Field("warnings", summary.warnings);
+  json.Field("rules", summary.rules).Field("signature", summary.signature);
   json.Field("nondeterministic", summary.nondeterministic).Key("arenas").BeginArray();
   for (const history::ArenaSize& arena : run.arenas) {
-    json.BeginObject().Field("id", arena.id).Field("size", arena.size);
+    json.BeginObject().Field("id", arena.id).Field("name", UnlessEmpty(arena.name));
+    json.Field("size", arena.size);
     json.Field("peak_live", arena.peak_live).Field("lower_bound", arena.lower_bound);
     json.Field("capacity", arena.capacity).EndObject();
   }
@@ -131,14 +157,34 @@ void WriteRun(const store::RunDetail& run, std::string_view report, const std::s
   json.EndArray().Key("report").Raw(report).EndObject();
 }
 
+void WriteCommit(const store::Commit& commit, const std::string& base_url, JsonWriter& json) {
+  json.BeginObject().Field("commit", commit.id);
+  json.Field("url", base_url + "/#/projects/" + http::EscapeSegment(commit.project) + "/commits/" +
+                        http::EscapeSegment(commit.id));
+  json.Field("status", history::StatusName(commit.status));
+  json.Field("gate", Verdict(commit.passes_gate)).Field("time", FormatTimestamp(commit.time));
+  json.Field("branches", commit.branches).Field("compared_with", commit.compared_with);
+  json.Key("series").BeginArray();
+  for (const store::RunSummary& summary : commit.series) {
+    json.BeginObject().Field("run", summary.run.id);
+    json.Field("status", history::StatusName(summary.comparison.status));
+    WriteSummaryFields(summary, base_url, json);
+    json.EndObject();
+  }
+  json.EndArray().Field("missing", commit.missing).EndObject();
+}
+
 void WriteRegression(const store::RegressionEntry& entry, const std::string& base_url,
                      JsonWriter& json) {
   constexpr std::array kStates = {"open", "accepted", "mended"};
   const history::Regression& found = entry.regression;
   json.BeginObject().Field("run", entry.run).Field("url", RunUrl(base_url, entry.run));
-  json.Field("series", entry.series).Field("branch", entry.branch);
+  json.Field("series", entry.series_name).Field("branch", entry.branch);
+  json.Field("branches", entry.branches);
   json.Field("commit", UnlessEmpty(entry.commit)).Field("time", FormatTimestamp(entry.time));
   WriteRegressionHead(found, json);
+  json.Field("arena_name", UnlessEmpty(found.arena_name)).Field("rules", entry.rules);
+  json.Field("failing_between", found.failing_between);
   json.Field("against", found.against_pinned ? "pinned" : "baseline");
   json.Field("baseline_run", found.against);
   json.Field("baseline_commit", UnlessEmpty(entry.against_commit));
@@ -147,7 +193,9 @@ void WriteRegression(const store::RegressionEntry& entry, const std::string& bas
   json.Key("budget");
   found.kind == RegressionKind::kOverBudget ? json.Value(found.allowed) : json.Null();
   json.Field("state", kStates[static_cast<std::size_t>(entry.state())]);
-  WriteAcceptance(entry.accepted, json.Key("accepted"));
+  WriteAcceptanceFields(history::LatestInForce(entry.acceptances), entry.acceptances,
+                        found.baseline_size && entry.state() == store::RegressionState::kOpen,
+                        json);
   json.Key("mended");
   if (entry.resolved_by) {
     json.BeginObject().Field("run", entry.resolved_by);
@@ -166,6 +214,8 @@ void WriteProject(const store::Project& project, JsonWriter& json) {
   project.last_run ? json.Value(FormatTimestamp(*project.last_run)) : json.Null();
   json.Field("public", settings.is_public).Field("example", settings.example);
   json.Field("description", settings.description).Field("default_branch", settings.default_branch);
+  json.Field("default_branch_set", settings.default_branch_set);
+  json.Field("unknown_series", project.unknown_series);
   WriteLimitFields(settings.limits, json);
   json.Key("series").BeginObject();
   for (const auto& [name, limits] : settings.series) {
@@ -180,7 +230,11 @@ void WriteProject(const store::Project& project, JsonWriter& json) {
 void WriteSeries(const store::Series& series, const std::string& base_url, JsonWriter& json) {
   json.BeginObject().Field("name", series.name).Field("run_count", series.run_count);
   json.Field("branches", series.branches).Field("open_regressions", series.open_regressions);
-  WriteLimitFields(series.limits, json.Key("limits").BeginObject());
+  json.Key("trouble").BeginArray();
+  if (series.trouble.failed) json.Value("failed");
+  if (series.trouble.over_budget) json.Value("over-budget");
+  if (series.trouble.regressed) json.Value("regressed");
+  WriteLimitFields(series.latest.limits, json.EndArray().Key("limits").BeginObject());
   WriteRunSummary(series.latest, base_url, json.EndObject().Key("latest"));
   json.Key("recent").BeginArray();
   for (const store::RecentRun& run : series.recent) {

@@ -13,6 +13,7 @@ void WriteRunSummary(const store::RunSummary& run, const std::string& base_url, 
 // `report` is the run's, unpacked.
 void WriteRun(const store::RunDetail& run, std::string_view report, const std::string& base_url,
               JsonWriter& json);
+void WriteCommit(const store::Commit& commit, const std::string& base_url, JsonWriter& json);
 void WriteRegression(const store::RegressionEntry& entry, const std::string& base_url,
                      JsonWriter& json);
 void WriteProject(const store::Project& project, JsonWriter& json);

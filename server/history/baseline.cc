@@ -1,6 +1,7 @@
 #include "server/history/baseline.h"
 
 #include <set>
+#include <utility>
 
 #include "server/history/lineage.h"
 
@@ -37,17 +38,10 @@ Links LinksByAncestry(RunRepository& repository, const Run& run) {
 // The commits that other uploads have shown to come after this one, whatever their times say.
 std::set<std::string> KnownDescendants(RunRepository& repository, const std::string& commit) {
   std::set<std::string> commits;
-  std::set<NodeId> seen;
-  std::vector<Node> open = repository.NodesOf(commit);
-  while (!open.empty() && std::ssize(seen) < kMaxWalk) {
-    const NodeId node = open.back().id;
-    open.pop_back();
-    if (!seen.insert(node).second) continue;
-    for (Node& child : repository.ChildrenOf(node)) {
-      commits.insert(child.commit);
-      open.push_back(std::move(child));
-    }
-  }
+  WalkDescendants(repository, commit, [&](const std::string& later) {
+    commits.insert(later);
+    return true;
+  });
   return commits;
 }
 
@@ -110,6 +104,38 @@ bool ComesAfterPin(RunRepository& repository, const Run& run, const Run& pinned)
   return found;
 }
 
+std::optional<Run> LoadPinned(RunRepository& repository, const Run& run, const Limits& limits) {
+  if (!limits.pinned_commit || *limits.pinned_commit == run.commit) return std::nullopt;
+  const std::vector<RunVerdict> runs = repository.RunsAt(run.series, *limits.pinned_commit);
+  const std::optional<RunId> id = PickRun(runs, repository.DefaultBranch(), /*passing=*/true);
+  if (!id) return std::nullopt;
+  Run pinned = repository.LoadRun(*id);
+  return ComesAfterPin(repository, run, pinned) ? std::optional(std::move(pinned)) : std::nullopt;
+}
+
+// Only what the comparison uses is read again: sizes for a passing run, and for a failing one the
+// verdict before it. Sizes that cannot be had from one reader are not compared.
+void UseOneReader(RunRepository& repository, const Run& run, ReferenceRuns& references) {
+  if (!run.passed) {
+    if (!references.previous) return;
+    if (auto again = repository.AsReadBy(*references.previous, run.reader)) {
+      references.previous = std::move(again);
+    }
+    return;
+  }
+  std::optional<Run>& baseline = references.baseline;
+  if (baseline && baseline->reader > run.reader) {
+    references.reread = repository.AsReadBy(run, baseline->reader);
+    if (!references.reread) baseline.reset();
+  } else if (baseline && baseline->reader < run.reader) {
+    baseline = repository.AsReadBy(*baseline, run.reader);
+    references.baseline_reread = baseline.has_value();
+  }
+  if (references.pinned) {
+    references.pinned = repository.AsReadBy(*references.pinned, references.Comparable(run).reader);
+  }
+}
+
 // The runs at descendants of its commit, as far as the first passing one on each line.
 void AddDescendants(RunRepository& repository, const Run& run, std::set<RunId>& found) {
   std::vector<Node> open = repository.NodesOf(run.commit);
@@ -156,12 +182,8 @@ ReferenceRuns LoadReferenceRuns(RunRepository& repository, const Run& run, const
     references.previous = links.previous == links.baseline ? references.baseline
                                                            : repository.LoadRun(*links.previous);
   }
-  if (!limits.pinned_commit || *limits.pinned_commit == run.commit) return references;
-  const std::vector<RunVerdict> runs = repository.RunsAt(run.series, *limits.pinned_commit);
-  if (const auto pinned = PickRun(runs, repository.DefaultBranch(), /*passing=*/true)) {
-    references.pinned = repository.LoadRun(*pinned);
-    if (!ComesAfterPin(repository, run, *references.pinned)) references.pinned.reset();
-  }
+  references.pinned = LoadPinned(repository, run, limits);
+  UseOneReader(repository, run, references);
   return references;
 }
 

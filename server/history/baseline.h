@@ -13,7 +13,7 @@ namespace memreuse::history {
 // preferred, then the last uploaded.
 Links FindLinks(RunRepository& repository, const Run& run);
 
-// The runs that the run's links and the pinned commit name.
+// The runs that the run's links and the pinned commit name, with figures that can be compared.
 ReferenceRuns LoadReferenceRuns(RunRepository& repository, const Run& run, const Limits& limits);
 
 // Every other run whose links may depend on whether this one is stored. For the newest commit of a

@@ -2,6 +2,7 @@
 
 #include <cassert>
 #include <unordered_set>
+#include <utility>
 
 namespace memreuse::history {
 namespace {
@@ -44,6 +45,7 @@ RecordedLine RecordLine(RunRepository& repository, std::span<const std::string> 
   const auto append = [&](NodeId first, NodeId last) {
     if (tail) {
       repository.SetParent(*tail, first);
+      recorded.linked.push_back(*tail);
     } else {
       recorded.head = first;
     }
@@ -75,6 +77,20 @@ void WalkAncestors(RunRepository& repository, const Run& run,
     const Node node = repository.LoadNode(*next);
     if (node.commit == run.commit || visit(node, back)) return;
     next = node.parent;
+  }
+}
+
+void WalkDescendants(RunRepository& repository, const std::string& commit,
+                     const std::function<bool(const std::string&)>& visit) {
+  std::unordered_set<NodeId> seen;
+  std::vector<Node> open = repository.NodesOf(commit);
+  for (const Node& node : open) seen.insert(node.id);
+  while (!open.empty() && std::ssize(seen) < kMaxWalk) {
+    const NodeId node = open.back().id;
+    open.pop_back();
+    for (Node& child : repository.ChildrenOf(node)) {
+      if (seen.insert(child.id).second && visit(child.commit)) open.push_back(std::move(child));
+    }
   }
 }
 

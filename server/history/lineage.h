@@ -18,6 +18,7 @@ inline constexpr std::int64_t kMaxWalk = 10'000;
 struct RecordedLine {
   NodeId head = 0;
   std::vector<NodeId> extended;  // Nodes that had no known parent until now.
+  std::vector<NodeId> linked;    // Those, and the new nodes that have a parent; nearest first.
 };
 
 // `line` is not empty, and nearest first.
@@ -27,5 +28,10 @@ RecordedLine RecordLine(RunRepository& repository, std::span<const std::string> 
 // true.
 void WalkAncestors(RunRepository& repository, const Run& run,
                    const std::function<bool(const Node&, std::int64_t)>& visit);
+
+// Calls `visit(commit)` for each commit that uploads have shown to descend from `commit`. It
+// goes on past one only if that returns true.
+void WalkDescendants(RunRepository& repository, const std::string& commit,
+                     const std::function<bool(const std::string&)>& visit);
 
 }  // namespace memreuse::history

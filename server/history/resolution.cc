@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <unordered_set>
+#include <utility>
 
 #include "server/history/lineage.h"
 
@@ -42,29 +43,88 @@ void WalkEarlierRuns(
   }
 }
 
+// The arena with this id in `run`, as large as it is in `other`.
+Bytes SizeIn(const Run& other, const Run& run, const std::string& id) {
+  if (const ArenaSize* arena = run.FindArena(id)) return ArenaPairs(run, other).PartnerSize(*arena);
+  const ArenaSize* namesake = other.FindArena(id);
+  return namesake != nullptr ? namesake->size : 0;
+}
+
+// Whether `later` passes and is back within the allowed size, with both counted by one reader.
+bool Resolves(RunRepository& repository, const StoredRegression& stored, const Run& later) {
+  const Regression& regression = stored.regression;
+  if (!later.passed || regression.kind == RegressionKind::kBroke) return later.passed;
+  const int reader = std::max(regression.reader, later.reader);
+  const std::optional<Run> now = repository.AsReadBy(later, reader);
+  if (!now) return false;
+  Run culprit = repository.LoadRun(stored.run);
+  culprit = repository.AsReadBy(culprit, reader).value_or(culprit);
+  Bytes allowed = regression.allowed;
+  if (regression.kind == RegressionKind::kGrew && regression.reader != reader) {
+    const auto before = repository.AsReadBy(repository.LoadRun(regression.against.value()), reader);
+    if (!before) return false;
+    allowed = SizeIn(*before, culprit, regression.arena);
+    allowed += repository.LimitsOf(stored.series).Tolerance(allowed);
+  }
+  return SizeIn(*now, culprit, regression.arena) <= allowed;
+}
+
+// Such a regression needs no second look, which would mean reading inputs again.
+bool ResolvedBeforeUpgrade(RunRepository& repository, const StoredRegression& stored, int reader) {
+  return stored.resolved_by && stored.regression.reader < reader &&
+         repository.FindPlace(*stored.resolved_by) &&
+         repository.LoadRun(*stored.resolved_by).reader < reader;
+}
+
+// The least size of each arena over some passing runs.
+class SmallestSizes {
+ public:
+  const std::optional<Run>& sizes() const { return sizes_; }
+
+  // Of the runs that another reader counted, only the first is read again and counts.
+  void Include(RunRepository& repository, const Run& run, int reader) {
+    if (run.reader != reader && std::exchange(tried_other_reader_, true)) return;
+    const std::optional<Run> read = repository.AsReadBy(run, reader);
+    if (!read) return;
+    if (!sizes_) sizes_ = read;
+    sizes_->passed = true;
+    const ArenaPairs pairs(*sizes_, *read);
+    for (ArenaSize& arena : sizes_->arenas) {
+      arena.size = std::min(arena.size, pairs.PartnerSize(arena));
+    }
+  }
+
+  bool NowhereAbove(const Run& run) const {
+    if (!sizes_) return false;
+    const ArenaPairs pairs(*sizes_, run);
+    return std::ranges::all_of(sizes_->arenas, [&](const ArenaSize& arena) {
+      return arena.size <= pairs.PartnerSize(arena);
+    });
+  }
+
+ private:
+  std::optional<Run> sizes_;
+  bool tried_other_reader_ = false;
+};
+
 }  // namespace
 
 void ResolveEarlier(RunRepository& repository, const Run& run) {
   if (!run.passed) return;
-  // The minimum size of each arena over the passing runs visited so far. If this resolves a
-  // regression, then one of those runs did so before `run`.
-  std::optional<Run> between;
+  // If these sizes resolve a regression, then one of the runs visited did so before `run`.
+  SmallestSizes between;
   WalkEarlierRuns(repository, run,
                   [&](const Run& earlier, const std::vector<StoredRegression>& regressions) {
                     for (const StoredRegression& stored : regressions) {
-                      if (stored.regression.ResolvedBy(run) &&
-                          !(between && stored.regression.ResolvedBy(*between))) {
+                      if (!ResolvedBeforeUpgrade(repository, stored, run.reader) &&
+                          Resolves(repository, stored, run) &&
+                          !(between.sizes() && Resolves(repository, stored, *between.sizes()))) {
                         repository.SetResolvedBy(stored, run.id);
                       }
                     }
                     if (!earlier.passed || earlier.branch != run.branch) return false;
-                    if (!between) between = earlier;
-                    bool smallest_somewhere = false;
-                    for (ArenaSize& arena : between->arenas) {
-                      arena.size = std::min(arena.size, earlier.SizeOf(arena.id));
-                      smallest_somewhere |= run.SizeOf(arena.id) < arena.size;
-                    }
-                    return !smallest_somewhere;
+                    between.Include(repository, earlier, run.reader);
+                    return between.NowhereAbove(run);
                   });
 }
 
@@ -81,7 +141,7 @@ void FindResolution(RunRepository& repository, const StoredRegression& stored) {
       if (!seen.insert(id).second) continue;
       const Run later = repository.LoadRun(id);
       const int foreign = later.branch == culprit.branch ? 0 : open.front().second + 1;
-      if (foreign == 0 && stored.regression.ResolvedBy(later))
+      if (foreign == 0 && Resolves(repository, stored, later))
         return repository.SetResolvedBy(stored, id);
       if (foreign < kMaxForeignRuns) open.emplace_back(id, foreign);
     }

@@ -10,7 +10,7 @@ namespace memreuse::history {
 // between are at least as small in every arena, since they have resolved whatever `run` could.
 void ResolveEarlier(RunRepository& repository, const Run& run);
 
-// Searches the later runs for the one that resolves `blame`, and records it or that there is none.
+// Searches the later runs for the one that resolves `stored`, and records it or that there is none.
 void FindResolution(RunRepository& repository, const StoredRegression& stored);
 
 // FindResolution() for each unresolved regression before `run`, which has just got a previous run.

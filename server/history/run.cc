@@ -4,16 +4,24 @@
 
 namespace memreuse::history {
 
-const ArenaSize* Run::FindArena(std::string_view arena) const {
+const ArenaSize* Run::FindArena(std::string_view arena_id) const {
   const auto found = std::lower_bound(
-      arenas.begin(), arenas.end(), arena,
-      [](const ArenaSize& entry, std::string_view name) { return entry.id < name; });
-  return found != arenas.end() && found->id == arena ? &*found : nullptr;
+      arenas.begin(), arenas.end(), arena_id,
+      [](const ArenaSize& entry, std::string_view wanted) { return entry.id < wanted; });
+  return found != arenas.end() && found->id == arena_id ? &*found : nullptr;
 }
 
-Bytes Run::SizeOf(std::string_view arena) const {
-  const ArenaSize* found = FindArena(arena);
-  return found != nullptr ? found->size : 0;
+ArenaPairs::ArenaPairs(const Run& run, const Run& other)
+    : run_(run), other_(other), partners_(PairArenas(KeysOf(other.arenas), KeysOf(run.arenas))) {}
+
+const ArenaSize* ArenaPairs::PartnerOf(const ArenaSize& arena) const {
+  const std::optional<std::size_t> partner = partners_[&arena - run_.arenas.data()];
+  return partner ? &other_.arenas[*partner] : nullptr;
+}
+
+Bytes ArenaPairs::PartnerSize(const ArenaSize& arena) const {
+  const ArenaSize* partner = PartnerOf(arena);
+  return partner != nullptr ? partner->size : 0;
 }
 
 Bytes Limits::Tolerance(Bytes size) const {
@@ -23,8 +31,9 @@ Bytes Limits::Tolerance(Bytes size) const {
                   static_cast<Bytes>(std::min(share, static_cast<double>(kMaxNumber))));
 }
 
-std::optional<Bytes> Limits::BudgetOf(std::string_view arena) const {
-  auto found = budgets.find(arena);
+std::optional<Bytes> Limits::BudgetOf(ArenaKey arena) const {
+  auto found = arena.name.empty() ? budgets.end() : budgets.find(arena.name);
+  if (found == budgets.end()) found = budgets.find(arena.id);
   if (found == budgets.end()) found = budgets.find(kEveryArena);
   return found == budgets.end() ? std::nullopt : std::optional(found->second);
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "checker/model/arena_identity.h"
 #include "checker/model/document.h"
 #include "server/history/timestamp.h"
 
@@ -19,11 +20,14 @@ using NodeId = std::int64_t;  // A commit's place on a first-parent line.
 
 struct ArenaSize {
   std::string id;
+  std::string name;  // Empty if it has none.
   Bytes size = 0;
   Bytes peak_live = 0;
   Bytes lower_bound = 0;
   std::optional<Bytes> capacity;
   std::optional<Bytes> budget;  // The one given with the upload.
+
+  ArenaKey key() const { return {id, name}; }
 };
 
 // How the baseline was found. The numbers are stored.
@@ -49,13 +53,29 @@ struct Run {
   std::string base;
   std::optional<NodeId> parent;  // Absent if no ancestors were sent.
   Timestamp time = 0;
-  bool time_given = false;  // If not, `time` is the upload's.
+  bool time_given = false;       // If not, `time` is the upload's.
+  Timestamp corrected_time = 0;  // See order.h.
+  int reader = 0;                // The version of the readers that gave the verdict and the arenas.
   bool passed = false;
   std::vector<ArenaSize> arenas;  // Sorted by id.
   Links links;
 
-  const ArenaSize* FindArena(std::string_view arena) const;
-  Bytes SizeOf(std::string_view arena) const;  // 0 if it has no such arena.
+  const ArenaSize* FindArena(std::string_view arena_id) const;
+};
+
+// The arenas of one run, each with the same arena of another. Both runs must outlive it.
+class ArenaPairs {
+ public:
+  ArenaPairs(const Run& run, const Run& other);
+
+  // `arena` is an element of `run.arenas`. Null if the other run lacks it.
+  const ArenaSize* PartnerOf(const ArenaSize& arena) const;
+  Bytes PartnerSize(const ArenaSize& arena) const;  // 0 if the other run lacks it.
+
+ private:
+  const Run& run_;
+  const Run& other_;
+  std::vector<std::optional<std::size_t>> partners_;
 };
 
 // What a project or a series sets. A series inherits what it leaves out.
@@ -69,7 +89,8 @@ struct Limits {
 
   // The largest change from `size` that is tolerated: either tolerance is enough.
   Bytes Tolerance(Bytes size) const;
-  std::optional<Bytes> BudgetOf(std::string_view arena) const;
+  std::optional<Bytes> BudgetOf(
+      ArenaKey arena) const;  // By name, else by id, else for every arena.
   bool operator==(const Limits&) const = default;
 };
 
@@ -78,6 +99,7 @@ struct Settings {
   bool example = false;
   std::string description;
   std::string default_branch = "main";
+  bool default_branch_set = false;  // If not, uploads may say what it is.
   Limits limits;
   std::map<std::string, Limits> series;
 

@@ -4,7 +4,10 @@
 #include <utility>
 
 #include "server/history/baseline.h"
+#include "server/history/coverage.h"
+#include "server/history/duplicates.h"
 #include "server/history/lineage.h"
+#include "server/history/order.h"
 #include "server/history/resolution.h"
 
 namespace memreuse::history {
@@ -13,10 +16,10 @@ namespace {
 bool RepeatsPrevious(const Run& run, const ReferenceRuns& references) {
   if (!run.passed || !references.baseline || run.links.previous != run.links.baseline) return false;
   const Run& before = *references.baseline;
-  return before.branch == run.branch &&
+  return before.branch == run.branch && !references.reread && !references.baseline_reread &&
          std::equal(run.arenas.begin(), run.arenas.end(), before.arenas.begin(),
                     before.arenas.end(), [](const ArenaSize& a, const ArenaSize& b) {
-                      return a.id == b.id && a.size == b.size;
+                      return a.id == b.id && a.name == b.name && a.size == b.size;
                     });
 }
 
@@ -47,7 +50,10 @@ void RelinkRuns(RunRepository& repository, const std::vector<RunId>& ids,
       FindResolution(repository, stored);
     ResolveEarlier(repository, run);
   }
-  for (const Run& run : joined) FindResolutionsBefore(repository, run);
+  for (const Run& run : joined) {
+    FindResolutionsBefore(repository, run);
+    UpdateCoverage(repository, run.series);
+  }
 }
 
 // The runs of `stale` may have been evaluated again since it was read.
@@ -55,6 +61,15 @@ void FindResolutionsAgain(RunRepository& repository, const std::vector<StoredReg
   for (const StoredRegression& was : stale) {
     for (const StoredRegression& stored : repository.RegressionsOf(was.run))
       FindResolution(repository, stored);
+  }
+}
+
+// The last step of every update, since these follow from all the regressions of a commit or amount.
+void UpdateListsAndCoverage(RunRepository& repository) {
+  const RegressionChanges changes = repository.TakeChanges();
+  for (const auto& [series, commit] : changes.commits) MarkDuplicates(repository, series, commit);
+  for (const auto& [series, sizes] : changes.baseline_sizes) {
+    UpdateCoverage(repository, series, sizes);
   }
 }
 
@@ -70,8 +85,10 @@ std::optional<NodeId> RecordAncestors(RunRepository& repository, const std::stri
   std::vector<std::string> line = ancestors;
   if (!commit.empty()) line.insert(line.begin(), commit);
   const RecordedLine recorded = RecordLine(repository, line);
+  OrderAfterLinking(repository, recorded.linked);
   for (const NodeId node : recorded.extended)
     RelinkRuns(repository, repository.RunsWithLineEnd(node));
+  UpdateListsAndCoverage(repository);
   return commit.empty() ? recorded.head : repository.LoadNode(recorded.head).parent;
 }
 
@@ -85,6 +102,7 @@ void UpdateAfterInsert(RunRepository& repository, RunId id) {
   FindResolutionsAgain(repository, resolved);
   if (IsPinned(repository, run))
     ReevaluateSeries(repository, run.series, /*default_branch_changed=*/false);
+  UpdateListsAndCoverage(repository);
 }
 
 void EraseAndUpdate(RunRepository& repository, const std::set<RunId>& ids,
@@ -100,13 +118,16 @@ void EraseAndUpdate(RunRepository& repository, const std::set<RunId>& ids,
     for (StoredRegression& stored : repository.RegressionsResolvedBy(id))
       resolved.push_back(std::move(stored));
     if (IsPinned(repository, run)) unpinned.insert(run.series);
+    ExpireAcceptancesOf(repository, run);
   }
+  for (const RunId id : ids) repository.SetRegressions(repository.LoadRun(id), {});
   erase();
   RelinkRuns(repository, {dependents.begin(), dependents.end()});
   FindResolutionsAgain(repository, resolved);
   for (const SeriesId series : unpinned) {
     ReevaluateSeries(repository, series, /*default_branch_changed=*/false);
   }
+  UpdateListsAndCoverage(repository);
 }
 
 void ReevaluateSeries(RunRepository& repository, SeriesId series, bool default_branch_changed) {
@@ -120,6 +141,7 @@ void ReevaluateSeries(RunRepository& repository, SeriesId series, bool default_b
   const std::vector<RunId> notable = repository.NotableRuns(series);
   for (const RunId id : notable) EvaluateRun(repository, repository.LoadRun(id));
   for (const RunId id : notable) ResolveEarlier(repository, repository.LoadRun(id));
+  UpdateListsAndCoverage(repository);
 }
 
 }  // namespace memreuse::history

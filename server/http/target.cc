@@ -41,6 +41,14 @@ std::vector<std::string> PathSegments(std::string_view path) {
   return segments;
 }
 
+std::string EscapeSegment(std::string_view text) {
+  const std::string plain(text);
+  const std::unique_ptr<char, decltype(&curl_free)> escaped(
+      curl_easy_escape(nullptr, plain.c_str(), static_cast<int>(plain.size())), curl_free);
+  if (!escaped) throw std::bad_alloc();
+  return escaped.get();
+}
+
 Fields QueryFields(std::string_view query) {
   Fields fields;
   for (const std::string_view piece : Split(query, '&')) {

@@ -13,6 +13,9 @@ namespace memreuse::http {
 // "/a/b%2Fc" gives {"a", "b/c"}, and "/" gives {""}. A % that starts no escape stands for itself.
 std::vector<std::string> PathSegments(std::string_view path);
 
+// The reverse for one segment: all but letters, digits and -._~ is escaped.
+std::string EscapeSegment(std::string_view text);
+
 // In order, repeats included. A + is a space, as in a form.
 Fields QueryFields(std::string_view query);
 

@@ -1,13 +1,23 @@
 // Pages of runs and regressions. Each query names the index that gives its rows in order, so that
 // its cost does not depend on statistics or on the size of the table.
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <utility>
 #include <variant>
 
+#include "server/history/commit.h"
+#include "server/history/duplicates.h"
 #include "server/store/database.h"
 #include "server/store/sql_repository.h"
 #include "server/store/store.h"
 
 namespace memreuse::store {
 namespace {
+
+// A search that fits more commits or branches than this goes through the runs in order, where it
+// soon finds enough. Otherwise it looks each of them up.
+constexpr std::size_t kMaxLookUps = 32;
 
 // A WHERE clause with its values. The text never holds a user's.
 class Conditions {
@@ -31,36 +41,112 @@ class Conditions {
   std::vector<Value> values_;
 };
 
-// For a table that is called `t`. None if the series is unknown, so that nothing can match.
-std::optional<Conditions> ConditionsOf(Sql& sql, ProjectId project, const HistoryFilter& filter) {
+// The indexes are by corrected time, which is within the project's largest correction of the time.
+void AddTimeRange(SqlRepository& repository, const HistoryFilter& filter, Conditions& conditions) {
+  Timestamp latest = filter.after ? filter.after->corrected_time : INT64_MAX;
+  if (filter.since || filter.until) {
+    const Timestamp correction =
+        repository.sql()
+            .Query(
+                "SELECT abs(corrected_time - time) FROM runs INDEXED BY runs_by_correction WHERE "
+                "project = ? AND corrected_time <> time ORDER BY abs(corrected_time - time) DESC",
+                repository.project())
+            .First()
+            .value_or(0);
+    if (filter.since) {
+      conditions.Add("t.time >= ? AND t.corrected_time >= ?",
+                     {*filter.since, *filter.since - correction});
+    }
+    if (filter.until) {
+      conditions.Add("t.time <= ?", {*filter.until});
+      latest = std::min(latest, *filter.until + correction);
+    }
+  }
+  // One upper bound, since an index search takes only one.
+  conditions.Add("t.corrected_time <= ?", {latest});
+}
+
+// For a table that is called `t`. None if the series or the commit is unknown, so that nothing can
+// match.
+std::optional<Conditions> ConditionsOf(SqlRepository& repository, const HistoryFilter& filter) {
   Conditions conditions;
-  conditions.Add("t.project = ?", {project});
+  conditions.Add("t.project = ?", {repository.project()});
   if (filter.series) {
-    const auto series = FindSeries(sql, project, *filter.series);
+    const auto series = FindSeries(repository.sql(), repository.project(), *filter.series);
     if (!series) return std::nullopt;
     conditions.Add("t.series = ?", {*series});
   }
+  if (filter.commit) {
+    const std::optional<std::string> commit = history::FindCommit(repository, *filter.commit);
+    if (!commit) return std::nullopt;
+    conditions.Add("t.commit_id = ? AND t.commit_id <> ''", {*commit});
+  }
   if (filter.branch) conditions.Add("t.branch = ?", {*filter.branch});
-  if (filter.since) conditions.Add("t.time >= ?", {*filter.since});
-  // One upper bound, since an index search takes only one.
-  conditions.Add("t.time <= ?", {std::min(filter.until.value_or(INT64_MAX),
-                                          filter.after ? filter.after->time : INT64_MAX)});
+  AddTimeRange(repository, filter, conditions);
   return conditions;
 }
 
 std::string RunIndex(const RunFilter& filter) {
   const HistoryFilter& history = filter.history;
-  if (filter.commit) return "runs_by_commit";
-  if (history.series) return history.branch ? "runs_by_series_branch" : "runs_by_series";
+  if (history.commit) return "runs_by_commit";
+  if (history.series) return history.branch ? "runs_in_order" : "runs_by_series";
   if (filter.passed == false) return "runs_failed";
   return history.branch ? "runs_by_project_branch" : "runs_by_project";
 }
 
+// By corrected time and id, newest first.
+using RunsInOrder = std::set<std::pair<Timestamp, RunId>, std::greater<>>;
+
+// Adds the newest that match, up to one more than the limit.
+void CollectRuns(SqlRepository& repository, const RunFilter& filter, RunsInOrder& found) {
+  std::optional<Conditions> conditions = ConditionsOf(repository, filter.history);
+  if (!conditions) return;
+  if (filter.passed) conditions->Add(*filter.passed ? "passed = 1" : "passed = 0");
+  if (filter.search) {
+    conditions->Add("(instr(commit_id, ?) = 1 OR instr(lower(branch), lower(?)) > 0)",
+                    {*filter.search, *filter.search});
+  }
+  if (const std::optional<Cursor>& after = filter.history.after) {
+    conditions->Add("(+corrected_time, id) < (?, ?)", {after->corrected_time, after->run});
+  }
+  Rows rows = conditions->Query(
+      repository.sql(), "SELECT corrected_time, id FROM runs t INDEXED BY " + RunIndex(filter),
+      "corrected_time DESC, id DESC");
+  std::pair<Timestamp, RunId> run;
+  for (std::size_t count = 0; count <= filter.history.limit && rows.Next(run.first, run.second);
+       ++count) {
+    found.insert(run);
+  }
+}
+
+// Filters that together match what `filter` does, each of which an index serves well.
+std::vector<RunFilter> SplitSearch(SqlRepository& repository, const RunFilter& filter) {
+  if (!filter.search || filter.history.commit) return {filter};
+  const auto commits = repository.CommitsStartingWith(*filter.search, kMaxLookUps + 1);
+  const auto branches = FindBranches(repository.sql(), repository.project(), std::nullopt,
+                                     *filter.search, kMaxLookUps + 1);
+  if (commits.size() + branches.size() > kMaxLookUps) return {filter};
+  std::vector<RunFilter> parts;
+  for (const std::string& commit : commits) parts.emplace_back(filter).history.commit = commit;
+  for (const std::string& branch : branches) {
+    if (branch == filter.history.branch.value_or(branch)) {
+      parts.emplace_back(filter).history.branch = branch;
+    }
+  }
+  return parts;
+}
+
 std::string RegressionIndex(const RegressionFilter& filter) {
-  if (filter.history.series) return "regressions_by_series";
+  const HistoryFilter& history = filter.history;
+  if (history.commit) return "regressions_by_commit";
+  if (filter.state && filter.state != RegressionState::kResolved) {
+    if (history.series) return "regressions_unmended_by_series";
+    return history.branch ? "regressions_unmended_by_branch" : "regressions_unmended";
+  }
+  if (history.series) return "regressions_by_series";
   // Most regressions are growth, so there a branch narrows the search more than the kind does.
   const bool rare_kind = filter.kind && *filter.kind != history::RegressionKind::kGrew;
-  if (filter.history.branch && !rare_kind) return "regressions_by_branch";
+  if (history.branch && !rare_kind) return "regressions_by_branch";
   return filter.kind ? "regressions_by_kind" : "regressions_by_project";
 }
 
@@ -70,25 +156,22 @@ std::string_view StateCondition(RegressionState state) {
                                          : "t.mended_by IS NULL AND t.accepted = 1";
 }
 
-Page<RegressionEntry> ReadRegressions(Rows rows, std::size_t limit) {
-  Page<RegressionEntry> page;
-  RegressionEntry entry;
-  history::Regression& found = entry.regression;
-  Cursor last;
-  std::int64_t position = 0;
-  while (rows.Next(entry.run, position, entry.series, entry.branch, entry.commit, entry.time,
-                   found.kind, found.arena, found.against_pinned, found.against, found.size,
-                   found.delta_bytes, found.allowed, entry.against_commit, entry.resolved_by,
-                   entry.resolving_commit)) {
-    if (page.items.size() == limit) {
-      page.next = last;
-      break;
-    }
-    entry.accepted = ReadAcceptance(rows);
-    page.items.push_back(entry);
-    last = {entry.time, entry.run, position};
-  }
-  return page;
+RegressionEntry LoadEntry(SqlRepository& repository, const Cursor& place) {
+  RegressionEntry entry{repository.LoadRegression(place.run, place.position)};
+  std::string rules;
+  repository.sql()
+      .Query(
+          "SELECT (SELECT name FROM series WHERE id = ?), (SELECT commit_id FROM runs WHERE id = "
+          "?), (SELECT commit_id FROM runs WHERE id = ?), (SELECT rules FROM runs CROSS JOIN "
+          "results ON results.id = result WHERE runs.id = ?)",
+          entry.series, entry.regression.against, entry.resolved_by,
+          entry.regression.kind == history::RegressionKind::kBroke ? std::optional(entry.run)
+                                                                   : std::nullopt)
+      .Next(entry.series_name, entry.against_commit, entry.resolving_commit, rules);
+  entry.rules = SplitRules(rules);
+  entry.branches = history::BranchesShowing(repository, entry);
+  entry.acceptances = repository.AcceptancesCovering(entry);
+  return entry;
 }
 
 }  // namespace
@@ -97,18 +180,13 @@ Page<RunSummary> Store::ListRuns(const RunFilter& filter) {
   Page<RunSummary> page;
   database_->Read([&](Sql& sql) {
     SqlRepository repository(sql, RequireProject(sql, filter.history.project));
-    std::optional<Conditions> conditions = ConditionsOf(sql, repository.project(), filter.history);
-    if (!conditions) return;
-    if (filter.commit) conditions->Add("commit_id = ? AND commit_id <> ''", {*filter.commit});
-    if (filter.passed) conditions->Add(*filter.passed ? "passed = 1" : "passed = 0");
-    if (const std::optional<Cursor>& after = filter.history.after) {
-      conditions->Add("(+time, id) < (?, ?)", {after->time, after->run});
+    RunsInOrder found;
+    for (const RunFilter& part : SplitSearch(repository, filter)) {
+      CollectRuns(repository, part, found);
     }
-    Rows rows = conditions->Query(sql, "SELECT id FROM runs t INDEXED BY " + RunIndex(filter),
-                                  "time DESC, id DESC");
-    for (RunId id = 0; rows.Next(id);) {
+    for (const auto& [corrected_time, id] : found) {
       if (page.items.size() == filter.history.limit) {
-        page.next = {page.items.back().run.time, page.items.back().run.id};
+        page.next = {page.items.back().run.corrected_time, page.items.back().run.id};
         break;
       }
       page.items.push_back(LoadSummary(repository, id));
@@ -120,26 +198,31 @@ Page<RunSummary> Store::ListRuns(const RunFilter& filter) {
 Page<RegressionEntry> Store::ListRegressions(const RegressionFilter& filter) {
   Page<RegressionEntry> page;
   database_->Read([&](Sql& sql) {
-    std::optional<Conditions> conditions =
-        ConditionsOf(sql, RequireProject(sql, filter.history.project), filter.history);
+    SqlRepository repository(sql, RequireProject(sql, filter.history.project));
+    std::optional<Conditions> conditions = ConditionsOf(repository, filter.history);
     if (!conditions) return;
+    const auto shown =
+        filter.history.branch ? history::Duplicate::kOfOtherBranch : history::Duplicate::kNo;
+    conditions->Add("t.duplicate <= ?", {static_cast<std::int64_t>(shown)});
     if (filter.kind) conditions->Add("t.kind = ?", {static_cast<std::int64_t>(*filter.kind)});
     if (filter.state) conditions->Add(StateCondition(*filter.state));
     if (const std::optional<Cursor>& after = filter.history.after) {
-      conditions->Add("(+t.time, t.run, t.position) < (?, ?, ?)",
-                      {after->time, after->run, after->position});
+      conditions->Add("(+corrected_time, run, position) < (?, ?, ?)",
+                      {after->corrected_time, after->run, after->position});
     }
-    const std::string select =
-        "SELECT t.run, t.position, series.name, t.branch, runs.commit_id, t.time, t.kind, t.arena, "
-        "t.against_pinned, t.against, t.size, t.delta, t.allowed, "
-        "(SELECT commit_id FROM runs WHERE id = t.against), t.mended_by, "
-        "(SELECT commit_id FROM runs WHERE id = t.mended_by), accepted_time, accepted_note, "
-        "accepted_by FROM regressions t INDEXED BY " +
-        RegressionIndex(filter) +
-        " CROSS JOIN runs ON runs.id = t.run CROSS JOIN series ON series.id = t.series";
-    page =
-        ReadRegressions(conditions->Query(sql, select, "t.time DESC, t.run DESC, t.position DESC"),
-                        filter.history.limit);
+    Rows rows =
+        conditions->Query(sql,
+                          "SELECT corrected_time, run, position FROM regressions t INDEXED BY " +
+                              RegressionIndex(filter),
+                          "corrected_time DESC, run DESC, position DESC");
+    Cursor last;
+    for (Cursor place; rows.Next(place.corrected_time, place.run, place.position); last = place) {
+      if (page.items.size() == filter.history.limit) {
+        page.next = last;
+        break;
+      }
+      page.items.push_back(LoadEntry(repository, place));
+    }
   });
   return page;
 }

@@ -1,7 +1,6 @@
-// Projects, their settings and their series.
-#include <algorithm>
-
+// Projects and their settings.
 #include "checker/support/text.h"
+#include "server/history/commit.h"
 #include "server/history/update.h"
 #include "server/store/database.h"
 #include "server/store/sql_repository.h"
@@ -10,18 +9,18 @@
 namespace memreuse::store {
 namespace {
 
-constexpr std::size_t kMaxListedBranches = 100;
-constexpr std::size_t kRecentRuns = 30;
-
 std::optional<ProjectId> FindProject(Sql& sql, const std::string& name) {
   return sql.Query("SELECT id FROM projects WHERE name = ?", name).First();
 }
 
 history::Settings LoadSettings(Sql& sql, ProjectId project) {
   history::Settings settings;
-  sql.Query("SELECT public, example, description, default_branch FROM projects WHERE id = ?",
-            project)
-      .Next(settings.is_public, settings.example, settings.description, settings.default_branch);
+  sql.Query(
+         "SELECT public, example, description, default_branch, default_branch_set "
+         "FROM projects WHERE id = ?",
+         project)
+      .Next(settings.is_public, settings.example, settings.description, settings.default_branch,
+            settings.default_branch_set);
   const std::vector<std::string> names =
       sql.Query("SELECT series FROM limits WHERE project = ?", project).All<std::string>();
   for (const std::string& name : names) {
@@ -46,9 +45,10 @@ void SaveLimits(Sql& sql, ProjectId project, const std::string& series,
 
 void SaveSettings(Sql& sql, ProjectId project, const history::Settings& settings) {
   sql.Run(
-      "UPDATE projects SET public = ?, example = ?, description = ?, default_branch = ? "
-      "WHERE id = ?",
-      settings.is_public, settings.example, settings.description, settings.default_branch, project);
+      "UPDATE projects SET public = ?, example = ?, description = ?, default_branch = ?, "
+      "default_branch_set = ? WHERE id = ?",
+      settings.is_public, settings.example, settings.description, settings.default_branch,
+      settings.default_branch_set, project);
   sql.Run("DELETE FROM limits WHERE project = ?", project);
   SaveLimits(sql, project, "", settings.limits);
   for (const auto& [series, limits] : settings.series) SaveLimits(sql, project, series, limits);
@@ -59,62 +59,43 @@ Project LoadProject(Sql& sql, ProjectId id) {
   sql.Query(
          "SELECT name, created, (SELECT count(*) FROM series WHERE project = ?1), "
          "(SELECT sum(run_count) FROM series WHERE project = ?1), "
-         "(SELECT count(*) FROM regressions INDEXED BY regressions_open WHERE project = ?1 AND "
-         "branch = default_branch AND mended_by IS NULL AND accepted = 0), "
-         "(SELECT max(time) FROM runs WHERE project = ?1) FROM projects WHERE id = ?1",
+         "(SELECT sum(count) FROM series CROSS JOIN open_counts ON series = series.id WHERE "
+         "project = ?1 AND branch = default_branch), (SELECT time FROM runs INDEXED BY "
+         "runs_by_project WHERE project = ?1 ORDER BY corrected_time DESC, id DESC LIMIT 1) "
+         "FROM projects WHERE id = ?1",
          id)
       .Next(project.name, project.created, project.series_count, project.run_count,
             project.open_regressions, project.last_run);
+  for (const auto& [name, limits] : project.settings.series) {
+    if (!FindSeries(sql, id, name)) project.unknown_series.push_back(name);
+  }
   return project;
 }
 
-// One index search for each, however many runs it has.
-std::vector<std::string> BranchesOf(Sql& sql, history::SeriesId series) {
-  std::vector<std::string> branches;
-  while (branches.size() < kMaxListedBranches) {
-    const auto next = sql.Query("SELECT min(branch) FROM runs WHERE series = ? AND branch > ?",
-                                series, branches.empty() ? "" : branches.back())
-                          .First<std::string>();
-    if (!next) break;
-    branches.push_back(*next);
-  }
-  return branches;
+void ExpandPin(SqlRepository& repository, const history::Limits& old, history::Limits& limits) {
+  std::optional<std::string>& pin = limits.pinned_commit;
+  if (pin && pin != old.pinned_commit) pin = history::ExpandCommit(repository, *pin);
 }
 
-std::vector<RecentRun> RecentRuns(Sql& sql, history::SeriesId series, const std::string& branch) {
-  // total() and not sum(), which fails on overflow.
-  Rows rows = sql.Query(
-      "SELECT id, passed, (SELECT total(size) FROM result_arenas a WHERE a.result = runs.result), "
-      "(SELECT total(lower_bound) FROM result_arenas a WHERE a.result = runs.result) FROM runs "
-      "INDEXED BY runs_by_series_branch WHERE series = ? AND branch = ? "
-      "ORDER BY time DESC, id DESC",
-      series, branch);
-  std::vector<RecentRun> recent;
-  for (RecentRun run;
-       recent.size() < kRecentRuns && rows.Next(run.run, run.passed, run.size, run.lower_bound);) {
-    recent.push_back(run);
-  }
-  std::reverse(recent.begin(), recent.end());
-  return recent;
-}
+void ChangeSettings(Sql& sql, ProjectId project, const Reader& reader,
+                    const std::function<void(history::Settings&)>& change) {
+  const history::Settings old = LoadSettings(sql, project);
+  history::Settings settings = old;
+  change(settings);
+  SqlRepository before(sql, project);
+  ExpandPin(before, old.limits, settings.limits);
+  for (auto& [name, limits] : settings.series) ExpandPin(before, old.LimitsOf(name), limits);
+  SaveSettings(sql, project, settings);
 
-void DescribeSeries(SqlRepository& repository, history::SeriesId id, Series& series) {
-  Sql& sql = repository.sql();
-  std::string branch = repository.DefaultBranch();
-  series.recent = RecentRuns(sql, id, branch);
-  if (series.recent.empty()) {
-    sql.Query("SELECT branch FROM runs WHERE series = ? ORDER BY time DESC, id DESC", id)
-        .Next(branch);
-    series.recent = RecentRuns(sql, id, branch);
+  SqlRepository repository(sql, project, &reader);
+  const bool new_default = settings.default_branch != old.default_branch;
+  Rows rows = sql.Query("SELECT id, name FROM series WHERE project = ?", project);
+  std::string name;
+  for (history::SeriesId series = 0; rows.Next(series, name);) {
+    if (new_default || settings.LimitsOf(name) != old.LimitsOf(name)) {
+      history::ReevaluateSeries(repository, series, new_default);
+    }
   }
-  series.latest = LoadSummary(repository, series.recent.at(series.recent.size() - 1).run);
-  series.branches = BranchesOf(sql, id);
-  series.limits = repository.LimitsOf(id);
-  sql.Query(
-         "SELECT count(*) FROM regressions INDEXED BY regressions_open WHERE project = ? AND "
-         "branch = ? AND series = ? AND mended_by IS NULL AND accepted = 0",
-         repository.project(), branch, id)
-      .Next(series.open_regressions);
 }
 
 }  // namespace
@@ -149,6 +130,18 @@ std::optional<history::Limits> LoadLimits(Sql& sql, ProjectId project, const std
   return limits;
 }
 
+void LearnDefaultBranch(Sql& sql, ProjectId project, const std::string& branch,
+                        const Reader& reader) {
+  const bool differs = sql.Query(
+                              "SELECT 1 FROM projects WHERE id = ? AND NOT default_branch_set AND "
+                              "default_branch <> ?",
+                              project, branch)
+                           .Next();
+  if (!differs) return;
+  ChangeSettings(sql, project, reader,
+                 [&](history::Settings& settings) { settings.default_branch = branch; });
+}
+
 std::vector<Project> Store::ListProjects(const std::function<bool(const Owner&)>& visible) {
   std::vector<Project> projects;
   database_->Read([&](Sql& sql) {
@@ -179,44 +172,10 @@ Project Store::UpdateSettings(const std::string& name,
   Project project;
   database_->Write([&](Sql& sql) {
     const ProjectId id = EnsureProject(sql, name);
-    const history::Settings old = LoadSettings(sql, id);
-    history::Settings settings = old;
-    change(settings);
-    SaveSettings(sql, id, settings);
-
-    SqlRepository repository(sql, id);
-    const bool new_default = settings.default_branch != old.default_branch;
-    Rows rows = sql.Query("SELECT id, name FROM series WHERE project = ?", id);
-    std::string series_name;
-    for (history::SeriesId series = 0; rows.Next(series, series_name);) {
-      if (new_default || settings.LimitsOf(series_name) != old.LimitsOf(series_name)) {
-        history::ReevaluateSeries(repository, series, new_default);
-      }
-    }
+    ChangeSettings(sql, id, reader_, change);
     project = LoadProject(sql, id);
   });
   return project;
-}
-
-Page<Series, std::string> Store::ListSeries(const std::string& project, const std::string& from,
-                                            std::size_t limit) {
-  Page<Series, std::string> page;
-  database_->Read([&](Sql& sql) {
-    SqlRepository repository(sql, RequireProject(sql, project));
-    Rows rows = sql.Query(
-        "SELECT id, name, run_count FROM series WHERE project = ? AND name >= ? ORDER BY name",
-        repository.project(), from);
-    history::SeriesId id = 0;
-    for (Series series; rows.Next(id, series.name, series.run_count);) {
-      if (page.items.size() == limit) {
-        page.next = series.name;
-        break;
-      }
-      DescribeSeries(repository, id, series);
-      page.items.push_back(series);
-    }
-  });
-  return page;
 }
 
 }  // namespace memreuse::store

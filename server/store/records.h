@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "server/history/comparison.h"
-#include "server/history/run.h"
+#include "server/history/judgement.h"
+#include "server/history/trouble.h"
 #include "server/store/blob.h"
 
 namespace memreuse::store {
@@ -28,6 +29,8 @@ struct NewResult {
   std::uint64_t warnings = 0;
   std::uint64_t plan_hash = 0;
   std::vector<history::ArenaSize> arenas;
+  std::vector<std::string> rules;  // The broken ones that fail it.
+  int reader = 0;
 };
 
 struct NewRun {
@@ -39,42 +42,42 @@ struct NewRun {
   std::string source;
   std::vector<std::string> ancestors;
   std::optional<Timestamp> time;
+  std::optional<std::string> signature;
+  std::optional<std::string> default_branch;  // The repository's.
   NewResult result;
   bool more_follow = false;  // Other runs are about to come, and can share a flush with this one.
 };
 
-struct Acceptance {
-  Timestamp time = 0;
-  std::string note;
-  std::optional<std::string> by;
-};
-
-// An arena is over a budget in the settings, and the run that took it there is not accepted.
-struct Overrun {
-  std::string arena;
-  RunId blamed = 0;
-};
-
-struct RunSummary {
-  history::Run run;
+struct RunSummary : history::Judgement {
   std::string project;
   std::string series;
   std::string source;
+  std::optional<std::string> signature;
   Timestamp uploaded = 0;
   ResultId result = 0;
   std::uint64_t errors = 0;
   std::uint64_t warnings = 0;
+  std::vector<std::string> rules;
   bool nondeterministic = false;
-  std::optional<Acceptance> accepted;
-  history::Limits limits;
-  history::ReferenceRuns references;
-  history::Comparison comparison;
-  std::optional<Overrun> overrun;
+};
 
-  bool PassesGate() const {
-    return run.passed &&
-           (accepted || (comparison.status != history::Status::kRegressed && !overrun));
-  }
+struct Commit {
+  std::string project;
+  std::string id;
+  Timestamp time = 0;
+  history::Status status = history::Status::kUnchanged;
+  bool passes_gate = true;
+  std::vector<std::string> branches;
+  std::optional<std::string> compared_with;
+  std::vector<RunSummary> series;  // Worst first.
+  std::vector<std::string> missing;
+};
+
+// Which of the increases that a run or a commit shows are approved.
+struct AcceptRequest {
+  history::Approval approval;
+  std::optional<std::string> series;
+  std::optional<std::string> arena;  // An id or a name.
 };
 
 // The numbers are stored.
@@ -98,6 +101,18 @@ struct InputFacts {
   std::string options;
 };
 
+struct Reading {
+  bool passed = false;
+  std::vector<history::ArenaSize> arenas;
+};
+
+// Checks the inputs of runs that an older version stored. `read` gives none for one that it
+// refuses.
+struct Reader {
+  int version = 0;
+  std::function<std::optional<Reading>(const InputFacts&, std::string bytes)> read;
+};
+
 struct RunDetail {
   RunSummary summary;
   InputFacts input;
@@ -112,7 +127,7 @@ struct AddedRun {
 
 // A place in a list that is ordered newest first.
 struct Cursor {
-  Timestamp time = 0;
+  Timestamp corrected_time = 0;
   RunId run = 0;
   std::int64_t position = 0;
 };
@@ -127,7 +142,8 @@ struct HistoryFilter {
   std::string project;
   std::optional<std::string> series;
   std::optional<std::string> branch;
-  std::optional<Timestamp> since;  // Both are inclusive.
+  std::optional<std::string> commit;  // An id, or a prefix as history::FindCommit() takes it.
+  std::optional<Timestamp> since;     // Both are inclusive.
   std::optional<Timestamp> until;
   std::optional<Cursor> after;
   std::size_t limit = 100;
@@ -135,8 +151,8 @@ struct HistoryFilter {
 
 struct RunFilter {
   HistoryFilter history;
-  std::optional<std::string> commit;
   std::optional<bool> passed;
+  std::optional<std::string> search;  // The start of a commit's id, or part of a branch's name.
 };
 
 enum class RegressionState : std::uint8_t { kOpen, kAccepted, kResolved };
@@ -147,17 +163,13 @@ struct RegressionFilter {
   std::optional<RegressionState> state;
 };
 
-struct RegressionEntry {
-  RunId run = 0;
-  std::string series;
-  std::string branch;
-  std::string commit;
-  Timestamp time = 0;
-  history::Regression regression;
+struct RegressionEntry : history::StoredRegression {
+  std::string series_name;
   std::string against_commit;
-  std::optional<Acceptance> accepted;
-  std::optional<RunId> resolved_by;
   std::string resolving_commit;
+  std::vector<std::string> rules;  // Its run's.
+  std::vector<std::string> branches;
+  std::vector<history::Acceptance> acceptances;
 
   RegressionState state() const {
     if (resolved_by) return RegressionState::kResolved;
@@ -173,6 +185,7 @@ struct Project {
   std::uint64_t open_regressions = 0;
   std::optional<Timestamp> last_run;
   history::Settings settings;
+  std::vector<std::string> unknown_series;  // Those in the settings that have no run.
 };
 
 struct RecentRun {
@@ -187,9 +200,34 @@ struct Series {
   std::uint64_t run_count = 0;
   std::vector<std::string> branches;
   std::uint64_t open_regressions = 0;
-  history::Limits limits;
+  history::Trouble trouble;
+  std::int64_t rank = 0;  // In the order that was asked for.
   RunSummary latest;
   std::vector<RecentRun> recent;
+};
+
+// A place in a list that is ordered by falling rank, and then by name.
+struct SeriesCursor {
+  std::int64_t rank = 0;
+  std::string name;
+};
+
+struct SeriesFilter {
+  std::string project;
+  std::optional<std::string> name;
+  std::optional<std::string> search;  // Part of the name, in any case.
+  std::optional<std::string> branch;
+  bool only_trouble = false;
+  history::SeriesOrder order = history::SeriesOrder::kName;
+  std::optional<SeriesCursor> from;
+  std::size_t limit = 100;
+};
+
+struct BranchFilter {
+  std::string project;
+  std::optional<std::string> series;
+  std::optional<std::string> search;  // Part of the name, in any case.
+  std::size_t limit = 100;
 };
 
 // Each scope includes those before it. The numbers are stored.

@@ -1,34 +1,18 @@
 #include "server/store/sql_repository.h"
 
+#include <utility>
+
 #include "server/store/errors.h"
 
 namespace memreuse::store {
 namespace {
 
 using history::Node;
-using history::StoredRegression;
 
 std::vector<Node> ReadNodes(Rows rows) {
   std::vector<Node> nodes;
   for (Node node; rows.Next(node.id, node.commit, node.parent);) nodes.push_back(node);
   return nodes;
-}
-
-std::vector<StoredRegression> QueryRegressions(Sql& sql, const std::string& column, RunId run) {
-  Rows rows = sql.Query(
-      "SELECT run, position, mended_by, kind, arena, against_pinned, against, size, delta, allowed "
-      "FROM regressions WHERE " +
-          column + " = ?",
-      run);
-  std::vector<StoredRegression> regressions;
-  StoredRegression stored;
-  history::Regression& found = stored.regression;
-  while (rows.Next(stored.run, stored.position, stored.resolved_by, found.kind, found.arena,
-                   found.against_pinned, found.against, found.size, found.delta_bytes,
-                   found.allowed)) {
-    regressions.push_back(stored);
-  }
-  return regressions;
 }
 
 }  // namespace
@@ -75,29 +59,94 @@ void SqlRepository::SetParent(NodeId node, NodeId parent) {
   sql_.Run("UPDATE nodes SET parent = ? WHERE id = ?", parent, node);
 }
 
+std::vector<std::string> SqlRepository::CommitsStartingWith(const std::string& prefix,
+                                                            std::size_t limit) {
+  std::vector<std::string> commits;
+  for (std::string from = prefix; commits.size() < limit; from = NameAfter(commits.back())) {
+    const auto next = sql_.Query(
+                              "SELECT commit_id FROM runs INDEXED BY runs_by_commit WHERE project "
+                              "= ? AND commit_id >= ? AND commit_id <> '' ORDER BY commit_id",
+                              project_, from)
+                          .First<std::string>();
+    if (!next || !next->starts_with(prefix)) break;
+    commits.push_back(*next);
+  }
+  return commits;
+}
+
+std::optional<Timestamp> SqlRepository::AnyCorrectedTimeAt(const std::string& commit) {
+  return sql_
+      .Query(
+          "SELECT corrected_time FROM runs INDEXED BY runs_by_commit WHERE project = ? AND "
+          "commit_id = ? AND commit_id <> ''",
+          project_, commit)
+      .First();
+}
+
+std::optional<history::TimeRange> SqlRepository::CorrectedTimesAt(const std::string& commit) {
+  history::TimeRange range;
+  std::int64_t runs = 0;
+  sql_.Query(
+          "SELECT count(*), min(corrected_time), max(corrected_time) FROM runs INDEXED BY "
+          "runs_by_commit WHERE project = ? AND commit_id = ? AND commit_id <> ''",
+          project_, commit)
+      .Next(runs, range.earliest, range.latest);
+  return runs > 0 ? std::optional(range) : std::nullopt;
+}
+
+void SqlRepository::RaiseCorrectedTimes(const std::string& commit, Timestamp least) {
+  for (const std::string table :
+       {"runs INDEXED BY runs_by_commit", "regressions INDEXED BY regressions_by_commit"}) {
+    sql_.Run("UPDATE " + table +
+                 " SET corrected_time = ?1 WHERE project = ?2 AND commit_id = ?3 AND "
+                 "commit_id <> '' AND corrected_time < ?1",
+             least, project_, commit);
+  }
+}
+
 history::Run SqlRepository::LoadRun(RunId id) {
   Run run{.id = id};
   history::Links& links = run.links;
   ResultId result = 0;
-  if (!sql_.Query(
-               "SELECT series, branch, commit_id, base, parent, time, passed, result, baseline, "
-               "previous, reason, commits_back, line_end, time <> uploaded FROM runs WHERE id = ?",
-               id)
+  if (!sql_.Query("SELECT series, branch, commit_id, base, parent, time, passed, result, baseline, "
+                  "previous, reason, commits_back, line_end, time <> uploaded, corrected_time, "
+                  "reader FROM runs WHERE id = ?",
+                  id)
            .Next(run.series, run.branch, run.commit, run.base, run.parent, run.time, run.passed,
                  result, links.baseline, links.previous, links.reason, links.commits_back,
-                 links.line_end, run.time_given)) {
+                 links.line_end, run.time_given, run.corrected_time, run.reader)) {
     throw StorageError(StorageError::Kind::kFailed,
                        "the database refers to a missing run " + std::to_string(id));
   }
-  Rows rows = sql_.Query(
-      "SELECT name, size, peak_live, lower_bound, capacity, budget FROM result_arenas "
-      "WHERE result = ? ORDER BY name",
-      result);
-  for (history::ArenaSize arena; rows.Next(arena.id, arena.size, arena.peak_live, arena.lower_bound,
-                                           arena.capacity, arena.budget);) {
-    run.arenas.push_back(arena);
-  }
+  run.arenas = LoadArenas(sql_, result);
   return run;
+}
+
+std::optional<history::RunPlace> SqlRepository::FindPlace(RunId id) {
+  history::RunPlace place{.id = id};
+  const bool found =
+      sql_.Query("SELECT commit_id, time, corrected_time, baseline FROM runs WHERE id = ?", id)
+          .Next(place.commit, place.time, place.corrected_time, place.baseline);
+  return found ? std::optional(place) : std::nullopt;
+}
+
+Timestamp SqlRepository::LatestCorrectedTime(SeriesId series) {
+  return sql_.Query("SELECT max(corrected_time) FROM runs WHERE series = ?", series)
+      .First()
+      .value_or(0);
+}
+
+std::optional<history::Run> SqlRepository::AsReadBy(const Run& run, int reader) {
+  if (run.reader == reader) return run;
+  const ResultId result =
+      sql_.Query("SELECT result FROM runs WHERE id = ?", run.id).First().value();
+  std::optional<Reading> reading = FindReading(sql_, result, reader, reader_);
+  if (!reading) return std::nullopt;
+  Run again = run;
+  again.reader = reader;
+  again.passed = reading->passed;
+  again.arenas = std::move(reading->arenas);
+  return again;
 }
 
 std::vector<history::RunVerdict> SqlRepository::RunsAt(SeriesId series, const std::string& commit) {
@@ -182,39 +231,23 @@ std::vector<RunId> SqlRepository::NotableRuns(SeriesId series) {
   return sql_.Query("SELECT id FROM runs WHERE series = ? AND notable", series).All();
 }
 
+RunId SqlRepository::NearestNotable(RunId run) {
+  return sql_
+      .Query(
+          "WITH RECURSIVE line(id) AS (SELECT ? UNION SELECT baseline FROM line CROSS JOIN runs "
+          "USING (id) WHERE NOT notable) SELECT id FROM line CROSS JOIN runs USING (id) "
+          "WHERE notable",
+          run)
+      .First()
+      .value_or(run);
+}
+
 void SqlRepository::SetLinks(RunId run, const history::Links& links, bool notable) {
   sql_.Run(
       "UPDATE runs SET baseline = ?, previous = ?, reason = ?, commits_back = ?, line_end = ?, "
       "notable = ? WHERE id = ?",
       links.baseline, links.previous, links.reason, links.commits_back, links.line_end, notable,
       run);
-}
-
-std::vector<StoredRegression> SqlRepository::RegressionsOf(RunId run) {
-  return QueryRegressions(sql_, "run", run);
-}
-
-std::vector<StoredRegression> SqlRepository::RegressionsResolvedBy(RunId run) {
-  return QueryRegressions(sql_, "mended_by", run);
-}
-
-void SqlRepository::SetRegressions(const Run& run,
-                                   const std::vector<history::Regression>& regressions) {
-  sql_.Run("DELETE FROM regressions WHERE run = ?", run.id);
-  int position = 0;
-  for (const history::Regression& found : regressions) {
-    sql_.Run(
-        "INSERT INTO regressions (run, project, series, branch, time, accepted, position, kind, "
-        "arena, against_pinned, against, size, delta, allowed) VALUES (?1, ?2, ?3, ?4, ?5, "
-        "(SELECT accepted_time IS NOT NULL FROM runs WHERE id = ?1), ?, ?, ?, ?, ?, ?, ?, ?)",
-        run.id, project_, run.series, run.branch, run.time, position++, found.kind, found.arena,
-        found.against_pinned, found.against, found.size, found.delta_bytes, found.allowed);
-  }
-}
-
-void SqlRepository::SetResolvedBy(const StoredRegression& stored, std::optional<RunId> run) {
-  sql_.Run("UPDATE regressions SET mended_by = ? WHERE run = ? AND position = ?", run, stored.run,
-           stored.position);
 }
 
 }  // namespace memreuse::store

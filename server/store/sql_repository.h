@@ -11,13 +11,16 @@ namespace memreuse::store {
 class SqlRepository final : public history::RunRepository {
  public:
   using StoredRegression = history::StoredRegression;
+  using Acceptance = history::Acceptance;
+  using AcceptanceId = history::AcceptanceId;
   using Node = history::Node;
   using NodeId = history::NodeId;
   using Run = history::Run;
   using SeriesId = history::SeriesId;
 
-  // The project's settings must not change while this lives.
-  SqlRepository(Sql& sql, ProjectId project) : sql_(sql), project_(project) {}
+  // The project's settings must not change while this lives. `reader` is for a write transaction.
+  SqlRepository(Sql& sql, ProjectId project, const Reader* reader = nullptr)
+      : sql_(sql), project_(project), reader_(reader) {}
 
   Sql& sql() const { return sql_; }
   ProjectId project() const { return project_; }
@@ -31,7 +34,16 @@ class SqlRepository final : public history::RunRepository {
   NodeId AddNode(const std::string& commit) override;
   void SetParent(NodeId node, NodeId parent) override;
 
+  std::vector<std::string> CommitsStartingWith(const std::string& prefix,
+                                               std::size_t limit) override;
+  std::optional<Timestamp> AnyCorrectedTimeAt(const std::string& commit) override;
+  std::optional<history::TimeRange> CorrectedTimesAt(const std::string& commit) override;
+  void RaiseCorrectedTimes(const std::string& commit, Timestamp least) override;
+
   Run LoadRun(RunId id) override;
+  std::optional<history::RunPlace> FindPlace(RunId id) override;
+  Timestamp LatestCorrectedTime(SeriesId series) override;
+  std::optional<Run> AsReadBy(const Run& run, int reader) override;
   std::vector<history::RunVerdict> RunsAt(SeriesId series, const std::string& commit) override;
   std::optional<RunId> LatestBefore(const Run& run, const std::string& branch,
                                     bool passing) override;
@@ -44,16 +56,36 @@ class SqlRepository final : public history::RunRepository {
   std::vector<RunId> DefaultBranchFallbacksAfter(const Run& run) override;
   std::vector<RunId> RunsOrderedByTime(SeriesId series) override;
   std::vector<RunId> NotableRuns(SeriesId series) override;
+  RunId NearestNotable(RunId run) override;
   void SetLinks(RunId run, const history::Links& links, bool notable) override;
 
+  // sql_regressions.cc
+  StoredRegression LoadRegression(RunId run, std::int64_t position);
   std::vector<StoredRegression> RegressionsOf(RunId run) override;
   std::vector<StoredRegression> RegressionsResolvedBy(RunId run) override;
+  std::vector<StoredRegression> RegressionsAt(SeriesId series, const std::string& commit) override;
+  std::vector<StoredRegression> RegressionsFrom(SeriesId series, Bytes baseline_size) override;
   void SetRegressions(const Run& run, const std::vector<history::Regression>& regressions) override;
   void SetResolvedBy(const StoredRegression& stored, std::optional<RunId> run) override;
+  void SetDuplicate(const StoredRegression& stored, history::Duplicate duplicate) override;
+  history::RegressionChanges TakeChanges() override;
+
+  // sql_acceptances.cc
+  std::vector<Acceptance> AcceptancesCovering(const StoredRegression& stored);
+  std::vector<Acceptance> AcceptancesOf(SeriesId series) override;
+  std::vector<Acceptance> AcceptancesBearingOn(RunId run) override;
+  void AddAcceptance(const Acceptance& acceptance) override;
+  void SetWithdrawn(AcceptanceId acceptance, Timestamp time) override;
+  void AddExemption(AcceptanceId acceptance, const history::Exemption& exemption) override;
+  void SetExpiry(AcceptanceId acceptance, Timestamp corrected_time) override;
+  void SetCoverage(const StoredRegression& stored,
+                   const std::vector<history::Cover>& covers) override;
 
  private:
   Sql& sql_;
   ProjectId project_;
+  const Reader* reader_;
+  history::RegressionChanges changes_;
   std::optional<std::string> default_branch_;
   std::optional<history::Limits> project_limits_;
   std::map<SeriesId, history::Limits> limits_;

@@ -31,7 +31,7 @@ void AddExpired(SqlRepository& repository, history::SeriesId series, const Reten
   const history::Limits limits = repository.LimitsOf(series);
   Rows rows = repository.sql().Query(
       "SELECT id, branch, commit_id, time, passed FROM runs WHERE series = ? "
-      "ORDER BY branch DESC, time DESC, id DESC",
+      "ORDER BY branch DESC, corrected_time DESC, id DESC",
       series);
   history::Run run;
   std::string branch;
@@ -58,8 +58,11 @@ void AddExpired(SqlRepository& repository, history::SeriesId series, const Reten
 }  // namespace
 
 Store::Store(const StoreOptions& options)
-    : database_(std::make_unique<Database>(options.path, options.create, options.lock_wait,
-                                           options.min_free_bytes)) {}
+    : reader_(options.reader),
+      database_(std::make_unique<Database>(options.path, options.create, options.lock_wait,
+                                           options.min_free_bytes)) {
+  FinishUpgrade(*database_, reader_);
+}
 
 Store::~Store() = default;
 
@@ -87,7 +90,10 @@ void Store::Prune(const std::vector<RunId>& runs) {
         const auto project = sql.Query("SELECT project FROM runs WHERE id = ?", runs[i]).First();
         if (project) batch[*project].insert(runs[i]);
       }
-      for (const auto& [project, ids] : batch) RemoveRuns(sql, project, ids);
+      for (const auto& [project, ids] : batch) {
+        SqlRepository repository(sql, project, &reader_);
+        RemoveRuns(repository, ids);
+      }
     });
     std::this_thread::sleep_for(kPrunePause);
   }

@@ -1,6 +1,6 @@
 // Everything that the service keeps, as whole operations: each is one transaction, and a change is
-// on disk when it returns. Any thread may call any of them. They throw StorageError, and NotFound
-// for a run or project that is not there.
+// on disk when it returns. Any thread may call any of them. They throw StorageError, NotFound
+// for a run, commit or project that is not there, and history::Conflict.
 #pragma once
 
 #include <chrono>
@@ -23,6 +23,9 @@ struct StoreOptions {
   // Uploads leave this much of the disk, or a quarter if that is less, so that there is room to
   // remove runs and revoke tokens.
   std::uint64_t min_free_bytes = std::uint64_t{128} << 20;
+  // Called inside a write, once for each old result that a comparison needs. Without it, runs of
+  // different readers are not compared.
+  Reader reader;
 };
 
 class Store {
@@ -36,7 +39,19 @@ class Store {
   // branch and commit is not stored twice.
   void AddRun(NewRun run, std::function<void(const AddedRun*, std::exception_ptr)> done);
   void DeleteRun(RunId id);
-  RunSummary SetAcceptance(RunId id, const std::optional<Acceptance>& acceptance);
+
+  RunSummary AcceptRun(RunId id, const AcceptRequest& request);
+  Commit AcceptCommit(const std::string& project, const std::string& commit,
+                      const std::optional<std::string>& branch, const AcceptRequest& request);
+  RunSummary WithdrawAcceptances(RunId id, Timestamp time);
+
+  // With `branch`, only the runs on it count.
+  Commit GetCommit(const std::string& project, const std::string& commit,
+                   const std::optional<std::string>& branch);
+  // The first of `commits` that has runs. If that is empty, the newest on `branch`, else on the
+  // default branch.
+  Commit GetNearestCommit(const std::string& project, const std::vector<std::string>& commits,
+                          const std::optional<std::string>& branch);
 
   RunSummary GetSummary(RunId id);
   RunDetail GetRun(RunId id);
@@ -52,9 +67,9 @@ class Store {
   // Creates the project if need be, and judges its runs again where the change bears on them.
   Project UpdateSettings(const std::string& name,
                          const std::function<void(history::Settings&)>& change);
-  // By name, starting at `from`.
-  Page<Series, std::string> ListSeries(const std::string& project, const std::string& from,
-                                       std::size_t limit);
+  Page<Series, SeriesCursor> ListSeries(const SeriesFilter& filter);
+  // The default branch first, then by name. `next` is the first that the limit left out.
+  Page<std::string, std::string> ListBranches(const BranchFilter& filter);
 
   Credentials Authenticate(const std::optional<std::string>& token_sha256);
   std::optional<Owner> OwnerOfProject(const std::string& name);
@@ -83,6 +98,7 @@ class Store {
   std::uint64_t SizeOnDisk() const;
 
  private:
+  Reader reader_;  // It outlives the writes that are waiting.
   std::unique_ptr<Database> database_;
 };
 

@@ -15,6 +15,9 @@ class SqlRepository;
 using ProjectId = std::int64_t;
 using BlobId = std::int64_t;
 
+// The least text that sorts after the name, since names have no control characters.
+inline std::string NameAfter(const std::string& name) { return name + '\1'; }
+
 std::optional<BlobId> FindBlob(Sql& sql, const Blob& blob);
 BlobId PutBlob(Sql& sql, const Blob& blob);
 Blob LoadBlob(Sql& sql, BlobId id);
@@ -31,11 +34,30 @@ std::optional<history::SeriesId> FindSeries(Sql& sql, ProjectId project, const s
 // The series' own limits, or with "" the project's. None if there is no entry.
 std::optional<history::Limits> LoadLimits(Sql& sql, ProjectId project, const std::string& series);
 
-// Takes the next three columns: accepted_time, accepted_note and accepted_by.
-std::optional<Acceptance> ReadAcceptance(Rows& row);
+// Takes the branch for the project's default, unless one was set.
+void LearnDefaultBranch(Sql& sql, ProjectId project, const std::string& branch,
+                        const Reader& reader);
+
+// By name, of the series or else the project, with one index search for each branch that it has.
+std::vector<std::string> FindBranches(Sql& sql, ProjectId project,
+                                      std::optional<history::SeriesId> series,
+                                      const std::string& search, std::size_t limit);
+
+ResultId PutResult(Sql& sql, BlobId input, const NewResult& result);
+void DropResultIfUnused(Sql& sql, ResultId result);
+InputFacts LoadInputFacts(Sql& sql, ResultId result);
+std::vector<history::ArenaSize> LoadArenas(Sql& sql, ResultId result);
+std::vector<std::string> SplitRules(const std::string& column);
+// What that version of the readers makes of the result's input. If that is not stored and `reader`
+// is that version, it is worked out and stored.
+std::optional<Reading> FindReading(Sql& sql, ResultId result, int version, const Reader* reader);
+
 RunSummary LoadSummary(SqlRepository& repository, RunId id);
 std::vector<Job> LoadJobs(Sql& sql, ResultId result);
 // Also removes what no other run needs, and brings the others up to date.
-void RemoveRuns(Sql& sql, ProjectId project, const std::set<RunId>& ids);
+void RemoveRuns(SqlRepository& repository, const std::set<RunId>& ids);
+
+// Works out what a migration could not, in the projects that it marked as stale.
+void FinishUpgrade(Database& database, const Reader& reader);
 
 }  // namespace memreuse::store

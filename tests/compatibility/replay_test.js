@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { differences } from "./answers.js";
+import { CORRECTIONS } from "./corrections.js";
 import { here, linesOf, runSession } from "./session.js";
 
 const RELEASES = ["50d2852"];
@@ -14,7 +15,8 @@ async function replay(recording, options) {
   const faults = recorded.flatMap(({ step, ...answer }, i) =>
     differences(answer, answers[i]).map((difference) => `${step}\n    ${difference}`),
   );
-  assert.ok(faults.length === 0, faults.join("\n"));
+  const corrected = (CORRECTIONS[recording] ?? []).map(([step, change]) => `${step}\n    ${change}`);
+  assert.deepEqual(faults, corrected);
 }
 
 for (const release of RELEASES) {

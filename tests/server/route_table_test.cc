@@ -73,6 +73,7 @@ class RouteTable : public testing::Test {
     const std::map<std::string_view, std::string> values = {
         {"{project}", "p"},
         {"{name}", "json"},
+        {"{commit}", "b"},
         {"{kind}", "tight"},
         {"{id}", route.handle == api::DeleteRun ? "4" : "2"}};
     std::string path;

@@ -22,7 +22,7 @@ struct Commit {
 
 class AnyOrder : public ScratchStore {
  protected:
-  // Three branches, each a line, that fork from main.
+  // Three branches, each a line, that fork from main. Where ancestors are sent, times are wrong.
   void Grow(std::mt19937& random, bool send_ancestors) {
     commits_.clear();
     std::map<std::string, int> tips;
@@ -34,7 +34,7 @@ class AnyOrder : public ScratchStore {
                     .size = 100 + random() % 4 * 10,
                     .passed = random() % 4 != 0,
                     .branch = branch,
-                    .time = i};
+                    .time = send_ancestors ? random() % 4 : i};
       for (int up = parent; up >= 0 && send_ancestors; up = commits_[up].parent) {
         upload.ancestors.push_back(std::to_string(up));
       }
@@ -78,7 +78,7 @@ class AnyOrder : public ScratchStore {
       const int baseline = NearestEarlier(i, /*passing=*/true, by_ancestry);
       const int previous = NearestEarlier(i, /*passing=*/false, by_ancestry);
       lines.insert(fmt::format("{} has baseline {}", i, baseline));
-      if (!run.passed && previous >= 0 && commits_[previous].upload.passed) {
+      if (!run.passed && (previous < 0 || commits_[previous].upload.passed)) {
         lines.insert(fmt::format("{} broke {} mended {}", i, previous, FirstMend(i, kMaxNumber)));
       }
       const Bytes allowed = baseline < 0 ? kMaxNumber : commits_[baseline].upload.size + tolerance;
@@ -98,10 +98,26 @@ class AnyOrder : public ScratchStore {
     }
     for (const RegressionEntry& entry : Regressions()) {
       lines.insert(fmt::format("{} {} {} mended {}", entry.commit,
-                               RegressionKindName(entry.regression.kind), entry.against_commit,
+                               RegressionKindName(entry.regression.kind),
+                               entry.regression.against ? entry.against_commit : "-1",
                                entry.resolved_by ? entry.resolving_commit : "-1"));
     }
     return lines;
+  }
+
+  // No commit is listed before one that descends from it, and the counts are those of the lists.
+  void ExpectListsAgree(bool by_ancestry) {
+    std::set<int> listed;
+    for (const RunSummary& summary : store_.ListRuns({.history = {.project = project_}}).items) {
+      const int i = std::stoi(summary.run.commit);
+      for (int up = commits_[i].parent; up >= 0 && by_ancestry; up = commits_[up].parent) {
+        EXPECT_FALSE(listed.contains(up)) << up << " is listed as newer than " << i;
+      }
+      listed.insert(i);
+    }
+    const auto open = store_.ListRegressions(
+        {.history = {.project = project_, .branch = "main"}, .state = RegressionState::kOpen});
+    EXPECT_EQ(store_.GetProject(project_).open_regressions, open.items.size());
   }
 
   void Exercise(unsigned seed, bool by_ancestry) {
@@ -122,6 +138,7 @@ class AnyOrder : public ScratchStore {
         continue;
       }
       ASSERT_EQ(Actual(), Expected(by_ancestry, tolerance)) << "seed " << seed << ", step " << step;
+      ExpectListsAgree(by_ancestry);
     }
   }
 
