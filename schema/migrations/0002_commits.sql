@@ -143,20 +143,3 @@ CREATE TABLE open_counts (
   count INTEGER NOT NULL,
   PRIMARY KEY (series, branch, kind)
 ) STRICT, WITHOUT ROWID;
-
--- A regression is open when it is inserted.
-CREATE TRIGGER count_inserted AFTER INSERT ON regressions BEGIN
-  INSERT INTO open_counts VALUES (new.series, new.branch, new.kind, 1)
-    ON CONFLICT (series, branch, kind) DO UPDATE SET count = count + 1;
-END;
-CREATE TRIGGER count_updated AFTER UPDATE OF mended_by, accepted, duplicate ON regressions BEGIN
-  UPDATE open_counts SET count = count
-      + (new.mended_by IS NULL AND new.accepted = 0 AND new.duplicate < 2)
-      - (old.mended_by IS NULL AND old.accepted = 0 AND old.duplicate < 2)
-    WHERE series = new.series AND branch = new.branch AND kind = new.kind;
-END;
-CREATE TRIGGER count_deleted AFTER DELETE ON regressions
-  WHEN old.mended_by IS NULL AND old.accepted = 0 AND old.duplicate < 2 BEGIN
-  UPDATE open_counts SET count = count - 1
-    WHERE series = old.series AND branch = old.branch AND kind = old.kind;
-END;

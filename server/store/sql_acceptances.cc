@@ -98,9 +98,7 @@ void SqlRepository::SetCoverage(const StoredRegression& stored,
              stored.run, stored.position, cover.acceptance, cover.withdrawn);
     accepted |= !cover.withdrawn;
   }
-  if (accepted == stored.accepted) return;
-  sql_.Run("UPDATE regressions SET accepted = ? WHERE run = ? AND position = ?", accepted,
-           stored.run, stored.position);
+  if (accepted != stored.accepted) SetState(stored, "accepted", accepted ? 1 : 0);
 }
 
 }  // namespace memreuse::store

@@ -68,6 +68,7 @@ void SqlRepository::SetRegressions(const Run& run,
   if (old.empty() && regressions.empty()) return;
   if (!run.commit.empty()) changes_.commits.emplace(run.series, run.commit);
   for (const StoredRegression& stored : old) NoteAmount(run.series, stored.regression, changes_);
+  for (const StoredRegression& stored : old) CountIfOpen(run.id, stored.position, -1);
   sql_.Run("DELETE FROM regressions WHERE run = ?", run.id);
   int position = 0;
   for (const history::Regression& found : regressions) {
@@ -77,22 +78,38 @@ void SqlRepository::SetRegressions(const Run& run,
         "corrected_time, kind, arena, arena_name, against_pinned, against, size, delta, allowed, "
         "baseline_size, failing_between, reader) "
         "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        run.id, position++, project_, run.series, run.branch, run.commit, run.time,
+        run.id, position, project_, run.series, run.branch, run.commit, run.time,
         run.corrected_time, found.kind, found.arena, found.arena_name, found.against_pinned,
         found.against, found.size, found.delta_bytes, found.allowed, found.baseline_size,
         found.failing_between, found.reader);
+    CountIfOpen(run.id, position++, 1);
   }
 }
 
 void SqlRepository::SetResolvedBy(const StoredRegression& stored, std::optional<RunId> run) {
   NoteAmount(stored.series, stored.regression, changes_);
-  sql_.Run("UPDATE regressions SET mended_by = ? WHERE run = ? AND position = ?", run, stored.run,
-           stored.position);
+  SetState(stored, "mended_by", run);
 }
 
 void SqlRepository::SetDuplicate(const StoredRegression& stored, history::Duplicate duplicate) {
-  sql_.Run("UPDATE regressions SET duplicate = ? WHERE run = ? AND position = ?", duplicate,
+  SetState(stored, "duplicate", static_cast<std::int64_t>(duplicate));
+}
+
+void SqlRepository::SetState(const StoredRegression& stored, const std::string& column,
+                             std::optional<std::int64_t> value) {
+  CountIfOpen(stored.run, stored.position, -1);
+  sql_.Run("UPDATE regressions SET " + column + " = ? WHERE run = ? AND position = ?", value,
            stored.run, stored.position);
+  CountIfOpen(stored.run, stored.position, 1);
+}
+
+void SqlRepository::CountIfOpen(RunId run, int position, int step) {
+  sql_.Run(
+      "INSERT INTO open_counts (series, branch, kind, count) SELECT series, branch, kind, ? FROM "
+      "regressions WHERE run = ? AND position = ? AND mended_by IS NULL AND accepted = 0 AND "
+      "duplicate <> ? ON CONFLICT (series, branch, kind) DO UPDATE SET count = open_counts.count + "
+      "excluded.count",
+      step, run, position, history::Duplicate::kOfOwnBranch);
 }
 
 history::RegressionChanges SqlRepository::TakeChanges() { return std::exchange(changes_, {}); }

@@ -82,6 +82,11 @@ class SqlRepository final : public history::RunRepository {
                    const std::vector<history::Cover>& covers) override;
 
  private:
+  // Changes a column that decides whether the regression is open, and keeps open_counts true.
+  void SetState(const StoredRegression& stored, const std::string& column,
+                std::optional<std::int64_t> value);
+  void CountIfOpen(RunId run, int position, int step);
+
   Sql& sql_;
   ProjectId project_;
   const Reader* reader_;
