@@ -10,6 +10,7 @@ import "./style/parts.css";
 import "./style/adaptations.css";
 import "./style/history.css";
 import "./style/run.css";
+import "./style/graph.css";
 
 const embedded = [...document.querySelectorAll<HTMLElement>("script[data-source]")];
 

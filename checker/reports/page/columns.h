@@ -27,13 +27,14 @@ struct Texts {
 // For text that repeats: row i is names[codes[i]].
 class Labels {
  public:
-  void Add(const std::string& label);
+  void Add(std::string_view label);
 
   const Texts& names() const { return names_; }
   const Numbers& codes() const { return codes_; }
 
  private:
   std::unordered_map<std::string, std::int64_t> code_of_;
+  std::string latest_;
   Texts names_;
   Numbers codes_;
 };
@@ -50,14 +51,16 @@ class Columns {
  public:
   static constexpr std::size_t kAlignment = 8;
 
-  // Stored little-endian, in the narrowest of u8, u16, u32, i32 and f64 that holds them all.
+  // Stored little-endian, in the narrowest `type` of u8, u16, u32, i32 and f64 that holds them all,
+  // unless a `packing` takes less: "zeros" is no bytes, and "i8" and "i16" are each number's
+  // difference from the one before, since most columns rise slowly.
   void Add(const std::string& name, const Numbers& numbers);
   void Add(const std::string& name, const Texts& texts);    // NAME.bytes and NAME.ends
   void Add(const std::string& name, const Labels& labels);  // NAME.names and NAME.codes
   void Add(const std::string& name, const Lists& lists);    // NAME.values and NAME.ends
 
-  // An object that gives each name its {type, offset, length}; offsets are into WriteData()'s
-  // bytes.
+  // An object that gives each name its {type, packing, offset, length}; offsets are into
+  // WriteData()'s bytes.
   void WriteIndex(JsonWriter& json) const;
   void WriteData(std::ostream& out) const;
 
@@ -65,13 +68,15 @@ class Columns {
   struct Column {
     std::string name;
     std::string_view type;
+    std::string_view packing;
     std::size_t length = 0;
-    std::string bytes;  // Padded to kAlignment.
+    std::size_t offset = 0;
   };
 
-  void Append(Column column);
+  void Append(Column column, std::string bytes);
 
   std::vector<Column> columns_;
+  std::vector<std::string> blocks_;  // All different, and padded to kAlignment.
 };
 
 }  // namespace memreuse::page

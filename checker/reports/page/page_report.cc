@@ -19,7 +19,7 @@ namespace {
 std::string Header(const CheckedPlan& plan, const ReportOptions& options, const Columns& columns) {
   std::ostringstream out;
   JsonWriter json(out);
-  json.BeginObject().Field("version", Version()).Field("source", options.source);
+  json.BeginObject().Field("version", Version());
   WriteReportFields(plan.report(), json.Key("report").BeginObject());
   json.EndObject();
   if (options.diff != nullptr) WriteDiffJson(*options.diff, json.Key("diff"));

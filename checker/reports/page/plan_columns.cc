@@ -127,7 +127,7 @@ void AddTensorTexts(const Analysis& analysis, Columns& columns) {
     ids.Add(tensor.id);
     attrs.Add(AttrsText(tensor.attrs));
     shapes.Add(ShapeText(tensor));
-    kinds.Add(std::string(Role(analysis, id)));
+    kinds.Add(Role(analysis, id));
   }
   columns.Add("tensor.id", ids);
   columns.Add("tensor.attrs", attrs);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -41,11 +42,31 @@ class PageData {
 
   Values Column(const std::string& name) const {
     const nlohmann::json& column = header_.at("columns").at(name);
+    const std::string packing = column.value("packing", "");
+    if (packing == "zeros") return Values(column.at("length").get<std::size_t>());
+    if (!packing.empty()) {
+      Values values = packing == "i8" ? Read<std::int8_t>(column) : Read<std::int16_t>(column);
+      std::partial_sum(values.begin(), values.end(), values.begin());
+      return values;
+    }
     const std::string type = column.at("type");
     if (type == "u8") return Read<std::uint8_t>(column);
     if (type == "u16") return Read<std::uint16_t>(column);
     if (type == "u32") return Read<std::uint32_t>(column);
     return type == "i32" ? Read<std::int32_t>(column) : Read<double>(column);
+  }
+
+  std::vector<std::string> Labels(const std::string& name) const {
+    const Values bytes = Column(name + ".names.bytes");
+    const Values ends = Column(name + ".names.ends");
+    const std::string all(bytes.begin(), bytes.end());
+    std::vector<std::string> labels;
+    for (const double code : Column(name + ".codes")) {
+      const auto at = static_cast<std::size_t>(code);
+      const auto begin = static_cast<std::size_t>(at == 0 ? 0 : ends[at - 1]);
+      labels.push_back(all.substr(begin, static_cast<std::size_t>(ends[at]) - begin));
+    }
+    return labels;
   }
 
  private:
@@ -90,6 +111,7 @@ TEST(PageReportTest, TablesHoldEveryTensorAndKernel) {
   const PageData data(kViewDocument);
   EXPECT_EQ(data.Column("tensor.arena"), (Values{3, 3, 1, 0}));
   EXPECT_EQ(data.Column("tensor.root"), (Values{0, 1, 0, 0}));
+  EXPECT_EQ(data.Column("tensor.bases.ends"), (Values{0, 1, 1, 1}));
   EXPECT_EQ(data.Column("tensor.producer"), (Values{1, 0, 2, 3}));
   EXPECT_EQ(data.Column("tensor.id.bytes"), (Values{'a', 'v', 'b', 'y'}));
   EXPECT_EQ(data.Column("kernel.inputs.ends"), (Values{0, 1, 3}));
@@ -106,6 +128,33 @@ TEST(PageReportTest, GapsNegativeStepsAndHugeAddressesStayExact) {
   EXPECT_EQ(data.Column("box.offset"), (Values{9000000000000001, 9000000000000001}));
   EXPECT_EQ(data.Column("box.size"), (Values{4e9, 4e9}));
   EXPECT_EQ(data.Column("curve.bytes").back(), 0);
+}
+
+TEST(PageReportTest, DifferencesAreUsedExactlyAsFarAsTheyFit) {
+  const auto packing_of = [](int last) {
+    const std::string sizes = R"({"id": "a", "size": 32767, "kind": "input"},
+      {"id": "b", "size": 65534, "kind": "input"}, {"id": "c", "kind": "input", "size": )";
+    const PageData data(R"({"version": 1, "plan": {"placements": []}, "graph": {"tensors": [)" +
+                        sizes + std::to_string(last) + "}]}}");
+    EXPECT_EQ(data.Column("tensor.size"), (Values{32767, 65534, static_cast<double>(last)}));
+    return data.header().at("columns").at("tensor.size").value("packing", "");
+  };
+  EXPECT_EQ(packing_of(65534 + 32767), "i16");
+  EXPECT_EQ(packing_of(65534 + 32768), "");
+}
+
+TEST(PageReportTest, ATensorHasItsOwnProvenanceOrElseItsProducers) {
+  const PageData data(R"({"version": 1,
+    "graph": {
+      "tensors": [{"id": "a", "size": 1}, {"id": "b", "size": 1, "scope": "own"},
+                  {"id": "x", "size": 1, "kind": "input"}],
+      "kernels": [{"id": "k", "outputs": ["a", "b"], "scope": "net/attn",
+                   "location": {"file": "model.py", "line": 41}}]},
+    "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "b", "offset": 1}]}})");
+  using Names = std::vector<std::string>;
+  EXPECT_EQ(data.Labels("tensor.location"), (Names{"model.py:41", "model.py:41", ""}));
+  EXPECT_EQ(data.Labels("tensor.scope"), (Names{"net/attn", "own", ""}));
+  EXPECT_EQ(data.Labels("kernel.location"), Names{"model.py:41"});
 }
 
 TEST(HtmlReportTest, NoNameReachesTheMarkup) {

@@ -1,15 +1,17 @@
 // Which colour each box gets. The groups that take the most room get a hue, and the rest grey.
-import { Labels, Texts } from "../plan/columns";
+import type { Labels } from "../plan/columns";
 import { storageOf, type Arena, type Plan } from "../plan/plan";
 import { size } from "../shell/format";
 
-export const COLOUR_BY = ["op", "kind", "scope", "stream", "size"] as const;
+export const COLOUR_BY = ["op", "kind", "scope", "location", "stream", "size"] as const;
 export type ColourBy = (typeof COLOUR_BY)[number];
 
 // Paul Tol's "light" scheme, made to stay distinct under colour blindness and to carry dark text.
 const HUES = ["#77aadd", "#eedd88", "#44bb99", "#ee8866", "#99ddff", "#bbcc33", "#ffaabb"];
 const GREY = "#c4c8ce";
 export const PALETTE = [...HUES, GREY];
+/** For what the search finds, where that is too small to stand out in its own colour. */
+export const MATCH = "#d6189a";
 const OTHER = HUES.length;
 
 export interface Legend {
@@ -38,34 +40,55 @@ function byProducer(plan: Plan, labels: Labels, name: (label: string) => string)
   };
 }
 
+function byLabel(labels: Labels, name = (label: string) => label): Grouping {
+  return {
+    count: labels.names.length,
+    of: (tensor) => labels.codes[tensor],
+    name: (group) => name(labels.names.at(group)),
+  };
+}
+
+/** As in the report: a tensor without a scope has its producer's id up to the last slash. */
+function byScope(plan: Plan): Grouping {
+  const { kernels, tensors } = plan;
+  const name = (scope: string) => scope || "top level";
+  const implied =
+    kernels.id.length > 0
+      ? byProducer(plan, kernels.id.prefixes("/"), name)
+      : byLabel(tensors.id.prefixes("/"), name);
+  if (!tensors.scope.given) return implied;
+  const given = byLabel(tensors.scope);
+  const namesOf = ({ count, name }: Grouping) => Array.from({ length: count }, (_, at) => name(at));
+  const names = [...namesOf(given), ...namesOf(implied)];
+  const groupOf = new Map(names.map((name, group) => [name, group]));
+  return {
+    count: names.length,
+    of: (tensor) =>
+      groupOf.get(names[given.of(tensor)] || names[given.count + implied.of(tensor)])!,
+    name: (group) => names[group],
+  };
+}
+
 function grouping(plan: Plan, by: ColourBy): Grouping {
   const { kernels, tensors } = plan;
-  const byLabel = (names: Texts, of: Grouping["of"]): Grouping => ({
-    count: names.length,
-    of,
-    name: (group) => names.at(group),
-  });
   switch (by) {
     case "op":
       return byProducer(plan, kernels.op, (op) => op || "no op");
-    case "scope": {
-      const name = (scope: string) => scope || "top level";
-      if (kernels.id.length > 0) return byProducer(plan, kernels.id.prefixes("/"), name);
-      const scopes = tensors.id.prefixes("/");
-      return {
-        count: scopes.names.length,
-        of: (tensor) => scopes.codes[tensor],
-        name: (group) => name(scopes.names.at(group)),
-      };
-    }
+    case "scope":
+      return byScope(plan);
+    case "location":
+      return byLabel(tensors.location, (location) => location || "no location");
     case "stream":
       return byProducer(plan, kernels.stream, (stream) => `stream ${stream}`);
     case "kind":
-      return byLabel(tensors.kind.names, (tensor) => tensors.kind.codes[tensor]);
+      return byLabel(tensors.kind);
     case "size": {
       const round = (power: number) => size(4 ** power).replace(/\.0+/, "");
-      const names = Array.from({ length: 28 }, (_, n) => `${round(n)} – ${round(n + 1)}`);
-      return byLabel(Texts.of(names), (tensor) => Math.log2(tensors.size[tensor] || 1) >> 1);
+      return {
+        count: 28,
+        of: (tensor) => Math.log2(tensors.size[tensor] || 1) >> 1,
+        name: (power) => `${round(power)} – ${round(power + 1)}`,
+      };
     }
   }
 }

@@ -1,7 +1,8 @@
 // The controls and the legend that stand around a map.
+import { shortened } from "../shell/format";
 import { amended, go } from "../shell/route";
 import { Choice, Swatch } from "../shell/widgets";
-import { COLOUR_BY, type ColourBy, type Legend } from "./colouring";
+import { COLOUR_BY, MATCH, type ColourBy, type Legend } from "./colouring";
 import type { Viewport } from "./view";
 
 export function ZoomButtons({ viewport }: { viewport: Viewport }) {
@@ -25,14 +26,20 @@ export function ColourChoice({ by }: { by: ColourBy }) {
   return <Choice label="Colour by" value={by} options={COLOUR_BY} onChoose={choose} />;
 }
 
-export function MapLegend({ legend, faults }: { legend: Legend[]; faults: boolean }) {
+export function MapLegend(props: { legend: Legend[]; faults: boolean; matches?: boolean }) {
+  const { legend, faults, matches } = props;
   return (
     <div class="legend">
       {legend.map(({ name, colour }) => (
         <span key={colour} title={name}>
-          <Swatch colour={colour} /> {name}
+          <Swatch colour={colour} /> {shortened(name, 26)}
         </span>
       ))}
+      {matches && (
+        <span>
+          <Swatch colour={MATCH} /> small match
+        </span>
+      )}
       {faults && (
         <span>
           <i class="swatch hatched" /> error

@@ -1,12 +1,14 @@
 // One arena's map: address against step.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Range } from "../api/report";
 import { isKernel, liveBytesAt } from "../plan/plan";
-import { counted, exactSize, grouped, range, shortened, size } from "../shell/format";
+import { briefProvenance, provenanceAt } from "../plan/provenance";
+import { arenaLabel, counted, exactSize, grouped, range, shortened, size } from "../shell/format";
 import { onThemeChange } from "../shell/theme";
 import { applyKey, attachGestures } from "./gestures";
 import { boxArea } from "./marks";
 import { Painter } from "./painter";
-import { boxAt } from "./raster";
+import { boxAt, MATCH_SIDE } from "./raster";
 import { contains, type Frame, type Scene } from "./scene";
 import { span, type Viewport } from "./view";
 
@@ -23,8 +25,16 @@ function spotAt(scene: Scene, frame: Frame, x: number, y: number): Spot | null {
   const onCurve = contains(frame.curve, x, y);
   if (!onCurve && !contains(frame.map, x, y)) return null;
   const { map, view } = frame;
-  const slack: [number, number] = [span(view.x) / map.width, span(view.y) / map.height];
-  const box = onCurve ? -1 : boxAt(scene.arena.boxes, frame.stepAt(x), frame.addressAt(y), slack);
+  const within = (pixels: number, among?: Uint8Array) => {
+    const slack: Range = [
+      (pixels * span(view.x)) / map.width,
+      (pixels * span(view.y)) / map.height,
+    ];
+    return boxAt(scene.arena.boxes, frame.stepAt(x), frame.addressAt(y), slack, among);
+  };
+  // A match is drawn larger than it is, and over its neighbours.
+  const match = scene.matches && !onCurve ? within(MATCH_SIDE / 2, scene.matches) : -1;
+  const box = onCurve || match >= 0 ? match : within(1);
   return { x, y, step: Math.floor(frame.stepAt(x)), box, onCurve };
 }
 
@@ -48,6 +58,7 @@ function BoxFacts({ scene: { plan, arena }, box }: { scene: Scene; box: number }
           from {shortened(kernels.id.at(producer), 60)} {kernels.op.at(producer)}
         </div>
       )}
+      <div>{shortened(briefProvenance(provenanceAt(tensors, tensor)), 160)}</div>
     </>
   );
 }
@@ -68,6 +79,9 @@ function Tooltip({ scene, spot, frame }: { scene: Scene; spot: Spot; frame: Fram
         {isKernel(plan, step) && ` (${shortened(plan.kernels.id.at(step), 40)})`}:{" "}
         {size(liveBytesAt(arena.curve, step))} live
       </div>
+      {box < 0 && isKernel(plan, step) && (
+        <div class="muted">{shortened(briefProvenance(provenanceAt(plan.kernels, step)), 160)}</div>
+      )}
     </div>
   );
 }
@@ -119,7 +133,7 @@ export function MemoryMap({ scene, viewport, onPick }: Props) {
         role="application"
         aria-busy="true"
         aria-label={
-          `Memory map of arena ${arena.id}, ${counted(arena.boxes.tensor.length, "block")}. ` +
+          `Memory map of arena ${arenaLabel(arena)}, ${counted(arena.boxes.tensor.length, "block")}. ` +
           "Arrow keys pan, plus and minus zoom, and 0 shows everything."
         }
         onKeyDown={(event) => applyKey(event, viewport)}

@@ -1,5 +1,5 @@
 // All of a map but its boxes: axes, limits, the live-bytes curve and the marks.
-import { pointAt, type Arena } from "../plan/plan";
+import { mostLive, type Arena } from "../plan/plan";
 import { byteTicks, shortened, size, stepTicks } from "../shell/format";
 import { meet, type Frame, type Marks, type Outline, type Rect } from "./scene";
 
@@ -69,17 +69,11 @@ export class Overlay {
   drawCurve(arena: Arena) {
     const { context, frame, inks } = this;
     const { left, top, width, height } = frame.curve;
-    const { step, bytes } = arena.curve;
     const y = (live: number) => top + height - (live / (arena.peak_live || 1)) * (height - 18);
     const path = new Path2D();
     path.moveTo(left - 1, top + height + 1);
-    let point = pointAt(arena.curve, frame.view.x[0]);
     for (let x = left; x < left + width; x++) {
-      let most = bytes[point] ?? 0;
-      const end = frame.stepAt(x + 1);
-      while (point + 1 < step.length && step[point + 1] < end) {
-        most = Math.max(most, bytes[++point]);
-      }
+      const most = mostLive(arena.curve, frame.stepAt(x), frame.stepAt(x + 1));
       path.lineTo(x, y(most));
       path.lineTo(x + 1, y(most));
     }

@@ -6,6 +6,8 @@ import { Frame, meet, type Rect, type Scene } from "./scene";
 import { sameView, type View, type Viewport } from "./view";
 
 const SLICE_MS = 14;
+// With no picture yet there is nothing to point at, and each frame in between only delays it.
+const FIRST_SLICE_MS = 100;
 
 interface Picture {
   job: RasterJob;
@@ -141,7 +143,7 @@ export class Painter {
     }
     // A picture under way is finished even if the view has moved on, or a long drag would get none.
     const raster = (this.raster ??= new Raster(job));
-    const deadline = performance.now() + SLICE_MS;
+    const deadline = performance.now() + (this.picture ? SLICE_MS : FIRST_SLICE_MS);
     while (!raster.advance()) if (performance.now() > deadline) return false;
     this.picture = finish(raster, scene);
     this.raster = null;

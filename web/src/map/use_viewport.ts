@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { amended, go } from "../shell/route";
 import { formatView, parseView, Viewport, type View } from "./view";
 
@@ -11,18 +11,29 @@ const SETTLE_MS = 200;
 export function useViewport(bounds: View, param: string | undefined, focus: View | null): Viewport {
   const viewport = useMemo(() => new Viewport(bounds), [bounds]);
   const wanted = param ?? (focus ? formatView(focus) : undefined);
+  const written = useRef<{ viewport: Viewport; view: string }>();
+  const timer = useRef<number>();
   useLayoutEffect(() => {
+    // By the time that its own entry comes back from the address, the user may have moved on.
+    if (written.current?.viewport === viewport && written.current.view === wanted) return;
+    written.current = undefined;
+    clearTimeout(timer.current);
     viewport.show(parseView(wanted) ?? viewport.bounds, false);
-    let timer: number | undefined;
+  }, [viewport, wanted]);
+  useLayoutEffect(() => {
+    const write = () => {
+      written.current = { viewport, view: formatView(viewport.view) };
+      go(amended({ view: written.current.view }), true);
+    };
     const unsubscribe = viewport.subscribe((byUser) => {
       if (!byUser) return;
-      clearTimeout(timer);
-      timer = setTimeout(() => go(amended({ view: formatView(viewport.view) }), true), SETTLE_MS);
+      clearTimeout(timer.current);
+      timer.current = setTimeout(write, SETTLE_MS);
     });
     return () => {
-      clearTimeout(timer);
+      clearTimeout(timer.current);
       unsubscribe();
     };
-  }, [viewport, wanted]);
+  }, [viewport]);
   return viewport;
 }

@@ -74,6 +74,12 @@ export function parseView(text: string | undefined): View | null {
   return left < right && low < high ? { x: [left, right], y: [low, high] } : null;
 }
 
+/** `view`, or if `step` lies outside it, as much of the map with that step in the middle. */
+export function withStep({ x, y }: View, step: number): View {
+  if (x[0] < step + 1 && step < x[1]) return { x, y };
+  return { x: [step + 0.5 - span(x) / 2, step + 0.5 + span(x) / 2], y };
+}
+
 /** A view that maps share. It changes at the rate of the pointer, so it is no component's state. */
 export class Viewport {
   view: View;

@@ -9,10 +9,15 @@ const ARRAYS = {
   i32: Int32Array,
   f64: Float64Array,
 };
-export type ColumnIndex = Record<
-  string,
-  { type: keyof typeof ARRAYS; offset: number; length: number }
->;
+const DIFFERENCES = { i8: Int8Array, i16: Int16Array };
+
+interface Column {
+  type: keyof typeof ARRAYS;
+  packing?: "zeros" | keyof typeof DIFFERENCES;
+  offset: number;
+  length: number;
+}
+export type ColumnIndex = Record<string, Column>;
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const encoder = new TextEncoder();
@@ -122,6 +127,11 @@ export class Labels {
     return this.names.at(this.codes[row]);
   }
 
+  /** Whether any row has one. */
+  get given(): boolean {
+    return this.names.length > 1 || (this.names.length === 1 && this.names.at(0) !== "");
+  }
+
   compare(a: number, b: number): number {
     return this.codes[a] === this.codes[b] ? 0 : this.names.compare(this.codes[a], this.codes[b]);
   }
@@ -135,7 +145,12 @@ export class Lists {
   ) {}
 
   at(row: number): number[] {
-    return [...this.values.subarray(startOf(this.ends, row), this.ends[row])];
+    return [...this.view(row)];
+  }
+
+  /** The same without a copy, for a row that may be very long. */
+  view(row: number): Numbers {
+    return this.values.subarray(startOf(this.ends, row), this.ends[row]);
   }
 
   rowsWith(value: number): number[] {
@@ -149,6 +164,12 @@ export class Lists {
   }
 }
 
+function addUp(differences: Int8Array | Int16Array, sums: Numbers) {
+  for (let row = 0, sum = 0; row < sums.length; row++) sums[row] = sum += differences[row];
+}
+
+type Kind = "numbers" | "texts" | "labels" | "lists";
+
 export class Columns {
   constructor(
     private readonly buffer: ArrayBuffer,
@@ -157,8 +178,12 @@ export class Columns {
   ) {}
 
   numbers(name: string): Numbers {
-    const { type, offset, length } = this.index[name];
-    return new ARRAYS[type](this.buffer, this.start + offset, length);
+    const { type, packing, offset, length } = this.index[name];
+    const place = [this.buffer, this.start + offset, length] as const;
+    if (!packing) return new ARRAYS[type](...place);
+    const numbers = new ARRAYS[type](length);
+    if (packing !== "zeros") addUp(new DIFFERENCES[packing](...place), numbers);
+    return numbers;
   }
 
   texts(name: string): Texts {
@@ -171,5 +196,19 @@ export class Columns {
 
   lists(name: string): Lists {
     return new Lists(this.numbers(`${name}.values`), this.numbers(`${name}.ends`));
+  }
+
+  /** The columns NAME.KEY. Each is unpacked when first used, since the first picture needs few. */
+  table<const Kinds extends Record<string, Kind>>(name: string, kinds: Kinds) {
+    const table = {} as { readonly [Key in keyof Kinds]: ReturnType<Columns[Kinds[Key]]> };
+    for (const [key, kind] of Object.entries(kinds)) {
+      const get = () => {
+        const value = this[kind](`${name}.${key}`);
+        Object.defineProperty(table, key, { value });
+        return value;
+      };
+      Object.defineProperty(table, key, { get, configurable: true });
+    }
+    return table;
   }
 }

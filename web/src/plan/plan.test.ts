@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { blocksAt } from "./blocks";
-import { Lists, Texts } from "./columns";
-import { liveBytesAt, type Boxes } from "./plan";
+import { Columns, Lists, Texts } from "./columns";
+import { liveBytesAt, mostLive, type Boxes } from "./plan";
 
 describe("Texts", () => {
   const texts = Texts.of(["net/Conv1", "", "net/conv10", "größe/𝛼", "\uFEFFmark", "net/a/b"]);
@@ -31,6 +31,16 @@ describe("Texts", () => {
   });
 });
 
+test("packed columns give back their numbers", () => {
+  const columns = new Columns(Int16Array.of(32767, 32767, 2, -3).buffer, 0, {
+    "t.rising": { type: "u32", packing: "i16", offset: 0, length: 4 },
+    "t.none": { type: "u8", packing: "zeros", offset: 8, length: 2 },
+  });
+  const table = columns.table("t", { rising: "numbers", none: "numbers" });
+  expect([...table.rising, ...table.none]).toEqual([32767, 65534, 65536, 65533, 0, 0]);
+  expect(table.rising, "it is unpacked once").toBe(table.rising);
+});
+
 test("a kernel that lists a tensor twice reads it once", () => {
   const lists = new Lists(Uint8Array.of(7, 7, 1, 7), Uint8Array.of(2, 2, 4));
   expect(lists.rowsWith(7)).toEqual([0, 2]);
@@ -39,6 +49,9 @@ test("a kernel that lists a tensor twice reads it once", () => {
 test("live bytes hold from each point until the next", () => {
   const curve = { step: Int32Array.of(-1, 4, 6), bytes: Uint8Array.of(10, 30, 0) };
   expect([-2, -1, 3, 4, 6].map((step) => liveBytesAt(curve, step))).toEqual([0, 10, 10, 30, 0]);
+  expect([mostLive(curve, 0, 4), mostLive(curve, 0, 7), mostLive(curve, 6, 9)]).toEqual([
+    10, 30, 0,
+  ]);
 });
 
 describe("blocksAt", () => {

@@ -28,29 +28,29 @@ export interface Arena extends ArenaReport {
 
 interface Header {
   version: string;
-  source: string;
   report: Report;
   diff?: Diff;
   columns: ColumnIndex;
 }
 
-function readArena(columns: Columns, report: Report, index: number): Arena {
-  const part = (table: string, name: string) => {
-    const ends = columns.numbers(`${table}.ends`);
-    return columns.numbers(`${table}.${name}`).subarray(startOf(ends, index), ends[index]);
-  };
-  const boxes = {
-    tensor: part("box", "tensor"),
-    first: part("box", "first"),
-    end: part("box", "end"),
-    offset: part("box", "offset"),
-    size: part("box", "size"),
-  };
-  const curve = { step: part("curve", "step"), bytes: part("curve", "bytes") };
-  const arena = report.arenas[index];
-  const allocated = index === 0 ? (report.runtime?.arena_bytes ?? 0) : 0;
-  const runtimeBytes = allocated > arena.size ? allocated : undefined;
-  return { ...arena, index, runtimeBytes, boxes, curve };
+/** Gives each arena's rows of a table, in which the arenas follow one another. */
+function byArena<Name extends string>(columns: Columns, table: string, names: Name[]) {
+  const ends = columns.numbers(`${table}.ends`);
+  const whole = names.map((name) => [name, columns.numbers(`${table}.${name}`)] as const);
+  return (index: number) =>
+    Object.fromEntries(
+      whole.map(([name, rows]) => [name, rows.subarray(startOf(ends, index), ends[index])]),
+    ) as Record<Name, Numbers>;
+}
+
+function readArenas(columns: Columns, report: Report): Arena[] {
+  const boxesOf = byArena(columns, "box", ["tensor", "first", "end", "offset", "size"]);
+  const curveOf = byArena(columns, "curve", ["step", "bytes"]);
+  return report.arenas.map((arena, index) => {
+    const allocated = index === 0 ? (report.runtime?.arena_bytes ?? 0) : 0;
+    const runtimeBytes = allocated > arena.size ? allocated : undefined;
+    return { ...arena, index, runtimeBytes, boxes: boxesOf(index), curve: curveOf(index) };
+  });
 }
 
 export function readPlan(buffer: ArrayBuffer) {
@@ -60,32 +60,38 @@ export function readPlan(buffer: ArrayBuffer) {
   const columns = new Columns(buffer, 8 + headerLength, index);
   return {
     ...header,
-    arenas: header.report.arenas.map((_, at) => readArena(columns, header.report, at)),
-    tensors: {
-      id: columns.texts("tensor.id"),
-      attrs: columns.texts("tensor.attrs"),
-      shape: columns.labels("tensor.shape"),
-      kind: columns.labels("tensor.kind"),
-      size: columns.numbers("tensor.size"),
-      offset: columns.numbers("tensor.offset"),
-      first: columns.numbers("tensor.first"),
-      end: columns.numbers("tensor.end"),
+    arenas: readArenas(columns, header.report),
+    tensors: columns.table("tensor", {
+      id: "texts",
+      attrs: "texts",
+      shape: "labels",
+      kind: "labels",
+      location: "labels",
+      scope: "labels",
+      size: "numbers",
+      offset: "numbers",
+      first: "numbers",
+      end: "numbers",
+      // What an alias directly takes its bytes or its address from.
+      bases: "lists",
       // These three hold a row number plus one, and 0 for none. `root` is an alias's storage.
-      arena: columns.numbers("tensor.arena"),
-      root: columns.numbers("tensor.root"),
-      producer: columns.numbers("tensor.producer"),
-    },
-    kernels: {
-      id: columns.texts("kernel.id"),
-      attrs: columns.texts("kernel.attrs"),
-      op: columns.labels("kernel.op"),
-      stream: columns.labels("kernel.stream"),
-      inputs: columns.lists("kernel.inputs"),
-      outputs: columns.lists("kernel.outputs"),
-      workspaces: columns.lists("kernel.workspaces"),
-    },
+      arena: "numbers",
+      root: "numbers",
+      producer: "numbers",
+    }),
+    kernels: columns.table("kernel", {
+      id: "texts",
+      attrs: "texts",
+      op: "labels",
+      stream: "labels",
+      location: "labels",
+      scope: "labels",
+      inputs: "lists",
+      outputs: "lists",
+      workspaces: "lists",
+    }),
     /** Syncs and, in a plan with a race, the data edges that order two streams. */
-    waits: { from: columns.numbers("wait.from"), to: columns.numbers("wait.to") },
+    waits: columns.table("wait", { from: "numbers", to: "numbers", synced: "numbers" }),
   };
 }
 
@@ -112,23 +118,12 @@ export function pointAt(curve: Curve, step: number): number {
 
 export const liveBytesAt = (curve: Curve, step: number) => curve.bytes[pointAt(curve, step)] ?? 0;
 
-/** 1 for each tensor whose id, or whose producer's id or op, contains `text`. */
-export function searchTensors(plan: Plan, text: string): Uint8Array {
-  const found = plan.tensors.id.containing(text);
-  const kernels = searchKernels(plan, text);
-  const { producer } = plan.tensors;
-  for (let tensor = 0; tensor < found.length; tensor++) {
-    if (producer[tensor] > 0 && kernels[producer[tensor] - 1]) found[tensor] = 1;
+/** The most that is live in the steps [first, end). */
+export function mostLive(curve: Curve, first: number, end: number): number {
+  const { step, bytes } = curve;
+  let most = liveBytesAt(curve, first);
+  for (let point = pointAt(curve, first) + 1; point < step.length && step[point] < end; point++) {
+    if (bytes[point] > most) most = bytes[point];
   }
-  return found;
-}
-
-/** 1 for each kernel whose id or op contains `text`. */
-export function searchKernels(plan: Plan, text: string): Uint8Array {
-  const found = plan.kernels.id.containing(text);
-  const ops = plan.kernels.op.names.containing(text);
-  for (let kernel = 0; kernel < found.length; kernel++) {
-    found[kernel] |= ops[plan.kernels.op.codes[kernel]];
-  }
-  return found;
+  return most;
 }

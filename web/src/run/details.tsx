@@ -2,10 +2,11 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { isKernel, liveBytesAt, storageOf, type Plan } from "../plan/plan";
-import { exactSize, grouped, range } from "../shell/format";
+import { provenanceAt, type Provenance } from "../plan/provenance";
+import { arenaLabel, exactSize, grouped, range } from "../shell/format";
 import { amended } from "../shell/route";
 import { Scroller } from "../shell/widgets";
-import { StepLink, TensorLink, type Selection } from "./selection";
+import { readersHref, StepLink, stepName, TensorLink, type Selection } from "./selection";
 
 const MOST_LISTED = 24;
 
@@ -22,20 +23,32 @@ export function Listed<T>(props: {
   name: string;
   items: T[];
   show: (item: T) => ComponentChildren;
+  /** Where all of them are listed. */
+  href?: string;
 }) {
-  const { name, items, show } = props;
+  const { name, items, show, href } = props;
   if (items.length === 0) return null;
+  const more = `${grouped(items.length - MOST_LISTED)} more`;
   return (
     <Fact name={name}>
       {items.slice(0, MOST_LISTED).map((item, index) => [index > 0 && ", ", show(item)])}
-      {items.length > MOST_LISTED && ` and ${grouped(items.length - MOST_LISTED)} more`}
+      {items.length > MOST_LISTED && <> and {href ? <a href={href}>{more}</a> : more}</>}
     </Fact>
   );
 }
 
-function Attrs({ text }: { text: string }) {
+export function ProvenanceFacts({ location, scope }: Provenance) {
+  return (
+    <>
+      <NameFact name="Location" text={location} />
+      <NameFact name="Scope" text={scope} />
+    </>
+  );
+}
+
+function NameFact({ name, text }: { name: string; text: string }) {
   return text ? (
-    <Fact name="Attrs">
+    <Fact name={name}>
       <span class="name">{text}</span>
     </Fact>
   ) : null;
@@ -56,8 +69,9 @@ function TensorFacts({ plan, tensor }: { plan: Plan; tensor: number }) {
         {storage !== tensor && " of "}
         {storage !== tensor && <TensorLink name={tensors.id.at(storage)} />}
       </Fact>
+      <ProvenanceFacts {...provenanceAt(tensors, tensor)} />
       <Fact name="Bytes">
-        {arena ? `${range(offset, offset + size)} of ${arena.id}` : "outside the plan"}
+        {arena ? `${range(offset, offset + size)} of ${arenaLabel(arena)}` : "outside the plan"}
       </Fact>
       {first < end && <Fact name="Live">steps {range(first, end)}</Fact>}
       {producer >= 0 && (
@@ -68,9 +82,10 @@ function TensorFacts({ plan, tensor }: { plan: Plan; tensor: number }) {
       <Listed
         name="Read by"
         items={readers}
+        href={readersHref(tensors.id.at(tensor))}
         show={(step) => <StepLink plan={plan} step={step} />}
       />
-      <Attrs text={tensors.attrs.at(tensor)} />
+      <NameFact name="Attrs" text={tensors.attrs.at(tensor)} />
     </dl>
   );
 }
@@ -81,17 +96,18 @@ function StepFacts({ plan, arena, step }: Selection & { step: number }) {
   return (
     <dl class="facts">
       <Fact name="Live">
-        {exactSize(liveBytesAt(arena.curve, step))} in {arena.id}
+        {exactSize(liveBytesAt(arena.curve, step))} in {arenaLabel(arena)}
       </Fact>
       {isKernel(plan, step) && (
         <>
           <Fact name="Kernel">
             {kernels.op.at(step)} at step {grouped(step)}, on stream {kernels.stream.at(step)}
           </Fact>
+          <ProvenanceFacts {...provenanceAt(kernels, step)} />
           <Listed name="Inputs" items={kernels.inputs.at(step)} show={show} />
           <Listed name="Outputs" items={kernels.outputs.at(step)} show={show} />
           <Listed name="Workspaces" items={kernels.workspaces.at(step)} show={show} />
-          <Attrs text={kernels.attrs.at(step)} />
+          <NameFact name="Attrs" text={kernels.attrs.at(step)} />
         </>
       )}
     </dl>
@@ -116,6 +132,5 @@ export function Details(selection: Selection) {
     return frame(params.tensor || '""', "tensor", facts);
   }
   if (step === null) return null;
-  const title = (isKernel(plan, step) && plan.kernels.id.at(step)) || `step ${grouped(step)}`;
-  return frame(title, "step", <StepFacts {...selection} step={step} />);
+  return frame(stepName(plan, step), "step", <StepFacts {...selection} step={step} />);
 }

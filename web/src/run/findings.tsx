@@ -3,14 +3,15 @@ import { useMemo } from "preact/hooks";
 import type { Finding } from "../api/report";
 import { isClash } from "../map/marks";
 import type { Plan } from "../plan/plan";
+import { provenanceAt, provenanceOf } from "../plan/provenance";
 import { grouped, range, sentence, size } from "../shell/format";
 import { amended } from "../shell/route";
 import { Empty } from "../shell/states";
 import { Badge, Scroller, useReveal } from "../shell/widgets";
-import { Fact, Listed } from "./details";
+import { Fact, Listed, ProvenanceFacts } from "./details";
 import { Lanes } from "./lanes";
 import { usePager } from "./pager";
-import { findingHref, NOTHING, StepLink, TensorLink, type Selection } from "./selection";
+import { findingHref, NOTHING, Source, StepLink, TensorLink, type Selection } from "./selection";
 
 function Parties({ plan, finding }: { plan: Plan; finding: Finding }) {
   const { tensors, kernels, via } = finding;
@@ -18,6 +19,12 @@ function Parties({ plan, finding }: { plan: Plan; finding: Finding }) {
     () => kernels.map((name) => plan.kernels.id.indexOf(name)),
     [plan, kernels],
   );
+  const rows = useMemo(
+    () => tensors.slice(0, 2).map((name) => plan.tensors.id.indexOf(name)),
+    [plan, tensors],
+  );
+  const source = (at: number) =>
+    rows[at] >= 0 && <Source of={provenanceAt(plan.tensors, rows[at])} />;
   const kernel = (at: number) =>
     steps[at] >= 0 ? <StepLink plan={plan} step={steps[at]} /> : kernels[at];
   if (!isClash(finding) || tensors.length < 2) {
@@ -25,6 +32,7 @@ function Parties({ plan, finding }: { plan: Plan; finding: Finding }) {
       <>
         <Listed name="Tensors" items={tensors} show={(name) => <TensorLink name={name} />} />
         <Listed name="Kernels" items={[...kernels.keys()]} show={kernel} />
+        <ProvenanceFacts {...provenanceOf(finding)} />
       </>
     );
   }
@@ -33,12 +41,14 @@ function Parties({ plan, finding }: { plan: Plan; finding: Finding }) {
       <Fact name="Written">
         <TensorLink name={tensors[0]} />
         {kernels.length > 0 && <> by {kernel(0)}</>}
+        {source(0)}
       </Fact>
       <Fact name="Harmed">
         <TensorLink name={tensors[1]} />
         {via !== undefined && " through "}
         {via !== undefined && <TensorLink name={via} />}
         {kernels.length > 1 && <>, needed by {kernel(1)}</>}
+        {source(1)}
       </Fact>
     </>
   );
@@ -69,6 +79,11 @@ function Explanation({ plan, finding }: { plan: Plan; finding: Finding }) {
         </ul>
       )}
       {finding.witness && <Lanes plan={plan} witness={finding.witness} />}
+      {plan.kernels.id.length > 0 && finding.tensors.length + finding.kernels.length > 0 && (
+        <p>
+          <a href={amended({ tab: "graph", tensor: null })}>Show the graph around it</a>
+        </p>
+      )}
       {fix && (
         <p class="repair">
           <strong>Repair</strong> {fix}
@@ -101,6 +116,7 @@ export function Findings({ plan, finding: chosen }: Selection) {
                     {finding.severity}: {finding.rule}
                   </Badge>{" "}
                   {finding.message}
+                  {!open && <Source of={provenanceOf(finding)} />}
                 </a>
                 {open && <Explanation plan={plan} finding={finding} />}
               </li>

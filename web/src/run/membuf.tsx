@@ -5,9 +5,9 @@ import { blocksAt, type Block } from "../plan/blocks";
 import { isKernel, liveBytesAt, pointAt, storageOf, type Arena, type Plan } from "../plan/plan";
 import { grouped, size } from "../shell/format";
 import { go } from "../shell/route";
-import { stepHref, TensorLink, type Selection } from "./selection";
+import { stepHref, type Selection } from "./selection";
 import { byValue, SortedTable, type Column } from "./sorted_table";
-import { sizeColumn } from "./tables";
+import { sizeColumn, TensorName } from "./tables";
 
 /** For each block, such as "read, last use". */
 function statuses(plan: Plan, step: number, blocks: Block[]): string[] {
@@ -84,7 +84,8 @@ export function Membuf({ plan, arena, tensor, params, ...selection }: Selection)
     {
       name: "Tensor",
       class: "wraps",
-      show: (row) => nameOf(row) !== null && <TensorLink name={nameOf(row)!} />,
+      show: (row) =>
+        blocks[row].tensor !== null && <TensorName plan={plan} tensor={blocks[row].tensor} />,
       compare: (a, b) => (nameOf(a) ?? "").localeCompare(nameOf(b) ?? ""),
     },
     {

@@ -1,38 +1,62 @@
 // What the peak is made of, ranked and grouped.
 import type { ComponentChildren } from "preact";
+import type { Arena } from "../plan/plan";
+import { provenanceOf, withoutFolders, type Provenance } from "../plan/provenance";
 import { counted, exactSize, grouped, percent, size } from "../shell/format";
 import { amended, go } from "../shell/route";
 import { Empty } from "../shell/states";
 import { Table } from "../shell/table";
 import { Choice, Scroller, Share, Size } from "../shell/widgets";
-import { StepLink, TensorLink, type Selection } from "./selection";
+import { Source, StepLink, TensorLink, type Selection } from "./selection";
 
-const GROUPS = ["tensor", "scope", "op", "kind"] as const;
+const GROUPS = ["tensor", "location", "scope", "op", "kind"] as const;
 
 interface Row {
   name: ComponentChildren;
   note: string;
   bytes: number;
+  source?: Provenance;
   current?: boolean;
+}
+
+type Group = (typeof GROUPS)[number];
+
+function GroupName({ group, name }: { group: Group; name: string }) {
+  if (group !== "location" || name === "" || name === "(others)") {
+    return <span class="name">{name || "(none)"}</span>;
+  }
+  return (
+    <a class="name" href={amended({ q: name })} title={`Find ${name} on the map`}>
+      {withoutFolders(name)}
+    </a>
+  );
+}
+
+function rowsOf(peak: Arena["peak"], group: Group, selected?: string): Row[] {
+  if (group === "tensor") {
+    return peak.tensors.map((tensor) => ({
+      name: <TensorLink name={tensor.id} />,
+      note: tensor.op || tensor.kind,
+      bytes: tensor.bytes,
+      source: provenanceOf(tensor),
+      current: tensor.id === selected,
+    }));
+  }
+  return (peak[`by_${group}`] ?? []).map(({ name, tensors, bytes }) => ({
+    name: <GroupName group={group} name={name} />,
+    note: counted(tensors, "tensor"),
+    bytes,
+  }));
 }
 
 export function Peak({ plan, arena, params }: Selection) {
   const { peak, split } = arena;
   if (peak.step === null) return <Empty>Nothing is ever live in this arena.</Empty>;
-  const group = GROUPS.find((name) => name === params.group) ?? "tensor";
-  const rows: Row[] =
-    group === "tensor"
-      ? peak.tensors.map(({ id, op, kind, bytes }) => ({
-          name: <TensorLink name={id} />,
-          note: op || kind,
-          bytes,
-          current: id === params.tensor,
-        }))
-      : peak[`by_${group}`].map(({ name, tensors, bytes }) => ({
-          name: <span class="name">{name || "(none)"}</span>,
-          note: counted(tensors, "tensor"),
-          bytes,
-        }));
+  const groups = GROUPS.filter((name) => name !== "location" || peak.by_location?.length);
+  const group = groups.find((name) => name === params.group) ?? "tensor";
+  const rows = rowsOf(peak, group, params.tensor);
+  // More than the peak if an output covers its input. The text report's shares are of this too.
+  const whole = peak.by_kind.reduce((sum, { bytes }) => sum + bytes, 0);
   return (
     <Scroller label="Peak">
       <div class="padded">
@@ -43,19 +67,26 @@ export function Peak({ plan, arena, params }: Selection) {
             ? "How much of the arena is then unused is unknown."
             : `The arena then has ${size(split.live)} in use, ${size(split.padding)} of padding and ${size(split.holes)} of holes.`}
         </p>
+        {whole > arena.peak_live && (
+          <p class="muted">
+            The shares are of {size(whole)}: an output and the input that it overwrites both have{" "}
+            {size(whole - arena.peak_live)}, which the peak counts once.
+          </p>
+        )}
         <Choice
           label="Group by"
           value={group}
-          options={GROUPS}
+          options={groups}
           onChoose={(chosen) => go(amended({ group: chosen }))}
         />
       </div>
       <Table label={`The peak by ${group}`}>
         <tbody>
-          {rows.map(({ name, note, bytes, current }, index) => (
+          {rows.map(({ name, note, bytes, source, current }, index) => (
             <tr key={index} class={current ? "current" : ""}>
               <td class="wraps">
                 {name} <small>{note}</small>
+                {source && <Source of={source} />}
               </td>
               <td class="number">
                 <Size bytes={bytes} />
@@ -63,7 +94,7 @@ export function Peak({ plan, arena, params }: Selection) {
               <td>
                 <Share part={bytes} total={rows[0].bytes} />
               </td>
-              <td class="number muted">{percent(bytes, arena.peak_live)}</td>
+              <td class="number muted">{percent(bytes, whole)}</td>
             </tr>
           ))}
         </tbody>

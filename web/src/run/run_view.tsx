@@ -6,19 +6,28 @@ import type { Loaded } from "../api/load";
 import type { Diff, Report } from "../api/report";
 import type { Job, Run } from "../api/service";
 import { Causes } from "../history/causes";
-import { searchTensors, type Plan } from "../plan/plan";
+import type { Plan } from "../plan/plan";
+import { searchTensors } from "../plan/search";
 import { amended, wholeNumber } from "../shell/route";
 import { When } from "../shell/states";
 import { Scroller, Tabs } from "../shell/widgets";
 import { Details } from "./details";
 import { Downloads, type Origin } from "./downloads";
 import { Findings } from "./findings";
+import { GraphPanel } from "./graph_panel";
 import { MapPane } from "./map_pane";
 import { Membuf } from "./membuf";
 import { Peak } from "./peak";
 import { Planners } from "./planners";
 import { countsTensorsOnly } from "./runtime";
-import { chosenArena, chosenFinding, tensorHref, useTensorNamed } from "./selection";
+import {
+  chosenArena,
+  chosenFinding,
+  searchText,
+  tensorHref,
+  useArenaKept,
+  useTensorNamed,
+} from "./selection";
 import type { Params, Selection } from "./selection";
 import { Summary } from "./summary";
 import { KernelTable, TensorTable } from "./tables";
@@ -47,8 +56,9 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
   const { selection, origin, diff } = props;
   const { plan, params } = selection;
   const { findings, fixed_addresses } = plan.report;
+  const hasKernels = plan.kernels.id.length > 0;
   const movable = !fixed_addresses;
-  const { q } = params;
+  const q = searchText(params);
   const matches = useMemo(() => (q ? searchTensors(plan, q) : null), [plan, q]);
 
   const panels: (Panel | undefined | false)[] = [
@@ -66,9 +76,10 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
       ),
     },
     { name: "Peak", show: () => <Peak {...selection} /> },
+    hasKernels && { name: "Graph", show: () => <GraphPanel {...selection} /> },
     { name: "Membuf", show: () => <Membuf {...selection} /> },
     { name: "Tensors", show: () => <TensorTable {...selection} matches={matches} /> },
-    plan.kernels.id.length > 0 && { name: "Kernels", show: () => <KernelTable {...selection} /> },
+    hasKernels && { name: "Kernels", show: () => <KernelTable {...selection} /> },
     origin &&
       movable && {
         name: "Planners",
@@ -79,7 +90,7 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
   const tabs = panels
     .filter((panel) => !!panel)
     .map((panel) => ({ ...panel, id: panel.name.toLowerCase() }))
-    .map((panel) => ({ ...panel, href: amended({ tab: panel.id, sort: null }) }));
+    .map((panel) => ({ ...panel, href: amended({ tab: panel.id, sort: null, reads: null }) }));
   const usual = findings.length > 0 ? "findings" : "peak";
   const tab = tabs.find(({ id }) => id === params.tab) ?? tabs.find(({ id }) => id === usual)!;
   return (
@@ -103,6 +114,7 @@ export function RunView({ report, plan, params, origin, run, tight, diff, childr
   // A selected tensor brings its arena along.
   const home = plan.value?.tensors.arena[tensor >= 0 ? tensor : subject];
   const arena = home ? home - 1 : chosenArena(report, params);
+  useArenaKept(report.arenas.length > 1 ? plan.value?.arenas[arena].id : undefined, params);
   const step = wholeNumber(params.step);
   return (
     <>

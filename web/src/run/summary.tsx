@@ -100,9 +100,12 @@ function ArenaRow({ row, has, largest, current }: RowProps) {
   return (
     <tr ref={current ? ref : null} class={current ? "current" : ""}>
       <th scope="row">
-        <a class="name" href={arenaHref(row.id)} aria-current={current}>
-          {row.id || '""'}
-        </a>
+        <div class="whole">
+          <a class="name" href={arenaHref(row.id)} aria-current={current}>
+            {row.id || '""'}
+          </a>{" "}
+          <small>{row.name}</small>
+        </div>
       </th>
       <td class="number figure">
         <Size bytes={row.size} />

@@ -45,6 +45,10 @@ export const sentence = (text: string) =>
 export const shortened = (text: string, length: number) =>
   text.length > length ? `…${text.slice(1 - length)}` : text;
 
+/** An arena's id, with its stable name if it has one. */
+export const arenaLabel = ({ id, name }: { id: string; name?: string | null }) =>
+  name && name !== id ? `${id} (${name})` : id;
+
 /** A run by its commit, cut short if that is a hash. */
 export function commitName(commit: string | null, run: number): string {
   if (!commit) return `run ${run}`;
