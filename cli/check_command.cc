@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <iostream>
 #include <memory>
+#include <span>
+#include <utility>
 
-#include "checker/operations/diff.h"
 #include "checker/operations/report_formats.h"
 #include "checker/reports/text_report.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "cli/checked_input.h"
 #include "cli/command.h"
+#include "cli/config_inputs.h"
 #include "cli/files.h"
+#include "cli/folder_comparison.h"
 #include "cli/source_files.h"
 #include "web/assets.h"
 
@@ -19,127 +23,153 @@ namespace {
 
 struct CheckSettings {
   std::vector<std::string> files;
-  std::string plan;
   std::string format = "text";
   std::string output;
-  std::string baseline;
-  ReadOptions read;
-  CheckArguments check;
+  InputOptions input;
+  std::vector<std::string> given;
 };
 
-// One input, checked or refused.
-struct CheckOutcome {
-  std::unique_ptr<CheckedPlan> plan;
-  std::unique_ptr<PlanDiff> diff;
-  ReportInput input;
-
-  int Status() const {
-    return !plan ? kExitRefused : plan->report().passed ? kExitPass : kExitFail;
-  }
-  void TellHeadline() const {
-    std::cerr << Printable(input.options.source) << ": " << Headline(plan->report()) << '\n';
-  }
+struct InputsToCheck {
+  std::vector<Input> inputs;
+  std::vector<Input> baselines;  // Empty unless the two are compared as folders.
 };
+
+InputsToCheck InputsFromConfig(const CheckSettings& settings) {
+  InputOptions typed = settings.input;
+  const std::string folder = IsFolder(typed.baseline) ? std::exchange(typed.baseline, "") : "";
+  const Config config = ReadConfig(typed, settings.given);
+  InputsToCheck found{.inputs = InputsOfConfig(config)};
+  if (!folder.empty()) found.baselines = BaselinesOfConfig(config, folder);
+  return found;
+}
+
+InputsToCheck InputsFromArguments(const CheckSettings& settings) {
+  InputsToCheck found{.inputs = WithoutExcluded(FindInputs(settings.files, settings.input))};
+  if (!IsFolder(settings.input.baseline)) return found;
+  InputOptions options = settings.input;
+  options.plan.clear();
+  found.baselines = WithoutExcluded(FindInputs({options.baseline}, options), /*warn=*/false);
+  if (!AreComparedAsFolders(found.baselines, found.inputs)) {
+    found.inputs.front().options.baseline = found.baselines.front().path;
+    found.baselines.clear();
+  }
+  return found;
+}
+
+InputsToCheck FindInputsToCheck(const CheckSettings& settings) {
+  const InputOptions& typed = settings.input;
+  typed.check.Parse();
+  InputsToCheck found =
+      settings.files.empty() ? InputsFromConfig(settings) : InputsFromArguments(settings);
+  if (found.inputs.size() > 1 && !typed.plan.empty()) {
+    throw InputError("", "--plan and --baseline go with one input, not several");
+  }
+  if (found.inputs.size() > 1 && !typed.baseline.empty() && found.baselines.empty()) {
+    throw InputError("", "--plan and --baseline go with one input; several need a baseline folder");
+  }
+  std::vector<std::string> paths = PathsOf(found.inputs);
+  paths.insert(paths.end(), {typed.plan, typed.baseline});
+  if (std::ranges::count(paths, "-") > 1) {
+    throw InputError("", "standard input can be read only once");
+  }
+  for (const Input& input : found.inputs) {
+    RefuseOutputOverInput(settings.output,
+                          {input.path, input.options.plan, input.options.baseline});
+  }
+  RefuseOutputOverInput(settings.output, settings.files);
+  RefuseOutputOverInput(settings.output, PathsOf(found.baselines));
+  return found;
+}
+
+void TellHeadline(const CheckedInput& checked) {
+  std::cerr << Printable(InputName(checked.path)) << ": " << Headline(checked.plan->report())
+            << '\n';
+}
 
 class CheckRun {
  public:
   explicit CheckRun(const CheckSettings& settings)
-      : settings_(settings),
-        format_(*FindReportFormat(settings.format)),
-        options_(settings.check.Parse()),
-        paths_(ExpandInputs(settings.files)) {
-    RefuseOutputOverInput(settings.output, settings.files);
-    RefuseOutputOverInput(settings.output, {settings.plan, settings.baseline});
+      : settings_(settings), format_(*FindReportFormat(settings.format)) {
     RefuseMisleadingName(settings.output, format_.media_type.ends_with("json"));
-    if (paths_.size() > 1 && !(settings.plan.empty() && settings.baseline.empty())) {
-      throw InputError("", "--plan and --baseline go with one input, not several");
-    }
-    if (std::ranges::count(paths_, "-") + (settings.plan == "-" ? 1 : 0) +
-            (settings.baseline == "-" ? 1 : 0) >
-        1) {
-      throw InputError("", "standard input can be read only once");
-    }
   }
 
   int Run() const {
-    if (paths_.size() == 1) return RunOne();
+    const auto [inputs, baselines] = FindInputsToCheck(settings_);
+    if (!baselines.empty()) return RunFolders(FolderComparison(baselines, inputs, /*gate=*/false));
+    return inputs.size() == 1 ? RunOne(inputs.front()) : RunSeveral(inputs);
+  }
+
+ private:
+  ReportInput ForReport(const CheckedInput& checked) const {
+    return {.plan = checked.plan.get(),
+            .options = {.source = InputName(checked.path),
+                        .colour = WantsColour(settings_.output),
+                        .diff = checked.diff.get(),
+                        .page = OfflinePage(),
+                        .find_source = SourcesNear(checked.path)},
+            .refusal = checked.refusal};
+  }
+
+  int RunOne(const Input& input) const {
+    // Freeing a million tensors takes a tenth of the whole run, and the process is about to end.
+    static const CheckedInput* const checked = new CheckedInput(CheckOrRefuse(input));
+    if (!checked->plan) {
+      // A CI job that publishes this file must not show the last run's pass.
+      if (format_.write_all != nullptr && !settings_.output.empty()) {
+        WriteOutput(settings_.output, [&](std::ostream& out) { WriteAll({checked, 1}, out); });
+      }
+      return kExitRefused;
+    }
+    WriteOutput(settings_.output, [&](std::ostream& out) {
+      format_.write(*checked->plan, ForReport(*checked).options, out);
+    });
+    if (!settings_.output.empty() && settings_.output != "-") TellHeadline(*checked);
+    return checked->Status();
+  }
+
+  int RunSeveral(const std::vector<Input>& inputs) const {
     std::vector<int> statuses;
-    WriteOutput(settings_.output, [&](std::ostream& out) { statuses = WriteSeveral(out); });
+    WriteOutput(settings_.output, [&](std::ostream& out) {
+      std::vector<CheckedInput> kept;
+      for (const Input& input : inputs) {
+        statuses.push_back(kept.emplace_back(CheckOrRefuse(input)).Status());
+        if (format_.write_all == nullptr) WriteAll(std::exchange(kept, {}), out);
+      }
+      WriteAll(kept, out);
+    });
     std::cerr << fmt::format(
-        "{}: {} passed, {} failed, {} unreadable\n", FormatCount(paths_.size(), "input"),
+        "{}: {} passed, {} failed, {} unreadable\n", FormatCount(inputs.size(), "input"),
         std::ranges::count(statuses, kExitPass), std::ranges::count(statuses, kExitFail),
         std::ranges::count(statuses, kExitRefused));
     return std::ranges::max(statuses);
   }
 
- private:
-  CheckOutcome CheckOne(const std::string& path) const {
-    CheckOutcome outcome;
-    outcome.input.options = {.source = InputName(path),
-                             .colour = WantsColour(settings_.output),
-                             .page = OfflinePage(),
-                             .find_source = SourcesNear(path)};
-    try {
-      std::unique_ptr<CheckedPlan> plan =
-          CheckInput(LoadInput(path, settings_.read, settings_.plan), options_);
-      if (!settings_.baseline.empty()) {
-        const auto baseline =
-            CheckBaseline(LoadInput(settings_.baseline, settings_.read), options_);
-        outcome.diff = std::make_unique<PlanDiff>(DiffPlans(*baseline, *plan));
-      }
-      outcome.plan = std::move(plan);
-    } catch (const InputError& error) {
-      std::cerr << "memreuse: error: " << error.what() << '\n';
-      outcome.input.refusal = error.what();
-    }
-    outcome.input.plan = outcome.plan.get();
-    outcome.input.options.diff = outcome.diff.get();
-    return outcome;
-  }
-
-  int RunOne() const {
-    // Freeing a million tensors takes a tenth of the whole run, and the process is about to end.
-    static const CheckOutcome* const outcome = new CheckOutcome(CheckOne(paths_.front()));
-    if (!outcome->plan) {
-      // A CI job that publishes this file must not show the last run's pass.
-      if (format_.write_all != nullptr && !settings_.output.empty()) {
-        WriteOutput(settings_.output, [&](std::ostream& out) {
-          format_.write_all({&outcome->input, 1}, out);
-        });
-      }
-      return kExitRefused;
-    }
+  int RunFolders(const FolderComparison& comparison) const {
     WriteOutput(settings_.output, [&](std::ostream& out) {
-      format_.write(*outcome->plan, outcome->input.options, out);
+      if (format_.name != "text" && format_.name != "markdown") {
+        return WriteAll(comparison.checked(), out);
+      }
+      comparison.Write(format_.name, WantsColour(settings_.output), out);
     });
-    if (!settings_.output.empty() && settings_.output != "-") outcome->TellHeadline();
-    return outcome->Status();
+    return comparison.Status();
   }
 
-  std::vector<int> WriteSeveral(std::ostream& out) const {
-    std::vector<int> statuses;
-    std::vector<CheckOutcome> kept;
+  void WriteAll(std::span<const CheckedInput> all, std::ostream& out) const {
     std::vector<ReportInput> inputs;
-    for (const std::string& path : paths_) {
-      CheckOutcome outcome = CheckOne(path);
-      statuses.push_back(outcome.Status());
+    for (const CheckedInput& checked : all) {
       if (format_.write_all != nullptr) {
-        inputs.push_back(outcome.input);
-        kept.push_back(std::move(outcome));
-      } else if (outcome.plan) {
-        format_.write(*outcome.plan, outcome.input.options, out);
+        inputs.push_back(ForReport(checked));
+      } else if (checked.plan) {
+        format_.write(*checked.plan, ForReport(checked).options, out);
         // A JSON report does not name its input.
-        if (format_.name == "json") outcome.TellHeadline();
+        if (format_.name == "json") TellHeadline(checked);
       }
     }
     if (format_.write_all != nullptr) format_.write_all(inputs, out);
-    return statuses;
   }
 
   const CheckSettings& settings_;
   const ReportFormat& format_;
-  CheckOptions options_;
-  std::vector<std::string> paths_;
 };
 
 }  // namespace
@@ -156,24 +186,22 @@ Command CheckCommand() {
       .examples = {"memreuse check model.json", "memreuse check graph.json --plan plan.json",
                    "memreuse check model.pte --budget 512KiB --format junit -o report.xml",
                    "memreuse check new.json --baseline old.json",
+                   "memreuse check build/ --baseline main/build/ --format markdown",
                    "my-compiler --dump-plan | memreuse check -"},
-      .options =
-          {{.names = "FILE",
-            .target = &settings->files,
-            .help = "A document, a compiler's own file or an XLA dump folder; - is standard input",
-            .required = true},
-           {"--plan", &settings->plan, "FILE", "Take the plan from this file"},
-           {.names = "--format",
-            .target = &settings->format,
-            .value_name = "NAME",
-            .help = "The report's form",
-            .choices = formats},
-           {"-o,--output", &settings->output, "OUT", "Write the report here"},
-           {"--baseline", &settings->baseline, "FILE",
-            "Also show what changed from this plan, and why"}},
-      .run = [settings] { return CheckRun(*settings).Run(); }};
-  AddCheckOptions(settings->check, command.options);
-  AddReadOptions(settings->read, command.options);
+      .options = {{.names = "FILE",
+                   .target = &settings->files,
+                   .help =
+                       "Plans, models or folders; - is standard input (default: memreuse.toml's)"},
+                  {.names = "--format",
+                   .target = &settings->format,
+                   .value_name = "NAME",
+                   .help = "The report's form",
+                   .choices = formats},
+                  {"-o,--output", &settings->output, "OUT", "Write the report here"}},
+      .run = [settings] { return CheckRun(*settings).Run(); },
+      .given = &settings->given};
+  AddOtherFileOptions(settings->input, command.options);
+  AddInputOptions(settings->input, command.options);
   return command;
 }
 

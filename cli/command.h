@@ -39,6 +39,8 @@ struct Command {
   // owns the options' targets, usually through a shared_ptr.
   std::function<int()> run;
   std::vector<Command> subcommands;  // In place of `run`.
+  // If set, it gets the `names` of each option that was typed or taken from its variable.
+  std::vector<std::string>* given = nullptr;
 };
 
 }  // namespace memreuse

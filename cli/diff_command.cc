@@ -5,6 +5,8 @@
 #include "checker/support/input_error.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/folder_comparison.h"
+#include "cli/inputs.h"
 #include "cli/source_files.h"
 
 namespace memreuse {
@@ -16,16 +18,22 @@ struct DiffArguments {
   std::string format = "text";
   std::string output;
   bool gate = false;
-  ReadOptions read;
-  CheckArguments check;
+  InputOptions input;
 };
 
-LoadedInput LoadDiffSide(const std::string& path, const ReadOptions& options) {
-  const std::vector<std::string> inputs = ExpandInputs({path});
-  if (inputs.size() != 1) {
-    throw InputError(path, "it holds several modules; name the file of the one to compare");
-  }
-  return LoadInput(inputs.front(), options);
+int DiffTwoPlans(const DiffArguments& arguments, const Input& before, const Input& after) {
+  const CheckedInput old_side = CheckBaselineOrRefuse(before);
+  if (!old_side.plan) return kExitRefused;
+  const CheckedInput new_side = CheckOrRefuse(after);
+  if (!new_side.plan) return kExitRefused;
+  const PlanDiff diff = DiffPlans(*old_side.plan, *new_side.plan);
+  WriteOutput(arguments.output, [&](std::ostream& out) {
+    DiffFormatNamed(arguments.format)
+        .write(diff,
+               {.colour = WantsColour(arguments.output), .find_source = SourcesNear(after.path)},
+               out);
+  });
+  return DiffPasses(diff, arguments.gate) ? kExitPass : kExitFail;
 }
 
 int RunDiff(const DiffArguments& arguments) {
@@ -34,18 +42,19 @@ int RunDiff(const DiffArguments& arguments) {
   }
   RefuseOutputOverInput(arguments.output, {arguments.old_path, arguments.new_path});
   RefuseMisleadingName(arguments.output, arguments.format == "json");
-  const CheckOptions options = arguments.check.Parse();
-  const auto old_plan = CheckBaseline(LoadDiffSide(arguments.old_path, arguments.read), options);
-  const auto new_plan = CheckInput(LoadDiffSide(arguments.new_path, arguments.read), options);
-  const PlanDiff diff = DiffPlans(*old_plan, *new_plan);
+  arguments.input.check.Parse();
+  const std::vector<Input> before =
+      WithoutExcluded(FindInputs({arguments.old_path}, arguments.input), /*warn=*/false);
+  const std::vector<Input> after =
+      WithoutExcluded(FindInputs({arguments.new_path}, arguments.input));
+  RefuseOutputOverInput(arguments.output, PathsOf(before));
+  RefuseOutputOverInput(arguments.output, PathsOf(after));
+  if (!AreComparedAsFolders(before, after)) return DiffTwoPlans(arguments, before[0], after[0]);
+  const FolderComparison comparison(before, after, arguments.gate);
   WriteOutput(arguments.output, [&](std::ostream& out) {
-    DiffFormatNamed(arguments.format)
-        .write(diff,
-               {.colour = WantsColour(arguments.output),
-                .find_source = SourcesNear(arguments.new_path)},
-               out);
+    comparison.Write(arguments.format, WantsColour(arguments.output), out);
   });
-  return DiffPasses(diff, arguments.gate) ? kExitPass : kExitFail;
+  return comparison.Status();
 }
 
 }  // namespace
@@ -55,18 +64,19 @@ Command DiffCommand() {
   std::vector<std::string> formats;
   for (const DiffFormat& format : DiffFormats()) formats.emplace_back(format.name);
   Command command{.name = "diff",
-                  .summary = "Explain why memory changed between two plans",
+                  .summary = "Explain why memory changed between two plans, or two folders of them",
                   .examples = {"memreuse diff before.json after.json",
-                               "memreuse diff release.pte model.pte --format markdown --gate"},
+                               "memreuse diff release.pte model.pte --format markdown --gate",
+                               "memreuse diff main/build/ build/ --gate"},
                   .options = {{.names = "old",
                                .target = &arguments->old_path,
                                .value_name = "OLD",
-                               .help = "The earlier plan",
+                               .help = "The earlier plan or folder",
                                .required = true},
                               {.names = "new",
                                .target = &arguments->new_path,
                                .value_name = "NEW",
-                               .help = "The later plan; the status is 1 if it fails",
+                               .help = "The later one; the status is 1 if it fails",
                                .required = true},
                               {.names = "--format",
                                .target = &arguments->format,
@@ -81,8 +91,7 @@ Command DiffCommand() {
                                .target = &arguments->gate,
                                .help = "Also exit with 1 if an arena grew"}},
                   .run = [arguments] { return RunDiff(*arguments); }};
-  AddCheckOptions(arguments->check, command.options);
-  AddReadOptions(arguments->read, command.options);
+  AddInputOptions(arguments->input, command.options);
   return command;
 }
 

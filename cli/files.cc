@@ -80,47 +80,36 @@ void AddCheckOptions(CheckArguments& target, std::vector<Option>& options) {
       {"--max-findings", &target.max_findings, "N", "List at most this many findings"});
 }
 
-std::vector<std::string> ExpandInputs(const std::vector<std::string>& paths) {
-  std::vector<std::string> inputs;
-  const auto add_module = [&](const std::string& module) {
-    if (std::ranges::count(inputs, module) == 0) inputs.push_back(module);
-  };
-  for (const std::string& path : paths) {
-    if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-      const std::vector<std::string> modules = xla::ModulesIn(path);
-      if (modules.empty())
-        throw InputError(Printable(path), "it is a folder, and holds no XLA buffer assignment");
-      std::ranges::for_each(modules, add_module);
-    } else if (const std::optional<std::string> module = xla::ModuleOf(path)) {
-      add_module(*module);
-    } else {
-      inputs.push_back(path);
-    }
-  }
-  return inputs;
+bool IsFolder(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
 }
 
 std::string LoadBytes(const std::string& path) {
   if (path == "-") return ReadDescriptor(STDIN_FILENO, InputName(path));
-  const std::vector<std::string> inputs = ExpandInputs({path});
-  if (inputs.size() > 1) {
-    throw InputError(Printable(path),
-                     fmt::format("the folder holds {} modules; name one of them", inputs.size()));
+  if (!IsFolder(path)) {
+    const std::optional<std::string> module = xla::ModuleOf(path);
+    return module ? xla::LoadModule(*module) : ReadFile(path);
   }
-  const std::optional<std::string> module = xla::ModuleOf(inputs.front());
-  return module ? xla::LoadModule(*module) : ReadFile(path);
+  const std::vector<std::string> modules = xla::ModulesIn(path);
+  if (modules.size() == 1) return xla::LoadModule(modules.front());
+  throw InputError(Printable(path),
+                   modules.empty() ? "it is a folder, and holds no XLA buffer assignment"
+                                   : fmt::format("the folder holds {} modules; name one of them",
+                                                 modules.size()));
 }
 
 std::string InputName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
 
+InputFile ReadInputFile(const std::string& path) {
+  return {InputName(path), InFile(InputName(path), [&] { return LoadBytes(path); })};
+}
+
 LoadedInput LoadInput(const std::string& path, const ReadOptions& options,
                       const std::string& plan_path) {
-  const auto read = [](const std::string& file) {
-    return InputFile{InputName(file), InFile(InputName(file), [&] { return LoadBytes(file); })};
-  };
-  InputFile file = read(path);
+  InputFile file = ReadInputFile(path);
   if (plan_path.empty()) return Load(std::move(file), options);
-  return Load(std::move(file), options, read(plan_path));
+  return Load(std::move(file), options, ReadInputFile(plan_path));
 }
 
 void WriteOutput(const std::string& path, const std::function<void(std::ostream&)>& write) {

@@ -29,9 +29,7 @@ struct CheckArguments {
 };
 void AddCheckOptions(CheckArguments& target, std::vector<Option>& options);
 
-// The inputs that these arguments stand for: a dump folder gives one path for each module, and
-// several files of one dump give one. Throws InputError.
-std::vector<std::string> ExpandInputs(const std::vector<std::string>& paths);
+bool IsFolder(const std::string& path);
 
 // The bytes of one input, as they would be posted: "-" is standard input, and a dump's file comes
 // with its siblings. Throws InputError.
@@ -39,6 +37,9 @@ std::string LoadBytes(const std::string& path);
 
 // What to call the input at `path`.
 std::string InputName(const std::string& path);
+
+// LoadBytes(), with that name in front of a refusal.
+InputFile ReadInputFile(const std::string& path);
 
 // Load() of the bytes at `path`, with the plan at `plan_path` if that is not empty.
 LoadedInput LoadInput(const std::string& path, const ReadOptions& options,

@@ -56,6 +56,7 @@ void AddCommand(CLI::App& parent, const Command& command, const Command*& chosen
   CLI::App& app = *parent.add_subcommand(command.name, command.summary);
   app.footer(ExamplesText(command.examples));
   std::vector<std::pair<CLI::Option*, std::string>> variables;
+  std::vector<std::pair<CLI::Option*, std::string>> names;
   for (const Option& option : command.options) {
     CLI::Option* added =
         AddTarget(app, option)->type_name(option.value_name)->required(option.required);
@@ -64,6 +65,7 @@ void AddCommand(CLI::App& parent, const Command& command, const Command*& chosen
       added->check(
           [](const std::string& path) { return path.empty() ? "the file's name is empty" : ""; });
     }
+    names.emplace_back(added, option.names);
     if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
     if (!option.environment.empty()) variables.emplace_back(added, option.environment);
   }
@@ -73,7 +75,12 @@ void AddCommand(CLI::App& parent, const Command& command, const Command*& chosen
   });
   for (const Command& subcommand : command.subcommands) AddCommand(app, subcommand, chosen);
   if (command.subcommands.empty()) {
-    app.require_subcommand(0, 0)->callback([&] { chosen = &command; });
+    app.require_subcommand(0, 0)->callback([&chosen, &command, names] {
+      chosen = &command;
+      for (const auto& [added, name] : names) {
+        if (command.given != nullptr && added->count() > 0) command.given->push_back(name);
+      }
+    });
   } else {
     app.require_subcommand(1);
   }

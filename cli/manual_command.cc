@@ -38,6 +38,17 @@ The input could not be read, or the usage was wrong.
 .TP
 .B 3
 The service could not be reached, or refused.
+.SH FILES
+.TP
+.I memreuse.toml
+Read by
+.B check
+and
+.BR submit ,
+from the working folder or the nearest above it, when they are given no FILE.
+It has \fBserver\fR, \fBproject\fR, and an \fB[[input]]\fR table for each file, glob or folder.
+That table has \fBpath\fR, perhaps \fBseries\fR, and the options of \fBcheck\fR that bear on one input,
+with _ for \-.
 .SH SEE ALSO
 The manual, examples and schemas in
 .IR share/doc/memreuse ,

@@ -1,25 +1,17 @@
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <memory>
 #include <sstream>
 
-#include "checker/operations/check.h"
-#include "checker/operations/report_formats.h"
-#include "checker/reports/diff/markdown.h"
-#include "checker/reports/report_json.h"
 #include "checker/support/input_error.h"
-#include "checker/support/json_writer.h"
 #include "checker/support/text.h"
-#include "cli/client/lost_uploads.h"
-#include "cli/client/series_names.h"
-#include "cli/client/upload.h"
+#include "cli/client/commit_summary.h"
 #include "cli/command.h"
-#include "cli/files.h"
+#include "cli/config_inputs.h"
 #include "cli/service_options.h"
+#include "cli/submission.h"
+#include "cli/submit_output.h"
 
 namespace memreuse {
 namespace {
@@ -34,69 +26,11 @@ struct SubmitArguments {
   std::string format = "text";
   std::string output;
   std::string summary;
-  ReadOptions read;
-  CheckArguments check;
+  InputOptions input;
+  std::vector<std::string> given;
 
-  bool WantsMarkdown() const { return format == "markdown" || !summary.empty(); }
+  std::string Prefix() const { return series.empty() ? "" : series + "/"; }
 };
-
-// One input: checked here, and then perhaps stored. The plan itself is not kept.
-struct Submission {
-  client::NamedInput input;
-  bool passed = false;
-  std::string text;
-  std::string json;
-  std::string markdown;
-  client::PackedBody body;
-  std::optional<client::StoredRun> run;
-  std::string error;   // Why there is no run.
-  std::string causes;  // Why it regressed, as text.
-};
-
-std::string VerdictLine(const std::string& path, const Report& report) {
-  const std::uint64_t unverified = report.Count(Rule::kUnverified);
-  Bytes size = 0;
-  for (const ArenaReport& arena : report.arenas) size += arena.size;
-  return fmt::format("{}: pass, {} in {}{}\n", Printable(InputName(path)),
-                     FormatCount(size, "byte"), FormatCount(report.arenas.size(), "arena"),
-                     unverified > 0 ? ", " + FormatNumber(unverified) + " unverified" : "");
-}
-
-Submission CheckOffline(const std::string& path, const SubmitArguments& arguments,
-                        const CheckOptions& options) {
-  Submission submission{.input = {.path = path}};
-  std::string bytes = LoadBytes(path);
-  submission.body = client::Pack(bytes);
-  const auto plan = CheckInput(Load({InputName(path), std::move(bytes)}, arguments.read), options);
-  const auto written = [&](std::string_view format, bool colour) {
-    std::ostringstream out;
-    FindReportFormat(format)->write(*plan, {.source = InputName(path), .colour = colour}, out);
-    return std::move(out).str();
-  };
-  const Report& report = plan->report();
-  submission.input.graph_name = report.name;
-  submission.passed = report.passed;
-  submission.text =
-      report.passed ? VerdictLine(path, report) : written("text", WantsColour(arguments.output));
-  submission.json = ReportJson(report);
-  submission.markdown = written("markdown", false);
-  return submission;
-}
-
-client::Query CheckQuery(const SubmitArguments& arguments) {
-  client::Query query;
-  if (arguments.check.strict) query.emplace_back("strict", "true");
-  for (const std::string& budget : arguments.check.budgets) query.emplace_back("budget", budget);
-  if (arguments.check.max_findings != CheckArguments().max_findings) {
-    query.emplace_back("max_findings", std::to_string(arguments.check.max_findings));
-  }
-  const ReadOptions& read = arguments.read;
-  if (!read.input_format.empty()) query.emplace_back("input_format", read.input_format);
-  for (const std::string& op : read.in_place_ops) query.emplace_back("in_place", op);
-  if (read.inclusive_ends) query.emplace_back("inclusive_ends", "true");
-  if (!read.target.empty()) query.emplace_back("target", read.target);
-  return query;
-}
 
 client::Revision RevisionToSubmit(const SubmitArguments& arguments) {
   client::Revision given = arguments.revision;
@@ -116,131 +50,46 @@ client::Revision RevisionToSubmit(const SubmitArguments& arguments) {
   return revision;
 }
 
-// The run is stored whether or not this succeeds.
-void FetchExplanation(const client::ServiceClient& service, const SubmitArguments& arguments,
-                      const client::StoredRun& run, Submission& submission) {
-  const std::string route = "/runs/" + std::to_string(run.id);
-  try {
-    if (arguments.WantsMarkdown()) {
-      submission.markdown =
-          service.Get(route + "/reports/markdown",
-                      {{"base", "baseline"}, {"source", InputName(submission.input.path)}});
-    }
-    if (arguments.format == "text" && run.status == "regressed" && !run.changes.empty()) {
-      submission.causes = service.Get(route + "/diff", {{"format", "text"}});
-    }
-  } catch (const client::ServiceError& error) {
-    std::cerr << "memreuse: warning: the difference from the baseline is missing: " << error.what()
-              << '\n';
-  }
+// Whoever can edit the file can point it at any server, so the log says where a token went.
+void TakeService(const Config& config, ServiceArguments& service) {
+  if (service.project.empty()) service.project = config.project;
+  if (!service.server.empty() || config.server.empty()) return;
+  service.server = config.server;
+  const client::ServerUrl url = client::ParseServerUrl(config.server);
+  if (url.IsLoopback() || client::ProcessEnvironment("MEMREUSE_TOKEN").empty()) return;
+  std::cerr << "memreuse: note: the token goes to " << Printable(url.ToString()) << ", which "
+            << Printable(config.path) << " names\n";
 }
 
-void UploadAll(const client::ServiceClient& service, const SubmitArguments& arguments, bool several,
-               std::vector<Submission>& submissions, client::LostUploads& lost) {
-  const client::Revision revision = RevisionToSubmit(arguments);
-  std::vector<client::NamedInput> inputs;
-  inputs.reserve(submissions.size());
-  for (const Submission& submission : submissions) inputs.push_back(submission.input);
-  const std::vector<std::string> series =
-      several ? client::SeriesNames(inputs, arguments.series) : std::vector{arguments.series};
-  // Once the retries are spent, the other inputs do not wait them out again.
-  std::optional<client::ServiceError> outage;
-  bool lacks_baseline = false;
-  for (std::size_t i = 0; i < submissions.size(); ++i) {
-    Submission& submission = submissions[i];
-    if (outage) {
-      submission.error = outage->what();
-      lost.Add(*outage, std::cerr);
-      continue;
-    }
-    client::Query query = CheckQuery(arguments);
-    if (!series[i].empty()) query.emplace_back("series", series[i]);
-    try {
-      const client::StoredRun& run = submission.run.emplace(
-          client::Upload(service, arguments.service.project, revision, query, submission.body));
-      if (run.has_baseline) FetchExplanation(service, arguments, run, submission);
-      lacks_baseline |= !run.has_baseline;
-    } catch (const client::ServiceError& error) {
-      lost.Add(error, std::cerr);
-      submission.error = error.what();
-      if (error.transient()) outage = error;
-    }
+// It also fills in the service, if memreuse.toml names one.
+std::vector<Input> InputsToSubmit(SubmitArguments& arguments) {
+  if (!arguments.files.empty()) return FindInputs(arguments.files, arguments.input);
+  Config config = ReadConfig(arguments.input, arguments.given);
+  for (ConfigEntry& entry : config.entries) {
+    entry.options.baseline.clear();  // The service has its own.
+    if (entry.options.plan.empty()) continue;
+    throw InputError(entry.origin, "submit stores one file, so it takes no separate plan");
   }
-  if (lacks_baseline && revision.shallow && revision.base.empty()) {
-    std::cerr << "memreuse: note: this clone is shallow; a deeper one may reach a baseline\n";
-  }
+  TakeService(config, arguments.service);
+  return InputsOfConfig(config);
 }
 
-void WriteSubmissionText(const Submission& submission, std::ostream& out) {
-  out << submission.text;
-  if (!submission.run) {
-    out << "  not uploaded: this is the offline verdict\n";
-    return;
-  }
-  if (submission.passed && !submission.run->passed) {
-    out << "  the service fails this plan; its report is at the link below\n";
-  }
-  client::WriteRunText(*submission.run, out);
-  if (!submission.causes.empty()) out << '\n';
-  std::istringstream causes(submission.causes);
-  for (std::string line; std::getline(causes, line);) out << Printable(line) << '\n';
-}
-
-void WriteSubmissionJson(const Submission& submission, std::ostream& out) {
-  if (submission.run) {
-    out << submission.run->json;
-  } else {
-    JsonWriter json(out);
-    json.BeginObject().Key("id").Null().Key("url").Null();
-    json.Field("verdict", submission.passed ? "pass" : "fail").Key("comparison").Null();
-    json.Field("error", submission.error).Key("report").Raw(submission.json).EndObject();
-  }
-  out << '\n';
-}
-
-// Failures first, then changes.
-std::string SubmitSummary(const std::vector<Submission>& submissions,
-                          const client::LostUploads& lost) {
-  std::vector<std::pair<int, std::string>> sections;
-  for (const Submission& submission : submissions) {
-    const std::optional<client::StoredRun>& run = submission.run;
-    const int rank = !submission.passed          ? 0
-                     : !run || !run->gate_passed ? 1
-                     : run->changes.empty()      ? 3
-                                                 : 2;
-    sections.emplace_back(rank, run ? client::RunMarkdown(*run, submission.markdown)
-                                    : submission.markdown + "\nNot uploaded: " +
-                                          MarkdownSentence(submission.error) + "\n");
-  }
-  std::stable_sort(sections.begin(), sections.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
-  const std::string notice = lost.Notice(submissions.size());
-  std::string text = notice.empty() ? "" : "**Not gated.** " + MarkdownSentence(notice) + "\n";
-  for (const auto& section : sections) text += (text.empty() ? "" : "\n") + section.second;
-  return text;
-}
-
-void WriteSubmissions(const SubmitArguments& arguments, const std::vector<Submission>& submissions,
-                      const client::LostUploads& lost) {
-  WriteOutput(arguments.output, [&](std::ostream& out) {
-    if (arguments.format == "markdown") {
-      out << SubmitSummary(submissions, lost);
-      return;
-    }
-    for (const Submission& submission : submissions) {
-      (arguments.format == "json" ? WriteSubmissionJson : WriteSubmissionText)(submission, out);
-    }
-  });
-  if (arguments.summary.empty()) return;
-  std::ofstream file(arguments.summary, std::ios::app);
-  file << (file.tellp() > 0 ? "\n" : "") << SubmitSummary(submissions, lost) << std::flush;
-  if (!file) throw InputError(arguments.summary, "the summary cannot be written");
+client::ServiceClient ServiceToSubmitTo(const SubmitArguments& arguments) {
+  const auto require = [&](const std::string& key, const std::string& value) {
+    if (!value.empty()) return;
+    throw InputError("", "--" + key + " is required" +
+                             (arguments.files.empty() ? ", or " + key + " in memreuse.toml" : ""));
+  };
+  require("server", arguments.service.server);
+  require("project", arguments.service.project);
+  return arguments.service.Client();
 }
 
 // A failing plan outranks a lost upload, so that a job which forgives status 3 still fails on it.
-int SubmitStatus(const SubmitArguments& arguments, const std::vector<Submission>& submissions,
+int SubmitStatus(const SubmitArguments& arguments, const Submissions& submissions,
                  const client::LostUploads& lost) {
-  for (const Submission& submission : submissions) {
+  if (!submissions.unreadable.empty()) return kExitRefused;
+  for (const Submission& submission : submissions.plans) {
     const std::optional<client::StoredRun>& run = submission.run;
     if (!submission.passed || (run && !run->passed)) return kExitFail;
     if (arguments.policy.gate && run && !run->gate_passed) return kExitFail;
@@ -248,31 +97,79 @@ int SubmitStatus(const SubmitArguments& arguments, const std::vector<Submission>
   return lost.FailTheJob() ? kExitUnreachable : kExitPass;
 }
 
-int RunSubmit(const SubmitArguments& arguments) {
-  CheckTimeOption("--time", arguments.revision.time);
-  RefuseOutputOverInput(arguments.output, arguments.files);
-  RefuseMisleadingName(arguments.output, arguments.format == "json");
-  RefuseOutputOverInput(arguments.summary, arguments.files);
-  const client::ServiceClient service = arguments.service.Client();
-  const CheckOptions options = arguments.check.Parse();
-  const std::vector<std::string> paths = ExpandInputs(arguments.files);
-  std::vector<Submission> submissions;
-  for (const std::string& path : paths) {
-    try {
-      submissions.push_back(CheckOffline(path, arguments, options));
-    } catch (const InputError& error) {
-      std::cerr << "memreuse: error: " << error.what() << '\n';
-    }
+void NoteShallowClone(const client::Revision& revision, const Submissions& submissions) {
+  const bool lacks_baseline = std::ranges::any_of(submissions.plans, [](const Submission& each) {
+    return each.run && !each.run->has_baseline;
+  });
+  if (lacks_baseline && revision.shallow && revision.base.empty()) {
+    std::cerr << "memreuse: note: this clone is shallow; a deeper one may reach a baseline\n";
   }
-  if (submissions.empty()) return kExitRefused;
-  std::error_code error;
-  const bool several = paths.size() > 1 || std::filesystem::is_directory(arguments.files[0], error);
+}
+
+// The lines of JSON have no place for these.
+void NoteMissingSeries(const summary::Summary& whole) {
+  for (const summary::Row& row : whole.rows) {
+    if (row.status != summary::Status::kMissing) continue;
+    std::cerr << "memreuse: note: the series " << Quote(row.series) << " has gone missing\n";
+  }
+}
+
+void WriteSubmitResult(const SubmitArguments& arguments, const client::ServiceClient& service,
+                       const Submissions& submissions, summary::Summary whole) {
+  const bool lone_text = arguments.format == "text" && submissions.lone_series;
+  if (!arguments.summary.empty() || (arguments.format != "json" && !lone_text)) {
+    client::ExplainWorst(service, whole);
+  }
+  WriteOutput(arguments.output, [&](std::ostream& out) {
+    if (arguments.format == "json") {
+      WriteSubmissionsJson(submissions, out);
+      NoteMissingSeries(whole);
+    } else if (arguments.format == "markdown") {
+      summary::WriteMarkdown(whole, out);
+    } else if (!lone_text) {
+      summary::WriteText(whole, WantsColour(arguments.output), out);
+    } else if (!submissions.plans.empty()) {
+      WriteLoneSubmission(service, submissions.plans.front(), whole, out);
+    }
+  });
+  if (arguments.summary.empty()) return;
+  std::ofstream file(arguments.summary, std::ios::app);
+  summary::WriteMarkdown(whole, file << (file.tellp() > 0 ? "\n" : ""));
+  if (!file.flush()) throw InputError(arguments.summary, "the summary cannot be written");
+}
+
+int RunSubmit(SubmitArguments arguments) {
+  CheckTimeOption("--time", arguments.revision.time);
+  RefuseMisleadingName(arguments.output, arguments.format == "json");
+  arguments.input.check.Parse();
+  std::vector<Input> inputs = InputsToSubmit(arguments);
+  const bool lone = !arguments.files.empty() && inputs.size() == 1 && !inputs.front().in_folder;
+  if (!arguments.files.empty()) inputs = WithoutExcluded(std::move(inputs));
+  for (const std::string& output : {arguments.output, arguments.summary}) {
+    RefuseOutputOverInput(output, arguments.files);
+    RefuseOutputOverInput(output, PathsOf(inputs));
+  }
+  for (Input& input : inputs) input.series.insert(0, arguments.Prefix());
+  const client::ServiceClient service = ServiceToSubmitTo(arguments);
+
+  Submissions submissions = CheckSubmissions(inputs, WantsColour(arguments.output));
+  if (lone) submissions.lone_series = arguments.series;
+  const bool any = !submissions.plans.empty();
+  client::Uploader uploader(service, arguments.service.project,
+                            any ? RevisionToSubmit(arguments) : client::Revision());
   client::LostUploads lost(arguments.policy, client::DetectCiJob(client::ProcessEnvironment));
-  UploadAll(service, arguments, several, submissions, lost);
-  WriteSubmissions(arguments, submissions, lost);
-  lost.Announce(submissions.size(), std::cerr);
-  return submissions.size() < paths.size() ? kExitRefused
-                                           : SubmitStatus(arguments, submissions, lost);
+  if (any) UploadSubmissions(uploader, submissions, lost);
+  NoteShallowClone(uploader.revision(), submissions);
+
+  const int status = SubmitStatus(arguments, submissions, lost);
+  summary::Summary whole = SummaryOfSubmissions(uploader, submissions, arguments.Prefix());
+  whole.passed = status == kExitPass;
+  if (std::string notice = lost.Notice(submissions.plans.size()); !notice.empty()) {
+    whole.notes = {std::move(notice)};
+  }
+  WriteSubmitResult(arguments, service, submissions, std::move(whole));
+  lost.Announce(submissions.plans.size(), std::cerr);
+  return status;
 }
 
 void AddSubmitOptions(SubmitArguments& target, std::vector<Option>& options) {
@@ -308,17 +205,19 @@ Command SubmitCommand() {
       .name = "submit",
       .summary = "Check plans, store them in a service, and compare each with its baseline",
       .examples = {"memreuse submit plan.json --server http://127.0.0.1:8080 --project demo",
-                   "memreuse submit xla_dump/ --gate --allow-outage --summary summary.md"},
+                   "memreuse submit xla_dump/ --exclude 'jit_convert*' --summary summary.md",
+                   "memreuse submit --gate --allow-outage"},
       .options = {{.names = "files",
                    .target = &arguments->files,
                    .value_name = "FILE",
-                   .help = "Plans, or a dump folder; - is standard input",
-                   .required = true}},
-      .run = [arguments] { return RunSubmit(*arguments); }};
+                   .help =
+                       "Plans or folders of them; - is standard input (default: memreuse.toml's)"}},
+      .run = [arguments] { return RunSubmit(*arguments); },
+      .given = &arguments->given};
   AddServiceOptions(arguments->service, command.options);
+  for (Option& option : command.options) option.required = false;  // memreuse.toml may give them.
   AddSubmitOptions(*arguments, command.options);
-  AddCheckOptions(arguments->check, command.options);
-  AddReadOptions(arguments->read, command.options);
+  AddInputOptions(arguments->input, command.options);
   return command;
 }
 

@@ -32,6 +32,10 @@ PackedBody Pack(std::string_view bytes) {
   return {.bytes = std::move(packed), .zstd = true};
 }
 
+std::string ProjectRoute(const std::string& project) {
+  return "/projects/" + PercentEncoded(project);
+}
+
 ServiceClient::ServiceClient(ConnectionOptions connection, std::string_view token,
                              std::uint64_t retries, RetryWait wait)
     : connection_(std::move(connection)), retries_(retries), wait_(std::move(wait)) {
@@ -46,6 +50,15 @@ ServiceClient::ServiceClient(ConnectionOptions connection, std::string_view toke
 
 std::string ServiceClient::Get(const std::string& route, const Query& query) const {
   return Send({.target = route + QueryString(query)});
+}
+
+std::optional<std::string> ServiceClient::Find(const std::string& route, const Query& query) const {
+  try {
+    return Get(route, query);
+  } catch (const ServiceError& error) {
+    if (error.http_status() != 404) throw;
+    return std::nullopt;
+  }
 }
 
 std::string ServiceClient::Post(const std::string& route, const Query& query,

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,9 @@ struct PackedBody {
 
 PackedBody Pack(std::string_view bytes);
 
+// "/projects/NAME"
+std::string ProjectRoute(const std::string& project);
+
 // Called before each retry. It reports the failure and waits for `delay`.
 using RetryWait = std::function<void(const std::string& failure, std::chrono::milliseconds delay)>;
 
@@ -35,6 +39,8 @@ class ServiceClient {
   // so that the token goes nowhere else. Throws ServiceError.
   std::string Get(const std::string& route, const Query& query) const;
   std::string Post(const std::string& route, const Query& query, const PackedBody& body) const;
+  // Get(), but none for a 404.
+  std::optional<std::string> Find(const std::string& route, const Query& query) const;
 
   // The error for a 2xx answer which is not what the API describes.
   ServiceError NotTheService() const;

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "checker/reports/diff/markdown.h"
 #include "checker/reports/diff/wording.h"
 #include "checker/support/text.h"
 
@@ -25,10 +24,7 @@ void AddRevision(const Revision& revision, Query& query) {
   add("commit", revision.commit);
   add("time", revision.time);
   add("base", revision.base);
-  if (!revision.ancestors) return;
-  std::string line;
-  for (const std::string& id : *revision.ancestors) line += (line.empty() ? "" : ",") + id;
-  query.emplace_back("ancestors", line);
+  if (revision.ancestors) query.emplace_back("ancestors", AncestorLine(revision));
 }
 
 StoredRun ParseRun(const std::string& body) {
@@ -58,28 +54,39 @@ StoredRun ParseRun(const std::string& body) {
   return run;
 }
 
-// Nothing in it can end a Markdown link.
-std::string LinkTarget(std::string_view url) {
-  std::string target;
-  for (const unsigned char letter : url) {
-    const bool plain = letter > ' ' && letter <= '~' &&
-                       std::string_view("()<>\\`\"").find(letter) == std::string_view::npos;
-    target += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
-  }
-  return target;
-}
-
 }  // namespace
 
-StoredRun Upload(const ServiceClient& service, const std::string& project, const Revision& revision,
-                 Query options, const PackedBody& body) {
-  AddRevision(revision, options);
-  const std::string answer =
-      service.Post("/projects/" + PercentEncoded(project) + "/runs", options, body);
+std::string AncestorLine(const Revision& revision) {
+  std::string line;
+  if (!revision.ancestors) return line;
+  for (const std::string& id : *revision.ancestors) line += (line.empty() ? "" : ",") + id;
+  return line;
+}
+
+StoredRun Uploader::Upload(Query options, const std::string& signature, const PackedBody& body) {
+  AddRevision(revision_, options);
+  Query whole = options;
+  if (!signature.empty()) whole.emplace_back("signature", signature);
+  if (!revision_.default_branch.empty()) {
+    whole.emplace_back("default_branch", revision_.default_branch);
+  }
+  if (service_is_older_ || whole.size() == options.size()) return Post(options, body);
+  try {
+    return Post(whole, body);
+  } catch (const ServiceError& error) {
+    if (error.http_status() != 400) throw;
+  }
+  StoredRun run = Post(options, body);
+  service_is_older_ = true;
+  return run;
+}
+
+StoredRun Uploader::Post(const Query& query, const PackedBody& body) const {
+  const std::string answer = service_.Post(ProjectRoute(project_) + "/runs", query, body);
   try {
     return ParseRun(answer);
   } catch (const nlohmann::json::exception&) {
-    throw service.NotTheService();
+    throw service_.NotTheService();
   }
 }
 
@@ -102,21 +109,6 @@ void WriteRunText(const StoredRun& run, std::ostream& out) {
   if (run.accepted_note) line("accepted", *run.accepted_note);
   if (run.nondeterministic) line("warning", kNondeterministic);
   line("run", run.url);
-}
-
-std::string RunMarkdown(const StoredRun& run, std::string report) {
-  constexpr std::size_t kShown = 5;
-  while (report.ends_with('\n')) report.pop_back();
-  std::string notes;
-  for (std::size_t i = 0; i < std::min(run.regressions.size(), kShown); ++i) {
-    notes += "\n\n**Regression:** " + MarkdownSentence(run.regressions[i]);
-  }
-  if (run.accepted_note) notes += "\n\n**Accepted:** " + MarkdownSentence(*run.accepted_note);
-  if (run.nondeterministic) notes.append("\n\n**Warning:** ").append(kNondeterministic);
-  report += notes;
-  report += report.find('\n') == std::string::npos ? " " : "\n\n";
-  return fmt::format("{}{} [Run {}]({})\n", report, MarkdownSentence(run.explanation), run.id,
-                     LinkTarget(run.url));
 }
 
 }  // namespace memreuse::client

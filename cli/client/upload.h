@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/client/revision.h"
@@ -35,14 +36,34 @@ struct StoredRun {
   std::vector<std::string> regressions;  // A sentence each.
 };
 
-// `options` are the series and those of the check. Throws ServiceError.
-StoredRun Upload(const ServiceClient& service, const std::string& project, const Revision& revision,
-                 Query options, const PackedBody& body);
+// The ancestors, with commas between them.
+std::string AncestorLine(const Revision& revision);
+
+// Stores the runs of one commit.
+class Uploader {
+ public:
+  Uploader(const ServiceClient& service, std::string project, Revision revision)
+      : service_(service), project_(std::move(project)), revision_(std::move(revision)) {}
+
+  // `options` are the series and those of the check. The signature and the default branch are left
+  // out if the service refuses them, since they bear on no verdict. Throws ServiceError.
+  StoredRun Upload(Query options, const std::string& signature, const PackedBody& body);
+
+  const ServiceClient& service() const { return service_; }
+  const std::string& project() const { return project_; }
+  const Revision& revision() const { return revision_; }
+  bool service_is_older() const { return service_is_older_; }
+
+ private:
+  StoredRun Post(const Query& query, const PackedBody& body) const;
+
+  const ServiceClient& service_;
+  std::string project_;
+  Revision revision_;
+  bool service_is_older_ = false;
+};
 
 // The change, the baseline and why it was chosen, and the link, as indented lines.
 void WriteRunText(const StoredRun& run, std::ostream& out);
-
-// `report`, the run's Markdown report, with the same added. One line stays one line.
-std::string RunMarkdown(const StoredRun& run, std::string report);
 
 }  // namespace memreuse::client

@@ -9,7 +9,6 @@
 #include "checker/support/input_error.h"
 #include "checker/support/table.h"
 #include "cli/client/listing.h"
-#include "cli/client/series_names.h"
 #include "cli/client/upload.h"
 #include "tests/cli/client/scripted_server.h"
 #include "tests/support/files.h"
@@ -224,9 +223,22 @@ TEST_F(ServiceClientTest, KnowsAnotherSitesAnswerFromTheServices) {
       {Says(200, "<html>Sign in"), Says(200, R"({"id":1})"), Says(200, "[]")});
   const ServiceClient client = ClientOf(server);
   for (int round = 0; round < 2; ++round) {
-    EXPECT_THAT(FailureOf([&] { Upload(client, "p", {}, {}, {}); }), HasSubstr("not a memreuse"));
+    EXPECT_THAT(FailureOf([&] { Uploader(client, "p", {}).Upload({}, "", {}); }),
+                HasSubstr("not a memreuse"));
   }
   EXPECT_THAT(FailureOf([&] { List(client, {.project = "p"}); }), HasSubstr("not a memreuse"));
+}
+
+TEST_F(ServiceClientTest, AnOlderServiceGetsTheRunWithoutItsSignature) {
+  const std::string run = R"({"id": 1, "url": "", "series": "s", "verdict": "pass",
+      "nondeterministic": false, "comparison": {"gate": "pass", "baseline": null, "accepted": null,
+      "status": "no-baseline", "explanation": "", "arenas": [], "regressions": []}})";
+  ScriptedServer server({Says(400, "unknown parameter"), Says(201, run), Says(201, run)});
+  const ServiceClient client = ClientOf(server);
+  Uploader uploader(client, "p", {});
+  for (int round = 0; round < 2; ++round) uploader.Upload({{"series", "s"}}, "x", {});
+  const auto plain = StartsWith("POST /api/v1/projects/p/runs?series=s ");
+  EXPECT_THAT(server.Requests(), testing::ElementsAre(HasSubstr("signature=x"), plain, plain));
 }
 
 TEST_F(ServiceClientTest, FollowsCursorsUpToTheLimit) {
@@ -252,19 +264,6 @@ TEST(ServerAddress, IsReadOrRefusedWithoutRepeatingAPassword) {
       EXPECT_THAT(error.what(), testing::Not(HasSubstr("secret")));
     }
   }
-}
-
-TEST(SeriesOfSeveralInputs, AreDistinctAndFreeOfDumpNumbers) {
-  const std::string here = std::filesystem::current_path().string();
-  EXPECT_EQ(SeriesNames({{"a.json", "encoder"},
-                         {"./m4/net.tflite", "main"},
-                         {here + "/m7/net.tflite", "main"},
-                         {"b.csv", ""},
-                         {"dump/module_0003.jit_f.txt", "jit_f"},
-                         {"dump/module_0007.jit_f.txt", "jit_f"}},
-                        "arm"),
-            (std::vector<std::string>{"arm/encoder", "arm/m4/net.tflite", "arm/m7/net.tflite",
-                                      "arm/b.csv", "arm/jit_f", "arm/jit_f#2"}));
 }
 
 TEST(Tables, KeepUsersTextAsText) {

@@ -77,14 +77,12 @@ TEST_F(RecipeTest, GitHubActions) {
   repository_.Commit();
   repository_.Git({"checkout", "--quiet", "--detach", "main"});
   EXPECT_EQ(job(repository_.Merge("docs"), "GITHUB_HEAD_REF=docs"), 0);
-  EXPECT_THAT(Slurp(Workspace("summary")),
-              testing::MatchesRegex("\\*\\*Pass\\*\\* `plan.json`: memory is unchanged\\. [^\n]*"
-                                    "\\[Run 3\\]\\(http://[^\n]*\\)\n"));
+  EXPECT_THAT(Slurp(Workspace("summary")), testing::StartsWith("**Pass**: 1 unchanged\n"));
 
   // A fork's request has no token, and still gets the verdict.
   EXPECT_EQ(job(Commit(9000), "MEMREUSE_TOKEN="), 0);
   EXPECT_EQ(job(Commit(1000, true), "MEMREUSE_TOKEN="), 1);
-  EXPECT_THAT(Slurp(Workspace("summary")), testing::HasSubstr("Not uploaded: "));
+  EXPECT_THAT(Slurp(Workspace("summary")), testing::HasSubstr("The gate did not run"));
   EXPECT_EQ(
       nlohmann::json::parse(Slurp(Workspace("memreuse.sarif")))["runs"][0]["results"][0]["ruleId"],
       "overlap");
@@ -100,7 +98,7 @@ TEST_F(RecipeTest, GitLabCi) {
             {"CI_COMMIT_SHA=" + Commit(1000, true), "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=faster"}),
       1);
   EXPECT_THAT(Slurp(Workspace("memreuse.xml")), testing::HasSubstr("<failure type=\"overlap\""));
-  EXPECT_THAT(Slurp(Workspace("memreuse.md")), testing::HasSubstr("It passed, and now fails."));
+  EXPECT_THAT(Slurp(Workspace("memreuse.md")), testing::HasSubstr("nearest earlier run passed"));
   Build(1, {"memreuse regressions --format csv | cut -d, -f4,6"}, {});
   EXPECT_EQ(last_.out, "branch,kind\nfaster,broke\n");
 }
