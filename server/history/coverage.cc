@@ -21,11 +21,20 @@ CommitKey KeyOf(RunId run, const std::string& commit) { return {commit, commit.e
 // One that lies in another's chain of baselines has been undone, since the size is back.
 class Growths {
  public:
-  Growths(RunRepository& repository, SeriesId series, Bytes baseline_size)
+  Growths(RunRepository& repository, SeriesId series, Bytes baseline_size,
+          const std::vector<Acceptance>& acceptances)
       : repository_(repository), all_(repository.RegressionsFrom(series, baseline_size)) {
     for (const StoredRegression& stored : all_) {
       at_commit_[KeyOf(stored.run, stored.commit)].push_back(&stored);
       earliest_ = std::min(earliest_, stored.corrected_time);
+    }
+    // An accepted commit counts as one of them even if a late ancestor has changed its baseline.
+    for (const Acceptance& acceptance : acceptances) {
+      if (!acceptance.amount || acceptance.amount->baseline_size != baseline_size) continue;
+      at_commit_.try_emplace(KeyOf(acceptance.run, acceptance.commit));
+      if (const RunPlace* place = Place(acceptance.run)) {
+        earliest_ = std::min(earliest_, place->corrected_time);
+      }
     }
   }
 
@@ -116,6 +125,7 @@ class Growths {
     const auto [entry, fresh] = origins_.try_emplace(acceptance.id);
     Origin& origin = entry->second;
     if (!fresh) return origin;
+    origin.current.insert(KeyOf(acceptance.run, acceptance.commit));
     Timestamp time = acceptance.approval.time;
     if (const StoredRegression* blame = BlameOf(acceptance)) {
       origin.commit = KeyOf(blame->run, blame->commit);
@@ -169,7 +179,7 @@ void CoverGrowths(RunRepository& repository, SeriesId series, const std::set<Byt
                   const std::vector<Acceptance>& acceptances) {
   if (acceptances.empty()) return;
   for (const Bytes baseline_size : baseline_sizes) {
-    Growths growths(repository, series, baseline_size);
+    Growths growths(repository, series, baseline_size, acceptances);
     for (const StoredRegression& stored : growths.all()) {
       std::vector<Cover> covers;
       for (const Acceptance& acceptance : acceptances) {

@@ -90,6 +90,27 @@ TEST_F(Acceptances, DoNotCoverTheSameGrowthAfterItWasMendedInAnyOrderOfUploads) 
   } while (std::next_permutation(later.begin(), later.end(), by_commit));
 }
 
+TEST_F(Acceptances, DoNotCoverARepeatAfterALateAncestorChangedTheBaseline) {
+  for (const Bytes late : {90, 150, 200, 250}) {
+    project_ += "x";
+    Add({"a"});
+    const RunId accepted = Accept(Add({"c", {"b", "a"}, 200}));
+    Add({"b", {"a"}, late});
+    Add({"d", {"c"}});
+    EXPECT_TRUE(PassesGate(accepted)) << late;
+    EXPECT_FALSE(PassesGate(Add({"e", {"d"}, 200}))) << late;
+  }
+}
+
+TEST_F(Acceptances, HoldForTheNextPushToAPullRequest) {
+  Add({"a"});
+  Upload push{.commit = "b", .ancestors = {"a"}, .size = 200, .branch = "pr", .base = "a"};
+  Accept(Add(push));
+  push.commit = "c";
+  push.ancestors = {"b", "a"};
+  EXPECT_TRUE(PassesGate(Add(push)));
+}
+
 TEST_F(Acceptances, GivenOnABranchEndWhenTheSquashIsReverted) {
   Add({"a"});
   Accept(Add({"pr", {"a"}, 200, true, "feature"}));
