@@ -25,19 +25,18 @@ int Convert(const ConvertSettings& settings) {
 
 Command ConvertCommand() {
   const auto settings = std::make_shared<ConvertSettings>();
-  Command command = {
-      .name = "convert",
-      .summary = "Rewrite any input as a memreuse document",
-      .examples = {"memreuse convert model.pte -o model.json",
-                   "memreuse convert model.json -o lifetimes.csv"},
-      .options =
-          {{.names = "FILE",
-            .target = &settings->file,
-            .help = "The input; - is standard input",
-            .required = true},
-           {"-o,--output", &settings->output, "OUT",
-            "Where to write. A name ending in .csv, .tflite, .c, .cc or .h chooses that format"}},
-      .run = [settings] { return Convert(*settings); }};
+  Command command = {.name = "convert",
+                     .summary = "Rewrite any input as a memreuse document",
+                     .examples = {"memreuse convert model.pte -o model.json",
+                                  "memreuse convert model.json -o lifetimes.csv"},
+                     .options = {{.names = "FILE",
+                                  .target = &settings->file,
+                                  .help = "The input; - is standard input",
+                                  .required = true},
+                                 {"-o,--output", &settings->output, "OUT",
+                                  "Where to write. A name ending in .csv, .tflite, .pte, .bpte, "
+                                  ".c, .cc or .h chooses that format"}},
+                     .run = [settings] { return Convert(*settings); }};
   AddReadOptions(settings->read, command.options);
   return command;
 }

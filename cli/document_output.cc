@@ -28,6 +28,10 @@ std::string_view FormatOfName(const std::string& path) {
       return "csv";
     case FileKind::kTflite:
       return "tflite";
+    case FileKind::kPte:
+      return "pte";
+    case FileKind::kBundledPte:
+      return "bpte";
     case FileKind::kCSource:
     case FileKind::kCHeader:
       return "c";
@@ -45,10 +49,9 @@ DocumentOutput::DocumentOutput(std::string path, std::string source_path, const 
       format_(FormatOfName(path_)) {
   const bool is_c = format_ == "c";
   if (format_ == "json") RefuseMisleadingName(path_, /*writes_json=*/true);
-  if ((is_c || format_ == "tflite") && !source.document.runtime_model) {
-    throw InputError(Printable(path_),
-                     "only a TFLite model can be written under this name; use .json or .csv");
-  }
+  // Source for a TFLite model can be made from nothing.
+  if (!is_c || !source.document.runtime_model)
+    InFile(path_, [&] { RequireWritableAs(format_, source); });
   const bool same_format = format_ == OwnFormat(source);
   const bool same_file =
       IsSameFile(path_, source_path_) ||
@@ -58,22 +61,24 @@ DocumentOutput::DocumentOutput(std::string path, std::string source_path, const 
                      "is the input, and would be replaced by a file of another format; choose "
                      "another name");
   }
-  edits_source_ =
-      is_c && same_format && !tflite::IsGeneratedSource(source.source->bytes()) &&
-      std::filesystem::path(path_).extension() == std::filesystem::path(source_path_).extension();
+  edits_source_ = is_c && same_format &&
+                  (source.format == "pte" || (!tflite::IsGeneratedSource(source.source->bytes()) &&
+                                              std::filesystem::path(path_).extension() ==
+                                                  std::filesystem::path(source_path_).extension()));
 }
 
-void DocumentOutput::Save(const Document& document) const {
+void DocumentOutput::Save(const Document& document, std::span<const Budget> budgets) const {
   if (format_ == "json") return WriteOutput(path_, DocumentWriter(document));
-  if (format_ != "c" || edits_source_) return SaveInFormat(document);
+  if (format_ != "c" || edits_source_) return SaveInFormat(document, budgets);
   if (!document.runtime_model) {
     throw InputError(Printable(path_), "a model can take only a plan of offsets in one arena");
   }
   SaveFirmware(*document.runtime_model);
 }
 
-void DocumentOutput::SaveInFormat(const Document& document) const {
-  const PlannedFile file = WriteAs(format_, source_, document);
+void DocumentOutput::SaveInFormat(const Document& document, std::span<const Budget> budgets) const {
+  const PlannedFile file =
+      InFile(path_, [&] { return WriteAs(format_, source_, document, budgets); });
   const bool has_header = edits_source_ && document.runtime_model;
   const std::string header_path = has_header ? HeaderPath() : "";
   WriteText(path_, file.bytes);

@@ -1,10 +1,11 @@
 // Where `plan`, `fix` and `convert` write a document. The name decides the format.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "checker/operations/load.h"
+#include "checker/operations/convert.h"
 
 namespace memreuse {
 
@@ -14,11 +15,11 @@ class DocumentOutput {
   // is the input and would change its format. `source` must outlive this.
   DocumentOutput(std::string path, std::string source_path, const LoadedInput& source);
 
-  // Throws InputError if the format cannot hold the document.
-  void Save(const Document& document) const;
+  // Throws InputError if the format cannot hold the document, or not within `budgets`.
+  void Save(const Document& document, std::span<const Budget> budgets = {}) const;
 
  private:
-  void SaveInFormat(const Document& document) const;
+  void SaveInFormat(const Document& document, std::span<const Budget> budgets) const;
   void SaveFirmware(const RuntimeModel& model) const;
   void SaveHeader(const std::string& path, const RuntimeModel& model) const;
   // Where the header goes that accompanies a C source.

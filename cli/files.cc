@@ -155,11 +155,13 @@ FileKind KindOfName(const std::string& path) {
   static constexpr std::pair<FileKind, std::string_view> kExtensions[] = {
       {kCsv, " .csv "},
       {kTflite, " .tflite .lite "},
+      {kPte, " .pte "},
+      {kBundledPte, " .bpte "},
       {kCSource, " .c .cc .cpp .cxx .inc "},
       {kCHeader, " .h .hh .hpp .hxx "},
       {kCompressed, " .gz .zst "},
       {kOtherData,
-       " .pte .bpte .ptd .onnx .circle .pb .pt .pt2 .h5 .keras .npy .npz .safetensors "
+       " .ptd .onnx .circle .pb .pt .pt2 .h5 .keras .npy .npz .safetensors "
        ".gguf .bin .elf .hex .zip .tar .tgz .xz .bz2 .7z .db .xlsx .pdf .png "},
       {kOtherText, " .html .htm .xml .svg .md .tsv .toml .ir .mlir .py .ino "},
   };

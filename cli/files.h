@@ -60,6 +60,8 @@ enum class FileKind : std::uint8_t {
   kUnknown,
   kCsv,
   kTflite,
+  kPte,
+  kBundledPte,
   kCSource,
   kCHeader,
   kCompressed,

@@ -36,7 +36,7 @@ int RunFix(const FixArguments& arguments) {
     std::cerr << "Nothing was written.\n";
     return kExitFail;
   }
-  output.Save(*result.document);
+  output.Save(*result.document, options.budgets);
   std::ostream& out = arguments.output.empty() || arguments.output == "-" ? std::cerr : std::cout;
   DescribeFix(result, out);
   return kExitPass;
@@ -51,17 +51,18 @@ Command FixCommand() {
       .summary = "Repair a failing plan with few changes",
       .examples = {"memreuse fix examples/residual_block_faulty.json -o fixed.json",
                    "memreuse fix examples/two_streams_faulty.json --no-moves -o fixed.json"},
-      .options =
-          {{"file", &arguments->input, "FILE", "The failing plan, or - for standard input", true},
-           {"--plan", &arguments->plan, "FILE", "Take the plan from this file"},
-           {"-o,--output", &arguments->output, "OUT",
-            "Where to write. A name ending in .csv, .tflite, .c, .cc or .h chooses that format"},
-           {"--no-syncs", &arguments->no_syncs, "", "Add no syncs"},
-           {"--no-moves", &arguments->no_moves, "", "Move no tensor that has a place"},
-           {"--budget", &arguments->budgets, "[ARENA=]SIZE",
-            "The most that an arena may take afterwards"},
-           {"--time-limit", &arguments->time_limit_seconds, "SECONDS",
-            "About how long to search before letting an arena grow"}},
+      .options = {{"file", &arguments->input, "FILE", "The failing plan, or - for standard input",
+                   true},
+                  {"--plan", &arguments->plan, "FILE", "Take the plan from this file"},
+                  {"-o,--output", &arguments->output, "OUT",
+                   "Where to write. A name ending in .csv, .tflite, .pte, .bpte, .c, .cc or .h "
+                   "chooses that format"},
+                  {"--no-syncs", &arguments->no_syncs, "", "Add no syncs"},
+                  {"--no-moves", &arguments->no_moves, "", "Move no tensor that has a place"},
+                  {"--budget", &arguments->budgets, "[ARENA=]SIZE",
+                   "The most that an arena may take afterwards"},
+                  {"--time-limit", &arguments->time_limit_seconds, "SECONDS",
+                   "About how long to search before letting an arena grow"}},
       .run = [arguments] { return RunFix(*arguments); }};
   AddReadOptions(arguments->read, command.options);
   return command;

@@ -118,6 +118,7 @@ Command PlanCommand() {
       .examples = {"memreuse plan graph.json -o planned.json",
                    "memreuse plan model.tflite --target tflm --capacity 256KiB -o planned.tflite",
                    "memreuse plan model.tflite --target tflm-cmsis-dsp -o model_data.cc",
+                   "memreuse plan model.pte -o planned.pte",
                    "memreuse plan graph.json --planner wic -o lifetimes.csv",
                    "memreuse plan graph.json --compare"},
       .options =
@@ -125,9 +126,8 @@ Command PlanCommand() {
               {"file", &arguments->input, "FILE",
                "The graph, with or without a plan; - is standard input", true},
               {"-o,--output", &arguments->output, "OUT",
-               "Where to write, instead of standard output. A name ending in .csv, .tflite, .c, "
-               ".cc "
-               "or .h chooses that format"},
+               "Where to write, instead of standard output. A name ending in .csv, .tflite, .pte, "
+               ".bpte, .c, .cc or .h chooses that format"},
               {"--planner", &arguments->planner, "NAME",
                fmt::format("The planner; {} if not given", DefaultPlanner().name), false, planners},
               {"--time-limit", &arguments->time_limit_seconds, "SECONDS",

@@ -8,6 +8,7 @@
 
 #include "checker/formats/flatbuffer/c_array.h"
 #include "checker/formats/flatbuffer/flat_table.h"
+#include "checker/formats/pte/container.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 
@@ -167,7 +168,7 @@ constexpr FileKind kFileKinds[] = {
      "Run `git lfs pull`, or turn on LFS in the CI job's checkout.", true},
     {[](std::string_view bytes) { return HoldsFlatbuffer(bytes, "TFL3"); }, "a TFLite model",
      "Leave out --input-format, or give --input-format tflite.", false, "tflite"},
-    {[](std::string_view bytes) { return HoldsFlatbuffer(bytes, "ET"); }, "an ExecuTorch program",
+    {[](std::string_view bytes) { return !pte::StemIn(bytes).empty(); }, "an ExecuTorch program",
      "Leave out --input-format, or give --input-format pte.", false, "pte"},
     {IsPyTorchZip, "a PyTorch zip archive (.pt or .pt2), which has no memory plan",
      "Export the model with ExecuTorch, and give the .pte file."},

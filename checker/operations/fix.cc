@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ostream>
 
+#include "checker/operations/planned_program.h"
 #include "checker/reports/text_report.h"
 #include "checker/support/text.h"
 
@@ -14,7 +15,9 @@ FixResult FixInput(const LoadedInput& input, const FixOptions& options) {
   if (!std::isfinite(options.time_limit_seconds) || options.time_limit_seconds < 0) {
     throw InputError("--time-limit", "expected a number of seconds, 0 or more");
   }
-  return InFile(input.name, [&] { return Fix(input.document, options); });
+  return InFile(input.name, [&] {
+    return input.format == "pte" ? FixProgram(input, options) : Fix(input.document, options);
+  });
 }
 
 void DescribeFix(const FixResult& result, std::ostream& out) {

@@ -8,6 +8,7 @@
 #include <ostream>
 
 #include "checker/operations/named_row.h"
+#include "checker/operations/planned_program.h"
 #include "checker/planners/offline_plan.h"
 #include "checker/planners/problem.h"
 #include "checker/reports/text_report.h"
@@ -90,8 +91,10 @@ const Planner& PlannerNamed(std::string_view name) {
 
 PlanResult PlanInput(const LoadedInput& input, const Planner& planner, const PlanOptions& options) {
   RequireValid(options);
-  PlanResult result =
-      InFile(input.name, [&] { return RunPlanner(planner, input.document, options); });
+  PlanResult result = InFile(input.name, [&] {
+    return input.format == "pte" ? PlanProgram(input, planner, options)
+                                 : RunPlanner(planner, input.document, options);
+  });
   assert(result.document || result.status != PlanStatus::kPlanned);
   return result;
 }

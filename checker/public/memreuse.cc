@@ -175,7 +175,10 @@ Outcome RunFix(Input input, const FixRequest& request) noexcept {
                                                .budgets = BudgetsOf(request.budgets),
                                                .time_limit_seconds = request.time_limit_seconds});
     Outcome outcome = OutcomeOf(result.document.has_value(), result.report);
-    if (result.document) outcome.output = WriteAs(request.format, loaded, *result.document).bytes;
+    if (result.document) {
+      outcome.output =
+          WriteAs(request.format, loaded, *result.document, BudgetsOf(request.budgets)).bytes;
+    }
     outcome.messages = Written(DescribeFix, result);
     return outcome;
   });

@@ -15,12 +15,28 @@ std::set<std::filesystem::path> SeedPathsIn(const std::filesystem::path& folder)
   return {begin(entries), end(entries)};
 }
 
+// It has state, a constant, a list of integers and a delegate that says what it returns.
+samples::PteMethod DelegatedMethod() {
+  using samples::PteTensor;
+  return {.name = "delegated",
+          .values = {PteTensor{.offset = 0, .data_index = 1, .name = "state"},
+                     PteTensor{.data_index = 1}, PteTensor{16}, samples::PteInt{4},
+                     samples::PteInts{{3}}, PteTensor{32}},
+          .inputs = {},
+          .outputs = {5},
+          .instructions = {
+              samples::Call("aten::full.out", {4, 3, 2, 2}),
+              samples::Delegate({0, 1, 2, 5}, "XnnpackBackend", samples::XnnpackData(3, 1))}};
+}
+
 }  // namespace
 
 std::vector<std::string> FuzzSeeds() {
   std::vector<std::string> seeds = {
       samples::PteFile({samples::TwoConds()}),
-      samples::PteFile({samples::MapOverRows()}, "weights"),
+      samples::PteFile({samples::MapOverRows()}, {"weights"}),
+      samples::BundledFile(samples::PteFile({samples::WhileLoop(), DelegatedMethod()},
+                                            {std::string(16, 'w'), {0, 0}, {0, 0}})),
       samples::TfliteFile(samples::IfModel()),
       samples::TfliteFile(samples::WhileModel()),
       samples::TfliteFile(samples::NpuModel()),

@@ -19,26 +19,36 @@ struct PteTensor {
   std::uint32_t data_index = 0;
   std::string name;
   std::uint8_t dynamism = 0;
+  std::optional<std::string> dim_order;
 };
 struct PteBool {
   bool value = false;
 };
-struct PteInt {};
+struct PteInt {
+  std::int64_t value = 0;
+};
+struct PteInts {
+  std::vector<std::int64_t> members;  // Each names an integer value.
+};
 struct PteList {
   Ints members;
   bool optional = false;
 };
-using PteValue = std::variant<PteTensor, PteBool, PteInt, PteList>;
+using PteValue = std::variant<PteTensor, PteBool, PteInt, PteList, PteInts>;
 
 struct PteInstruction {
   std::uint8_t tag = 1;
   std::string name;  // "aten::add.out"
   Ints args;
+  std::string data;  // A delegate's.
 };
 inline PteInstruction Call(std::string name, Ints args) {
   return {1, std::move(name), std::move(args)};
 }
-inline PteInstruction Delegate(Ints args) { return {2, "Backend", std::move(args)}; }
+inline PteInstruction Delegate(Ints args, std::string backend = "Backend", std::string data = "") {
+  return {2, std::move(backend), std::move(args), std::move(data)};
+}
+inline PteInstruction Free(int value) { return {5, "", {value, 0}}; }
 inline PteInstruction Move(int from, int to) { return {3, "", {from, to}}; }
 inline PteInstruction JumpFalse(int condition, int to) { return {4, "", {condition, to}}; }
 // An operator that reads `from` and fills `to`.
@@ -55,12 +65,28 @@ struct PteMethod {
   PteTensor& tensor(int value) { return std::get<PteTensor>(values.at(value)); }
 };
 
-// With `segment`, the file has an extended header and ends in those bytes.
-std::string PteFile(const std::vector<PteMethod>& methods, const std::string& segment = "");
+struct PteLayout {
+  // With a segment, the file has an extended header and ends in those bytes, at a multiple of 128.
+  std::string segment;
+  // Where the data of each index starts in it; entry 0 is unused.
+  std::vector<std::uint64_t> constants;
+  std::vector<std::uint64_t> initial_states;
+  // 1: equal addresses are one table. 2: so are equal tensors. 3: so are equal values and sizes.
+  int sharing = 0;
+};
+
+std::string PteFile(const std::vector<PteMethod>& methods, const PteLayout& layout = {});
+
+// A .bpte file with one test case, whose input is "test data".
+std::string BundledFile(const std::string& program, bool program_first = true);
+
+// What an XNNPACK delegate says of its arguments.
+std::string XnnpackData(std::size_t inputs, std::size_t results);
 
 // Safe plans. Value 0 is the input, and every tensor has 16 bytes unless a remark says otherwise.
 PteMethod TwoConds();
 PteMethod MapOverRows();
+PteMethod WhileLoop();
 
 enum Builtin {
   kAdd = 0,

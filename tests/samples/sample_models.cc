@@ -44,6 +44,20 @@ PteMethod MapOverRows() {
   };
 }
 
+PteMethod WhileLoop() {
+  return {
+      .values = {PteTensor{0}, PteTensor{16},  // 1: a second input, which every trip reads
+                 PteTensor{32},                // 2: what the trips update
+                 PteTensor{48, {}, 11},        // 3: the predicate
+                 PteTensor{48}, PteBool{}, PteTensor{0}},
+      .inputs = {0, 1},
+      .outputs = {6},
+      .instructions = {Call("aten::copy_", {2, 0, 2}), Call("aten::any.all_out", {2, 3, 3}),
+                       JumpFalse(3, 6), Call("aten::sub.out", {2, 1, 4, 4}),
+                       Call("aten::copy_", {2, 4, 2}), JumpFalse(5, 1), Relu(2, 6)},
+  };
+}
+
 LiteModel IfModel() {
   return {{
       {{{"flag", 0, {}, 6}, {"x", 16}, {"kept", 32}, {"chosen", 48}, {"y", 64}},

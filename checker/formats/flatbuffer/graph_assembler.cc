@@ -57,12 +57,21 @@ TensorId GraphAssembler::AddAlias(std::string id, AliasKind kind, TensorId base)
       .id = std::move(id), .size = tensor(base).size, .alias = Alias{.kind = kind, .of = base}});
 }
 
-void GraphAssembler::AddUnverified(std::string_view reason, std::vector<TensorId> tensors,
-                                   std::vector<KernelId> kernels) {
+std::string GraphAssembler::Named(std::string_view reason, const std::vector<TensorId>& tensors) {
   fmt::dynamic_format_arg_store<fmt::format_context> names;
   for (const TensorId id : tensors) names.push_back(Quote(tensor(id).id));
-  graph_.unverified.push_back(
-      {fmt::vformat(reason, names), std::move(tensors), std::move(kernels)});
+  return fmt::vformat(reason, names);
+}
+
+void GraphAssembler::AddUnverified(std::string_view reason, std::vector<TensorId> tensors,
+                                   std::vector<KernelId> kernels) {
+  graph_.unverified.push_back({Named(reason, tensors), std::move(tensors), std::move(kernels)});
+}
+
+void GraphAssembler::AddFault(Rule rule, std::string_view reason, std::string fix,
+                              std::vector<TensorId> tensors, std::vector<KernelId> kernels) {
+  graph_.faults.push_back(
+      {rule, Named(reason, tensors), std::move(fix), std::move(tensors), std::move(kernels)});
 }
 
 }  // namespace memreuse

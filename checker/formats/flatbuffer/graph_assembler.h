@@ -35,6 +35,9 @@ class GraphAssembler {
   // Adds an `unverified` warning. In `reason`, {0} is the first of `tensors`, and so on.
   void AddUnverified(std::string_view reason, std::vector<TensorId> tensors,
                      std::vector<KernelId> kernels = {});
+  // Adds an error that only the file shows, with `reason` as above.
+  void AddFault(Rule rule, std::string_view reason, std::string fix, std::vector<TensorId> tensors,
+                std::vector<KernelId> kernels = {});
   // Counts `bytes` of other work or memory towards the same limit.
   void Spend(std::uint64_t bytes);
 
@@ -43,6 +46,8 @@ class GraphAssembler {
   KernelId next_kernel() const { return static_cast<KernelId>(graph_.kernels.size()); }
 
  private:
+  std::string Named(std::string_view reason, const std::vector<TensorId>& tensors);
+
   Graph& graph_;
   DistinctIds tensor_ids_;
   DistinctIds kernel_ids_;

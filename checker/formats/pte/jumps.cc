@@ -51,24 +51,35 @@ class JumpStructurer {
   [[noreturn]] void Refuse(std::size_t jump) const {
     throw InputError(method_.InstructionName(jump),
                      fmt::format("this JumpFalseCall to instruction {} is not supported, as it is "
-                                 "part of neither a cond nor a map",
+                                 "part of neither a cond nor a loop",
                                  method_.instructions[jump].destination));
   }
 
   Statement Loop(std::size_t first, std::size_t limit, std::size_t depth) {
     const std::size_t last = jumps_back_[first].back();
     jumps_back_[first].pop_back();
-    if (last >= limit || AlwaysJumps(last)) Refuse(last);
+    if (last >= limit) Refuse(last);
     Statement loop{first, last + 1, RegionKind::kLoop};
     loop.bodies.push_back(Block(first, last, depth + 1));
+    const std::vector<Statement>& body = loop.bodies[0];
+    if (AlwaysJumps(last) && (body.empty() || !Exits(body.back().first, last))) Refuse(last);
     return loop;
   }
 
+  // Whether `at` is the test of a `while`, whose last instruction is `last`.
+  bool Exits(std::size_t at, std::size_t last) const {
+    const Instruction& jump = method_.instructions[at];
+    return jump.kind == InstructionKind::kJumpFalse && jump.destination == last + 1 &&
+           AlwaysJumps(last) && method_.instructions[last].destination <= at;
+  }
+
   Statement Branch(std::size_t first, std::size_t limit, std::size_t depth) {
-    const std::size_t otherwise = method_.instructions[first].destination;
+    const std::size_t otherwise =
+        Exits(first, limit) ? limit : method_.instructions[first].destination;
     if (otherwise <= first || otherwise > limit) Refuse(first);
     const std::size_t skip = otherwise - 1;
-    const bool has_else = skip > first && AlwaysJumps(skip);
+    const bool has_else =
+        skip > first && AlwaysJumps(skip) && method_.instructions[skip].destination > skip;
     const std::size_t end = has_else ? method_.instructions[skip].destination : otherwise;
     if (end < otherwise || end > limit) Refuse(skip);
     Statement branch{first, end, RegionKind::kBranch};

@@ -1,7 +1,11 @@
-// Recovers `cond` and `map` from a method's jumps. The exporter writes them as
+// Recovers branches and loops from a method's jumps:
 //
-//   cond:  jump to ELSE unless pred; true arm; jump to END; ELSE: false arm; END:
-//   map:   TOP: body; jump to TOP unless done
+//   cond:       jump to ELSE unless pred; true arm; jump to END; ELSE: false arm; END:
+//   map, scan:  TOP: body; jump to TOP unless done
+//   while:      TOP: test; jump to END unless pred; body; jump to TOP; END:
+//
+// A `while` becomes a loop of its test and a branch that runs or skips the body. That allows every
+// run that the method has, and a few more.
 #pragma once
 
 #include <cstddef>

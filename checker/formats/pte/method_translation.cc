@@ -3,12 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "checker/formats/pte/jumps.h"
+#include "checker/formats/pte/method_checks.h"
 #include "checker/formats/pte/operands.h"
+#include "checker/formats/pte/operators.h"
 #include "checker/formats/pte/value_table.h"
 #include "checker/support/input_error.h"
+#include "checker/support/text.h"
 
 namespace memreuse::pte {
 namespace {
@@ -26,20 +30,27 @@ bool IsKnownScratch(const Instruction& call, const TensorValue& tensor) {
 class MethodTranslator {
  public:
   MethodTranslator(const Method& method, const ReadOptions& options, GraphAssembler& assembler,
-                   Plan& plan)
+                   Plan& plan, StrayReshapes strays)
       : method_(method),
         options_(options),
         assembler_(assembler),
         operands_(FindOperands(method, assembler)),
-        values_(method, operands_, assembler, plan) {}
+        values_(method, operands_, assembler, plan, strays),
+        checks_(method, values_, assembler) {}
 
-  void Run() {
+  MethodTensors Run() {
     AddBlock(StructureJumps(method_));
     std::vector<ValueId> outputs = TensorsAmong(method_, method_.outputs, assembler_);
     std::sort(outputs.begin(), outputs.end());
     outputs.erase(std::unique(outputs.begin(), outputs.end()), outputs.end());
     for (const ValueId value : outputs) graph().outputs.push_back(values_.Read(value));
     values_.AddUnusedAllocations();
+    checks_.CheckValues();
+    MethodTensors tensors{.guess = values_.first_guess(), .rejoined = values_.rejoined()};
+    for (ValueId value = 0; value < method_.values.size(); ++value) {
+      tensors.of_value.push_back(values_.TensorOf(value));
+    }
+    return tensors;
   }
 
  private:
@@ -105,7 +116,7 @@ class MethodTranslator {
 
   void AddInstruction(std::size_t index) {
     const Instruction& call = method_.instructions[index];
-    if (call.kind == InstructionKind::kFree) return;
+    if (call.kind == InstructionKind::kFree) return checks_.CheckFree(index, !excluded_.empty());
     Operands operands = operands_[index];
     SettleEffect(operands, index);
     Kernel kernel{.id = method_.InstructionName(index), .op = FullOperatorName(call)};
@@ -117,6 +128,7 @@ class MethodTranslator {
     } else {
       AddResults(operands, index, kernel);
     }
+    checks_.CheckSizes(call, operands);
     assembler_.Add(std::move(kernel));
   }
 
@@ -138,6 +150,14 @@ class MethodTranslator {
     }
   }
 
+  // PyTorch's own operators have no workspace. What lies on a larger tensor may be a reshape of it,
+  // if that one's shape is a bound.
+  bool NeedsData(const Instruction& call, ValueId value) const {
+    return call.kind == InstructionKind::kKernel && call.name.starts_with("aten::") &&
+           source(value).allocation && source(value).size > 0 &&
+           !values_.LiesOnEarlierTensor(value);
+  }
+
   void AddRead(ValueId value, std::size_t index, Kernel& kernel) {
     const Instruction& call = method_.instructions[index];
     const bool scratch = !values_.TensorOf(value) && IsKnownScratch(call, source(value)) &&
@@ -145,7 +165,7 @@ class MethodTranslator {
     const bool computes =
         call.kind == InstructionKind::kDelegate ||
         (call.kind == InstructionKind::kKernel && !call.name.starts_with("executorch_prim::"));
-    if (!scratch && (!computes || values_.Recognise(value))) {
+    if (!scratch && (!computes || values_.Recognise(value) || NeedsData(call, value))) {
       const TensorId tensor = values_.Read(value);
       if (producers_.count(value) == 0 || producers_[value] != assembler_.next_kernel()) {
         kernel.inputs.push_back(tensor);
@@ -156,7 +176,7 @@ class MethodTranslator {
     producers_[value] = assembler_.next_kernel();
     (values_.LastUse(value) == index ? kernel.workspaces : kernel.outputs).push_back(tensor);
     if (scratch || source(value).size == 0 || !source(value).allocation) return;
-    assembler_.AddUnverified(
+    values_.AddGuess(
         "no instruction writes {0}, so it was taken as a workspace. If it is state or a misplaced "
         "reshape, it needs its bytes for longer",
         {tensor}, {assembler_.next_kernel()});
@@ -197,7 +217,7 @@ class MethodTranslator {
         values_.AddAlias(result, updates ? AliasKind::kRef : AliasKind::kView, base);
     if (updates && source(result).allocation && source(base).allocation &&
         source(result).allocation != source(base).allocation) {
-      assembler_.AddUnverified(
+      values_.AddGuess(
           "the in-place result {0} is planned apart from its argument {1}. It was taken to be that "
           "argument all the same",
           {tensor, values_.Read(base)}, {assembler_.next_kernel()});
@@ -220,6 +240,9 @@ class MethodTranslator {
       return op == kernel.op || op == method_.instructions[index].name;
     });
     for (const ValueId result : operands.results) {
+      if (values_.TensorOf(result) && !MadeInAnotherArm(result)) {
+        checks_.CheckRewrite(method_.instructions[index], operands, result, in_place);
+      }
       kernel.outputs.push_back(in_place && !values_.TensorOf(result)
                                    ? WriteInPlace(result, operands.reads, index, kernel)
                                    : Write(result, index));
@@ -232,7 +255,12 @@ class MethodTranslator {
                         Kernel& kernel) {
     assembler_.Spend(reads.size() * sizeof(TensorId));
     const std::optional<Allocation> to = source(result).allocation;
+    std::set<TensorId> inputs(kernel.inputs.begin(), kernel.inputs.end());
     for (const ValueId read : reads) {
+      if (InPlaceSafety(method_, method_.instructions[index], read, result) == InPlace::kUnsafe) {
+        inputs.erase(values_.Read(read));
+        continue;
+      }
       const std::optional<Allocation> from = source(read).allocation;
       if (!to || !from || from->memory != to->memory) continue;
       const ByteRange written{to->offset, to->offset + source(result).size};
@@ -240,18 +268,19 @@ class MethodTranslator {
       const ByteRange shared = Intersect(written, held);
       if (shared.empty() || written.begin == held.begin) continue;
       if (shared == written) return WriteInside(result, read, written.begin - held.begin);
-      if (shared == held) kernel.opaque = true;
+      if (shared != held) continue;
+      kernel.opaque = true;
+      values_.NoteGuess(
+          fmt::format("{} may need an input to lie inside its result", Quote(kernel.id)));
     }
     const TensorId tensor = Write(result, index);
-    std::vector<TensorId>& inputs = assembler_.tensor(tensor).may_overwrite = kernel.inputs;
-    std::sort(inputs.begin(), inputs.end());
-    inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+    assembler_.tensor(tensor).may_overwrite.assign(inputs.begin(), inputs.end());
     return tensor;
   }
 
   TensorId WriteInside(ValueId result, ValueId base, Bytes offset) {
     const TensorId id = values_.AddWindow(result, base, offset);
-    assembler_.AddUnverified(
+    values_.AddGuess(
         "{0}, the result of a declared in-place operator, lies inside {1}, whose later readers see "
         "whatever is written there",
         {id, values_.Read(base)}, {assembler_.next_kernel()});
@@ -263,15 +292,19 @@ class MethodTranslator {
   GraphAssembler& assembler_;
   std::vector<Operands> operands_;
   ValueTable values_;
+  MethodChecks checks_;
   std::unordered_map<ValueId, KernelId> producers_;  // The latest of each value.
   std::vector<KernelSpan> excluded_;  // For each open branch, the arm that has ended, if one has.
 };
 
 }  // namespace
 
-void TranslateMethod(const Method& method, const ReadOptions& options, GraphAssembler& assembler,
-                     Plan& plan) {
-  MethodTranslator(method, options, assembler, plan).Run();
+MethodTensors TranslateMethod(const Method& method, const ReadOptions& options,
+                              GraphAssembler& assembler, Plan& plan, StrayReshapes strays) {
+  const auto first_arena = static_cast<ArenaId>(plan.arenas.size());
+  MethodTensors tensors = MethodTranslator(method, options, assembler, plan, strays).Run();
+  tensors.first_arena = first_arena;
+  return tensors;
 }
 
 }  // namespace memreuse::pte

@@ -9,8 +9,8 @@
 namespace memreuse::pte {
 namespace {
 
-// An out argument is listed among the parameters and again as the result.
-bool DropOutArguments(Operands& operands) {
+// An out argument is listed among the parameters and again as the result. Returns how many were.
+std::size_t DropOutArguments(Operands& operands) {
   std::unordered_map<ValueId, std::size_t> pending;
   for (const ValueId result : operands.results) ++pending[result];
   std::vector<ValueId> kept;
@@ -23,9 +23,14 @@ bool DropOutArguments(Operands& operands) {
       kept.push_back(read);
     }
   }
-  const bool dropped = kept.size() < operands.reads.size();
+  const std::size_t dropped = operands.reads.size() - kept.size();
   operands.reads.assign(kept.rbegin(), kept.rend());
   return dropped;
+}
+
+bool EndsInResults(const Operands& operands) {
+  return operands.reads.size() >= operands.results.size() &&
+         std::equal(operands.results.rbegin(), operands.results.rend(), operands.reads.rbegin());
 }
 
 Operands KernelOperands(const Method& method, std::size_t index, GraphAssembler& assembler) {
@@ -52,8 +57,34 @@ Operands KernelOperands(const Method& method, std::size_t index, GraphAssembler&
   }
   const bool in_place = one_to_one && call.name.ends_with('_') && !call.name.ends_with("__");
   const bool returns_self = in_place && args[0] == args.back();
-  if (returns_self || (!DropOutArguments(operands) && in_place)) operands.effect = Effect::kUpdates;
+  // A kernel writes its out parameters, and those of PyTorch's own operators come last.
+  const bool misplaced = call.name.starts_with("aten::") && !EndsInResults(operands);
+  const std::size_t dropped = returns_self ? 0 : DropOutArguments(operands);
+  if (in_place && dropped == 0) operands.effect = Effect::kUpdates;
+  operands.results_in_doubt = !in_place && call.overload.find("out") != call.overload.npos &&
+                              !operands.reads.empty() &&
+                              (misplaced || dropped == 0 || dropped < operands.results.size());
   return operands;
+}
+
+Operands DelegateOperands(const Method& method, const Instruction& call,
+                          GraphAssembler& assembler) {
+  const std::span<const ValueId> args = call.args;
+  if (!call.signature || call.signature->inputs + call.signature->results != args.size()) {
+    return {Effect::kDelegate, TensorsAmong(method, args, assembler)};
+  }
+  return {Effect::kWrites, TensorsAmong(method, args.first(call.signature->inputs), assembler),
+          TensorsAmong(method, args.last(call.signature->results), assembler)};
+}
+
+Operands JumpOperands(const Method& method, std::size_t index) {
+  constexpr int kBoolType = 11;
+  const ValueId condition = method.instructions[index].args[0];
+  const Value& value = method.values[condition];
+  if (value.is_bool) return {};
+  if (value.tensor && value.tensor->scalar_type == kBoolType) return {Effect::kWrites, {condition}};
+  throw InputError(method.InstructionName(index),
+                   "its condition is neither a Bool nor a tensor of them");
 }
 
 Operands MoveOperands(const Method& method, std::size_t index) {
@@ -73,11 +104,11 @@ Operands OperandsOf(const Method& method, std::size_t index, GraphAssembler& ass
     case InstructionKind::kKernel:
       return KernelOperands(method, index, assembler);
     case InstructionKind::kDelegate:
-      return {Effect::kDelegate, TensorsAmong(method, instruction.args, assembler)};
+      return DelegateOperands(method, instruction, assembler);
     case InstructionKind::kMove:
       return MoveOperands(method, index);
     case InstructionKind::kJumpFalse:
-      return {Effect::kWrites, TensorsAmong(method, instruction.args, assembler)};
+      return JumpOperands(method, index);
     case InstructionKind::kFree:
       break;
   }

@@ -18,7 +18,7 @@ enum class Effect : std::uint8_t {
   kViews,     // Its result stands for its first argument.
   kAppends,   // Fills one slice of its result, on each trip of a `map`.
   kMoves,     // As kViews, but each arm of a `cond` may choose another argument.
-  kDelegate,  // Its results are some of the last of `reads`.
+  kDelegate,  // Its results are some of the last of `reads`; the file does not say how many.
 };
 
 // Only tensors, with lists written out.
@@ -26,6 +26,7 @@ struct Operands {
   Effect effect = Effect::kWrites;
   std::vector<ValueId> reads;
   std::vector<ValueId> results;
+  bool results_in_doubt = false;  // An out variant whose results are not its out parameters.
 };
 
 // The tensors among `values` and in their lists.

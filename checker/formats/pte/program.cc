@@ -2,77 +2,19 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 
 #include "checker/formats/flatbuffer/flat_table.h"
 #include "checker/formats/flatbuffer/graph_assembler.h"
+#include "checker/formats/pte/container.h"
+#include "checker/formats/pte/value_decoder.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 
 namespace memreuse::pte {
 namespace {
 
-constexpr std::string_view kKnownIdentifier = "ET12";
 constexpr std::size_t kMaxMethodNameBytes = 1024;  // It starts every id.
-
-// By ScalarType.
-constexpr std::array<ElementType, 30> kScalarTypes = {{
-    {1, "u8"},  {1, "i8"},  {2, "i16"}, {4, "i32"},  {8, "i64"},   {2, "f16"},
-    {4, "f32"}, {8, "f64"}, {4, ""},    {8, "c64"},  {16, "c128"}, {1, "bool"},
-    {1, "i8"},  {1, "u8"},  {4, "i32"}, {2, "bf16"}, {1, ""},      {1, ""},
-    {1, ""},    {1, ""},    {1, ""},    {1, ""},     {2, ""},      {1, "f8"},
-    {1, "f8"},  {1, "f8"},  {1, "f8"},  {2, "u16"},  {4, "u32"},   {8, "u64"},
-}};
-
-enum ValueTag {
-  kNullTag = 1,
-  kIntTag,
-  kBoolTag,
-  kDoubleTag,
-  kTensorTag,
-  kStringTag,
-  kIntListTag,
-  kDoubleListTag,
-  kBoolListTag,
-  kTensorListTag,
-  kOptionalTensorListTag,
-};
-
-// Weights and delegate code may follow the flatbuffer as segments. A header then says where.
-void VerifySegments(const FlatFile& file, const FlatTable& program, std::string_view bytes) {
-  constexpr std::size_t kHeaderStart = 8;
-  constexpr std::size_t kHeaderBytes = 24;
-  std::uint64_t base = 0;
-  if (bytes.substr(kHeaderStart).starts_with("eh00")) {
-    const std::string_view header = file.Slice(kHeaderStart, kHeaderBytes, "the extended header");
-    file.Slice(0, LoadNumber<std::uint64_t>(header.substr(8)), "the program");
-    base = LoadNumber<std::uint64_t>(header.substr(16));
-  }
-  for (const FlatTable& segment : program.Tables(4, "DataSegment")) {
-    const auto offset = segment.Number<std::uint64_t>(0);
-    const auto size = segment.Number<std::uint64_t>(1);
-    if (size == 0) continue;
-    if (base == 0) throw InputError("", "the file has data segments, but no header to locate them");
-    file.Slice(base, offset, "the data segments");
-    file.Slice(base + offset, size, "a data segment");
-  }
-}
-
-void VisitProgramData(const FlatTable& program) {
-  for (const FlatTable& buffer : program.Tables(2, "Buffer")) buffer.Elements(0);
-  for (const FlatTable& data : program.Tables(3, "BackendDelegateInlineData")) data.Elements(0);
-  if (const auto constants = program.Table(5, "SubsegmentOffsets")) constants->Elements(1, 8);
-  for (const FlatTable& offsets : program.Tables(6, "SubsegmentOffsets")) offsets.Elements(1, 8);
-  for (const FlatTable& named : program.Tables(7, "NamedData")) named.String(0);
-}
-
-void VisitDelegate(const FlatTable& delegate) {
-  delegate.Table(1, "BackendDelegateDataReference");
-  for (const FlatTable& spec : delegate.Tables(2, "CompileSpec")) {
-    spec.String(0);
-    spec.Elements(1);
-  }
-}
 
 void VisitChain(const FlatTable& chain) {
   for (const int slot : {0, 1}) chain.Elements(slot, 4);
@@ -85,7 +27,8 @@ void VisitChain(const FlatTable& chain) {
 
 class MethodDecoder {
  public:
-  MethodDecoder(const FlatTable& table, std::string name) : table_(table) {
+  MethodDecoder(const FlatTable& table, std::string name, const StoredData& data)
+      : table_(table), data_(data) {
     method_.name = std::move(name);
   }
 
@@ -94,12 +37,7 @@ class MethodDecoder {
       for (const int slot : {0, 1}) meta->String(slot);
     }
     DecodeMemories();
-    const std::vector<FlatTable> values = table_.Tables(2, "EValue");
-    method_.values.resize(values.size());
-    for (ValueId id = 0; id < values.size(); ++id) {
-      place_ = method_.ValueName(id);
-      method_.values[id] = DecodeValue(values[id]);
-    }
+    DecodeValues(table_.Tables(2, "EValue"), data_, method_);
     place_ = method_.name;
     method_.inputs = ValueIds(table_.Numbers<std::int32_t>(3));
     method_.outputs = ValueIds(table_.Numbers<std::int32_t>(4));
@@ -107,30 +45,47 @@ class MethodDecoder {
       operators_.push_back({.name = op.String(0), .overload = op.String(1)});
     }
     for (const FlatTable& delegate : table_.Tables(7, "BackendDelegate")) {
-      VisitDelegate(delegate);
-      delegates_.push_back({.kind = InstructionKind::kDelegate, .name = delegate.String(0)});
+      delegates_.push_back(DecodeDelegate(delegate));
     }
     for (const FlatTable& chain : table_.Tables(5, "Chain")) DecodeChain(chain);
+    ForgetVaryingNumbers();
     return std::move(method_);
   }
 
  private:
   [[noreturn]] void Refuse(const std::string& cause) const { throw InputError(place_, cause); }
 
-  std::uint32_t InRange(std::int32_t index, std::size_t count, std::string_view noun) const {
-    if (index < 0 || static_cast<std::size_t>(index) >= count) {
-      Refuse(fmt::format("it names {} {}, out of {}", noun, index, FormatCount(count, noun)));
-    }
-    return index;
+  std::vector<ValueId> ValueIds(const std::vector<std::int32_t>& numbers) const {
+    return ValuesAmong(numbers, method_.values.size(), place_);
   }
 
-  std::vector<ValueId> ValueIds(const std::vector<std::int32_t>& numbers) const {
-    std::vector<ValueId> ids;
-    ids.reserve(numbers.size());
-    for (const std::int32_t number : numbers) {
-      ids.push_back(InRange(number, method_.values.size(), "value"));
+  Instruction DecodeDelegate(const FlatTable& table) const {
+    for (const FlatTable& spec : table.Tables(2, "CompileSpec")) {
+      spec.String(0);
+      spec.Elements(1);
     }
-    return ids;
+    Instruction call{.kind = InstructionKind::kDelegate, .name = table.String(0)};
+    if (const auto code = table.Table(1, "BackendDelegateDataReference")) {
+      const int location = code->Number<std::uint8_t>(0);
+      if (location > 1) Refuse(fmt::format("DataLocation {} is not supported", location));
+      const auto& blobs = location == 0 ? data_.inline_delegates : data_.segments;
+      const std::uint32_t index = IndexAmong(code->Number<std::uint32_t>(1), blobs.size(),
+                                             location == 0 ? "delegate blob" : "segment", place_);
+      call.signature = SignatureOf(call.name, blobs[index]);
+    }
+    return call;
+  }
+
+  // Inputs, and what instructions give as their result, change from run to run.
+  void ForgetVaryingNumbers() {
+    for (const ValueId input : method_.inputs) method_.values[input].number.reset();
+    for (const Instruction& call : method_.instructions) {
+      const std::size_t results = call.kind == InstructionKind::kDelegate ? call.args.size() : 1;
+      for (std::size_t i = call.args.size() - std::min(results, call.args.size());
+           i < call.args.size(); ++i) {
+        method_.values[call.args[i]].number.reset();
+      }
+    }
   }
 
   void DecodeMemories() {
@@ -142,66 +97,6 @@ class MethodDecoder {
       }
       method_.memory_sizes.push_back(sizes[memory]);
     }
-  }
-
-  Value DecodeValue(const FlatTable& table) const {
-    const int tag = table.Number<std::uint8_t>(0);
-    if (tag < kNullTag || tag > kOptionalTensorListTag) {
-      Refuse(fmt::format("EValue type {} is not supported", tag));
-    }
-    const std::optional<FlatTable> content = table.Table(1, "KernelTypes");
-    if (!content && tag == kNullTag) return {};
-    if (!content) Refuse("the value has a type but no content");
-    if (tag == kBoolTag) return {.is_false = content->Number<std::uint8_t>(0) == 0};
-    if (tag == kTensorTag) return {.tensor = DecodeTensor(*content)};
-    if (tag == kTensorListTag || tag == kOptionalTensorListTag) {
-      std::vector<std::int32_t> members = content->Numbers<std::int32_t>(0);
-      if (tag == kOptionalTensorListTag) std::erase(members, -1);
-      return {.list = ValueIds(members)};
-    }
-    if (tag == kStringTag) content->String(0);
-    if (tag == kIntListTag || tag == kDoubleListTag) content->Elements(0, 8);
-    if (tag == kBoolListTag) content->Elements(0);
-    return {};
-  }
-
-  TensorValue DecodeTensor(const FlatTable& table) const {
-    constexpr int kUnbounded = 2;
-    TensorValue tensor{.scalar_type = table.Number<std::uint8_t>(0),
-                       .sizes = table.Numbers<std::int32_t>(2),
-                       .data_index = table.Number<std::uint32_t>(5),
-                       .unbounded = table.Number<std::uint8_t>(8) >= kUnbounded};
-    if (tensor.scalar_type < std::ssize(kScalarTypes)) {
-      tensor.type = kScalarTypes[tensor.scalar_type];
-    }
-    tensor.size = DenseSize(tensor.sizes, tensor.type).value_or(0);
-    if (table.Number<std::int32_t>(1) != 0) Refuse("a storage_offset is not supported");
-    table.Elements(3);
-    if (const auto extra = table.Table(9, "ExtraTensorInfo")) {
-      tensor.name = extra->String(1);
-      tensor.data_elsewhere = extra->Number<std::uint8_t>(2) != 0;
-    }
-    if (const auto details = table.Table(6, "AllocationDetails")) {
-      tensor.allocation = DecodeAllocation(*details, tensor);
-    }
-    return tensor;
-  }
-
-  Allocation DecodeAllocation(const FlatTable& table, const TensorValue& tensor) const {
-    if (tensor.type.bytes == 0) {
-      Refuse(fmt::format("ScalarType {} is not supported in an arena", tensor.scalar_type));
-    }
-    if (tensor.unbounded) Refuse("a DYNAMIC_UNBOUND shape is not supported in an arena");
-    if (!DenseSize(tensor.sizes, tensor.type)) Refuse("its sizes are negative or too large");
-    const Allocation allocation{
-        table.Number<std::uint32_t>(0),
-        table.Number<std::uint32_t>(1) | Bytes{table.Number<std::uint32_t>(2)} << 32};
-    if (allocation.memory == 0 || allocation.memory > method_.memory_sizes.size()) {
-      Refuse(fmt::format("its memory_id is {}, but the method has {}, counted from 1",
-                         allocation.memory, FormatCount(method_.memory_sizes.size(), "arena")));
-    }
-    if (allocation.offset > kMaxNumber) Refuse("its offset is too large");
-    return allocation;
   }
 
   void DecodeChain(const FlatTable& chain) {
@@ -241,14 +136,16 @@ class MethodDecoder {
       case InstructionKind::kDelegate:
         break;
     }
-    Instruction instruction = kind == InstructionKind::kKernel
-                                  ? operators_[InRange(first, operators_.size(), "operator")]
-                                  : delegates_[InRange(first, delegates_.size(), "delegate")];
+    Instruction instruction =
+        kind == InstructionKind::kKernel
+            ? operators_[IndexAmong(first, operators_.size(), "operator", place_)]
+            : delegates_[IndexAmong(first, delegates_.size(), "delegate", place_)];
     instruction.args = ValueIds(call->Numbers<std::int32_t>(1));
     return instruction;
   }
 
   const FlatTable& table_;
+  const StoredData& data_;
   Method method_;
   std::vector<Instruction> operators_;  // These two lack only their arguments.
   std::vector<Instruction> delegates_;
@@ -256,6 +153,26 @@ class MethodDecoder {
 };
 
 }  // namespace
+
+// A complex number is aligned as each of its halves.
+Bytes TensorValue::Alignment() const {
+  constexpr int kComplexHalf = 8;
+  constexpr int kComplexDouble = 10;
+  if (size == 0) return 1;
+  return scalar_type >= kComplexHalf && scalar_type <= kComplexDouble ? type.bytes / 2 : type.bytes;
+}
+
+std::optional<std::vector<std::int64_t>> Method::Numbers(ValueId list) const {
+  constexpr std::size_t kLongest = 64;  // No shape takes more, and a list may be named often.
+  if (!values[list].numbers || values[list].numbers->size() > kLongest) return std::nullopt;
+  std::vector<std::int64_t> numbers;
+  for (const ValueId member : *values[list].numbers) {
+    const std::optional<std::int64_t>& number = values[member].number;
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
 
 std::string Method::ValueName(ValueId value) const {
   return fmt::format("{}/values[{}]", name, value);
@@ -266,15 +183,10 @@ std::string Method::InstructionName(std::size_t instruction) const {
 }
 
 std::vector<Method> DecodeProgram(std::string_view file) {
-  FlatFile flat(file);
-  const std::string_view identifier = flat.Slice(4, kKnownIdentifier.size(), "the identifier");
-  if (identifier != kKnownIdentifier) {
-    throw InputError("", fmt::format("ExecuTorch format {} is not supported, only {}",
-                                     Quote(identifier), Quote(kKnownIdentifier)));
-  }
+  const ProgramParts parts = PartsOf(file);
+  FlatFile flat(parts.flatbuffer);
   const FlatTable program = flat.Root("Program");
-  VerifySegments(flat, program, file);
-  VisitProgramData(program);
+  const StoredData data = ReadStoredData(program, file, parts.segment_base);
   DistinctIds names;
   std::vector<Method> methods;
   for (const FlatTable& table : program.Tables(1, "ExecutionPlan")) {
@@ -283,7 +195,7 @@ std::vector<Method> DecodeProgram(std::string_view file) {
       throw InputError("method " + Quote(name),
                        fmt::format("its name is over {} bytes long", kMaxMethodNameBytes));
     }
-    methods.push_back(MethodDecoder(table, names.Claim(name)).Decode());
+    methods.push_back(MethodDecoder(table, names.Claim(name), data).Decode());
   }
   if (methods.empty()) throw InputError("", "the program has no method");
   return methods;

@@ -4,11 +4,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -19,11 +21,17 @@
 
 namespace memreuse::pte {
 
+// A reshape has no instruction, only the address of its base. One at another address is a stray.
+enum class StrayReshapes : std::uint8_t {
+  kAsPlanned,  // It is read as the runtime reads it: as bytes that nothing has written.
+  kRejoined,   // It is read as the model meant it, where the file leaves only one base for it.
+};
+
 class ValueTable {
  public:
   // Adds the method's arenas to `plan`, and its inputs, constants and plain state to the graph.
   ValueTable(const Method& method, std::span<const Operands> operands, GraphAssembler& assembler,
-             Plan& plan);
+             Plan& plan, StrayReshapes strays);
 
   std::optional<TensorId> TensorOf(ValueId value) const { return facts_[value].tensor; }
   // As TensorOf(), but a new value that is a view or state is added first.
@@ -31,6 +39,20 @@ class ValueTable {
   // As Recognise(), but failing that the value is added as storage that nothing has written.
   TensorId Read(ValueId value);
   std::size_t LastUse(ValueId value) const { return facts_[value].last_use; }
+
+  // Whether both stand for bytes of one storage.
+  bool Coincide(ValueId a, ValueId b) const;
+  // Whether an earlier tensor starts where `value` does, and is at least as large.
+  bool LiesOnEarlierTensor(ValueId value) const;
+
+  // An `unverified` warning about what a value was taken for. No new plan may rest on such a guess.
+  void AddGuess(std::string_view reason, std::vector<TensorId> tensors,
+                std::vector<KernelId> kernels = {});
+  // The same, where the plan fails anyway and needs no warning.
+  void NoteGuess(std::string reason);
+  const std::string& first_guess() const { return first_guess_; }
+  // A line for each stray that was given a base.
+  const std::vector<std::string>& rejoined() const { return rejoined_; }
 
   // Each adds a tensor, for which `value` stands from now on.
   TensorId AddStorage(ValueId value);
@@ -58,6 +80,7 @@ class ValueTable {
     ValueId origin = 0;         // The value whose bytes it stands for.
     std::uint32_t ordinal = 0;  // How many tensors are numbered before it.
     std::size_t uses = 0;
+    std::size_t first_use = 0;
     std::size_t last_use = 0;      // An instruction; past the last for an output.
     std::size_t needed_until = 0;  // The last use of it or of an alias found so far.
     bool written_first = false;    // Its first use is known to write it.
@@ -67,13 +90,15 @@ class ValueTable {
     bool displaced = false;  // At run time it is not where the plan says.
     bool placed = false;     // The plan has its allocation, or an equal one.
     bool outlives_arm = false;
+    bool tied = false;  // A chosen value whose arms must agree on its address.
   };
 
   const TensorValue& source(ValueId value) const { return *method_.values[value].tensor; }
   std::optional<Range> RangeOf(ValueId value) const;
   void AddArenas();
   void GatherFacts(std::span<const Operands> operands);
-  void AddStartingValues();
+  void AddStartingValues(ValueId first_made);
+  bool IsState(ValueId value, ValueId first_made) const;
   bool RepeatsState(ValueId value) const;
   TensorId AddOwner(ValueId value, TensorKind kind);
   void Place(TensorId tensor, ValueId value);
@@ -81,15 +106,21 @@ class ValueTable {
   std::optional<ValueId> ViewedValue(ValueId value) const;
   bool NeverRead(ValueId value) const;
   TensorId AddElidedView(ValueId value, ValueId base);
+  std::optional<TensorId> Rejoin(ValueId value);
+  void TieArms(ValueId chosen);
+  void NoteRival(TensorId view, ValueId origin);
   bool IsDelegateInput(ValueId value, ValueId next, std::size_t instruction);
 
   const Method& method_;
   GraphAssembler& assembler_;
   Plan& plan_;
+  StrayReshapes strays_;
   ArenaId first_arena_;
   std::vector<Facts> facts_;
   std::map<Range, std::set<ValueId>> viewable_;
   std::vector<ValueId> viewable_log_;
+  std::string first_guess_;
+  std::vector<std::string> rejoined_;
 };
 
 }  // namespace memreuse::pte

@@ -125,7 +125,7 @@ struct Search {
 };
 
 struct PlanRequest {
-  std::string format = "json";  // Or "csv", or for a TFLite model "tflite".
+  std::string format = "json";  // Or "csv", or the input's own "tflite", "pte" or "bpte".
   std::string planner;          // Empty: "tight".
   Search search;
 };

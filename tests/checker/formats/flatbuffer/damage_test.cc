@@ -16,7 +16,7 @@ namespace {
 std::vector<std::string> WholeFiles() {
   LiteModel outside = IfModel();
   outside.subgraphs[0].tensors.push_back({.name = "w", .data = "weights", .data_outside = true});
-  return {PteFile({TwoConds()}), PteFile({MapOverRows()}, "weights"), TfliteFile(WhileModel()),
+  return {PteFile({TwoConds()}), PteFile({MapOverRows()}, {"weights"}), TfliteFile(WhileModel()),
           TfliteFile(NpuModel()), TfliteFile(outside)};
 }
 

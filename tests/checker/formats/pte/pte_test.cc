@@ -1,31 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "tests/checker/formats/flatbuffer/verdicts.h"
+#include "tests/checker/formats/pte/methods.h"
 #include "tests/samples/flat_samples.h"
 
 namespace memreuse::samples {
 namespace {
-
-// With "forward/values[3]" shortened to "3".
-std::string PteVerdict(const PteMethod& method, const ReadOptions& options = {}) {
-  std::string verdict = VerdictOf(PteFile({method}), options);
-  const std::string stem = "forward/values[";
-  for (std::size_t at = verdict.find(stem); at != std::string::npos; at = verdict.find(stem)) {
-    verdict.erase(at, stem.size()).erase(verdict.find(']', at), 1);
-  }
-  return verdict;
-}
-
-PteMethod Moved(PteMethod method, int value, std::uint64_t offset) {
-  method.tensor(value).offset = offset;
-  return method;
-}
-
-PteMethod ReluChain() {
-  return {.values = {PteTensor{0}, PteTensor{16}, PteTensor{0}},
-          .outputs = {2},
-          .instructions = {Relu(0, 1), Relu(1, 2)}};
-}
 
 TEST(Pte, AKernelMayNotWriteOverItsInput) {
   EXPECT_EQ(PteVerdict(ReluChain()), "pass");
@@ -88,14 +68,6 @@ TEST(Pte, AnOutputThatNothingWritesIsUndefined) {
   EXPECT_EQ(PteVerdict(method), "undefined-read(3)");
 }
 
-// Value 2 is a reshape of value 1, and is read after value 3 has been written.
-PteMethod WithReshape() {
-  return {
-      .values = {PteTensor{0}, PteTensor{16}, PteTensor{16, {2, 2}}, PteTensor{32}, PteTensor{0}},
-      .outputs = {4},
-      .instructions = {Relu(0, 1), Relu(0, 3), Call("aten::add.out", {2, 3, 4, 4})}};
-}
-
 TEST(Pte, AReshapeWithNoInstructionKeepsItsBaseAlive) {
   EXPECT_EQ(PteVerdict(WithReshape()), "pass");
   EXPECT_EQ(PteVerdict(Moved(WithReshape(), 3, 16)), "overlap(1, 3)");
@@ -115,15 +87,6 @@ TEST(Pte, AReshapeThatFitsTwoBasesIsUnverified) {
   PteMethod method = WithReshape();
   method.instructions = {Relu(0, 1), Relu(0, 2), Call("aten::add.out", {2, 3, 4, 4})};
   EXPECT_EQ(PteVerdict(Moved(method, 3, 16)), "pass +1 unverified");
-}
-
-// Value 0 is a buffer, which the first instruction reads and the second updates.
-PteMethod WithState() {
-  return {.values = {PteTensor{0}, PteTensor{16}, PteTensor{32}, PteTensor{0}, PteTensor{16}},
-          .inputs = {1},
-          .outputs = {4},
-          .instructions = {Call("aten::add.out", {0, 1, 2, 2}), Call("aten::copy_", {0, 2, 3}),
-                           Relu(2, 4)}};
 }
 
 TEST(Pte, StateMustSurviveTheRun) {
@@ -146,7 +109,7 @@ TEST(Pte, AReshapeOfInitialisedStateIsNoSecondState) {
   PteMethod method = WithState();
   method.tensor(0).data_index = method.tensor(3).data_index = 1;
   method.instructions = {Call("aten::add.out", {3, 1, 2, 2}), Relu(2, 4)};
-  EXPECT_EQ(PteVerdict(method), "pass");
+  EXPECT_EQ(PteVerdict(method, {}, {std::string(16, 'w'), {0}, {0, 0}}), "pass");
 }
 
 TEST(Pte, TwoBuffersAtOneAddressOverlap) {
@@ -223,10 +186,11 @@ TEST(Pte, AStrayDelegateArgumentIsNoResult) {
 }
 
 TEST(Pte, ADelegateReadsAReshape) {
-  const PteMethod method = {.values = {PteTensor{0}, PteTensor{16}, PteTensor{32, {2}},
-                                       PteTensor{16, {2, 2}}, PteTensor{0}},
-                            .outputs = {4},
-                            .instructions = {Relu(0, 1), Relu(0, 2), Delegate({2, 3, 4})}};
+  const PteMethod method = {
+      .values = {PteTensor{0}, PteTensor{16}, PteTensor{32, {2}}, PteTensor{16, {2, 2}},
+                 PteTensor{0}},
+      .outputs = {4},
+      .instructions = {Relu(0, 1), Call("my::half.out", {0, 2, 2}), Delegate({2, 3, 4})}};
   EXPECT_EQ(PteVerdict(method), "pass");
   PteMethod early = Moved(method, 2, 16);
   early.instructions[2].args = {3, 4};
@@ -247,12 +211,13 @@ TEST(Pte, TheUserCanDeclareAnOperatorInPlace) {
 }
 
 TEST(Pte, ADeclaredOperatorMayPutOneTensorInsideAnother) {
-  const ReadOptions options{.in_place_ops = {"aten::relu.out"}};
+  const ReadOptions options{.in_place_ops = {"my::resize.out"}};
   PteMethod slice = ReluChain();
+  slice.instructions[1].name = "my::resize.out";
   slice.tensor(2) = {24, {2}};
   EXPECT_EQ(PteVerdict(slice), "overlap(1, 2)");
   EXPECT_EQ(PteVerdict(slice, options), "pass +1 unverified");
-  PteMethod cat = ReluChain();
+  PteMethod cat = slice;
   cat.tensor(2) = {0, {8}};
   EXPECT_EQ(PteVerdict(cat), "overlap(1, 2)");
   EXPECT_EQ(PteVerdict(cat, options), "pass +1 unverified");
@@ -269,6 +234,7 @@ TEST(PteCond, AMovedResultKeepsItsSourceAlive) {
 TEST(PteCond, ArmsMayReturnDifferentSizes) {
   PteMethod method = TwoConds();
   method.tensor(5).sizes = {8};
+  method.instructions[4].name = "my::twice.out";
   EXPECT_EQ(PteVerdict(method), "pass");
   EXPECT_EQ(PteVerdict(Moved(method, 7, 80)), "overlap(5, 7)");
 }
@@ -344,6 +310,17 @@ TEST(PteMap, ABodyMayHoldACond) {
   EXPECT_EQ(PteVerdict(Moved(method, 6, 32)), "overlap(1, 6)");
 }
 
+TEST(PteWhile, LaterTripsNeedWhatTheTestAndTheBodyRead) {
+  EXPECT_EQ(PteVerdict(WhileLoop()), "pass");
+  EXPECT_EQ(PteVerdict(Moved(WhileLoop(), 3, 16)), "overlap(1, 3)");
+  EXPECT_EQ(PteVerdict(Moved(WhileLoop(), 3, 32)), "overlap(2, 3)");
+  PteMethod method = WhileLoop();
+  method.outputs = {4};
+  EXPECT_EQ(PteVerdict(Moved(method, 4, 64)), "undefined-read(4)");  // The body may never run.
+  method.instructions[2] = Relu(2, 6);
+  EXPECT_THAT(PteVerdict(method), testing::HasSubstr("neither a cond nor a loop"));
+}
+
 TEST(Pte, WhatIsNotUnderstoodIsRefusedByName) {
   const struct {
     void (*spoil)(PteMethod&);
@@ -366,14 +343,31 @@ TEST(Pte, WhatIsNotUnderstoodIsRefusedByName) {
       {[](PteMethod& m) { m.instructions.push_back(Move(1, 2)); }, "binding 2 to other storage"},
       {[](PteMethod& m) { m.instructions.push_back(JumpFalse(0, 4)); }, "out of its chain"},
       {[](PteMethod& m) {
+         m.tensor(0).type = 11;
          m.instructions = {JumpFalse(0, 2), JumpFalse(0, 3), Relu(0, 2)};
        },
-       "neither a cond nor a map"},
+       "neither a cond nor a loop"},
       {[](PteMethod& m) {
+         m.tensor(0).type = 11;
          m.instructions = {JumpFalse(0, 2), Relu(0, 2), JumpFalse(0, 1)};
        },
-       "neither a cond nor a map"},
-      {[](PteMethod& m) { m.instructions.assign(300, JumpFalse(0, 300)); }, "nests more than 256"},
+       "neither a cond nor a loop"},
+      {[](PteMethod& m) {
+         m.tensor(0).type = 11;
+         m.instructions.assign(300, JumpFalse(0, 300));
+       },
+       "nests more than 256"},
+      {[](PteMethod& m) { m.instructions.push_back(JumpFalse(0, 3)); }, "neither a Bool nor"},
+      {[](PteMethod& m) { m.tensor(0) = {.type = 99}; }, "ScalarType 99"},
+      {[](PteMethod& m) { m.tensor(0) = {.sizes = {-1}}; }, "negative"},
+      {[](PteMethod& m) { m.tensor(1).sizes = Ints(17, 1); }, "16 dimensions"},
+      {[](PteMethod& m) { m.tensor(1).dim_order = "\1"; }, "dim_order"},
+      {[](PteMethod& m) { m.values.emplace_back(PteInts{{4}}); }, "value 4, out of 4"},
+      {[](PteMethod& m) { m.values.emplace_back(PteList{{3}}); }, "not an earlier tensor"},
+      {[](PteMethod& m) {
+         m.values.emplace_back(PteTensor{257, {0}});
+       },
+       "past its arena's end"},
   };
   for (const auto& each : cases) {
     PteMethod method = ReluChain();
