@@ -106,7 +106,8 @@ class CheckRun {
                         .colour = WantsColour(settings_.output),
                         .diff = checked.diff.get(),
                         .page = OfflinePage(),
-                        .find_source = SourcesNear(checked.path)},
+                        .find_source = SourcesNear(checked.path),
+                        .baseline = InputName(checked.baseline)},
             .refusal = checked.refusal};
   }
 

@@ -53,6 +53,7 @@ CheckedInput CheckOrRefuse(const Input& input, std::string* bytes) {
     const auto baseline =
         CheckBaseline(LoadInput(options.baseline, options.read), options.check.Parse());
     checked.diff = std::make_unique<PlanDiff>(DiffPlans(*baseline, *checked.plan));
+    checked.baseline = options.baseline;
   });
 }
 

@@ -16,6 +16,7 @@ struct CheckedInput {
   std::string path;
   std::unique_ptr<CheckedPlan> plan;
   std::unique_ptr<PlanDiff> diff;  // From its baseline, if it has one.
+  std::string baseline;            // The path of that.
   std::string refusal;             // Why there is no plan.
 
   int Status() const {

@@ -76,13 +76,12 @@ FolderComparison::FolderComparison(const std::vector<Input>& old_inputs,
   std::vector<bool> continued(earlier.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
     CheckedInput& checked = checked_.emplace_back(std::move(after.read[i]));
-    std::string old_path;
     if (const std::optional<std::size_t>& old = pairing[i]) {
       continued[*old] = true;
-      old_path = before.read[*old].path;
+      checked.baseline = before.read[*old].path;
       checked.diff = std::make_unique<PlanDiff>(DiffPlans(*before.read[*old].plan, *checked.plan));
     }
-    entries_.push_back({checked.Row(), old_path, checked.path, checked.diff.get()});
+    entries_.push_back({checked.Row(), checked.baseline, checked.path, checked.diff.get()});
     entries_.back().row.series = names[i];
   }
   for (std::size_t i = 0; i < earlier.size(); ++i) {

@@ -24,6 +24,7 @@ struct ReportOptions {
   std::function<void(const best_fit::Observer&)> block_lists;
   std::string_view page;     // The page that the HTML report fills. Only the program has one.
   SourceFinder find_source;  // For `source`, and the files that locations name.
+  std::string baseline;      // What the user calls the other side of `diff`.
 };
 
 // One input of several. `plan` is null, and `refusal` says why, if it could not be read.

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "checker/support/input_error.h"
-#include "server/api/names.h"
+#include "server/api/download_names.h"
 #include "server/history/commit.h"
 
 namespace memreuse::api {
@@ -86,10 +86,9 @@ void Call::SendFile(std::string_view media_type, std::string_view file_name,
   if (media_type.starts_with("text/") && media_type.find(';') == media_type.npos) {
     head.media_type += "; charset=utf-8";
   }
-  head.headers = {
-      {"Content-Disposition", fmt::format("attachment; filename=\"{}\"", AsFileName(file_name))},
-      {"Content-Security-Policy", "default-src 'none'; sandbox"},
-      {"Cache-Control", "no-store"}};
+  head.headers = {{"Content-Disposition", ContentDisposition(file_name)},
+                  {"Content-Security-Policy", "default-src 'none'; sandbox"},
+                  {"Cache-Control", "no-store"}};
   exchange->Stream(std::move(head), write);
 }
 

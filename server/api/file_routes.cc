@@ -1,18 +1,56 @@
-// What is streamed out of a stored run: its input, its reports, its diff and its jobs' documents.
-#include <fmt/core.h>
-
+// What is streamed out of a stored run: its input, its reports and its diff.
+#include <array>
 #include <ostream>
+#include <streambuf>
 
 #include "checker/operations/diff.h"
 #include "checker/reports/diff/diff_report.h"
 #include "checker/support/text.h"
 #include "server/api/access.h"
-#include "server/api/names.h"
+#include "server/api/download_names.h"
 #include "server/api/report_request.h"
 #include "server/api/routes.h"
 
 namespace memreuse::api {
 namespace {
+
+// Takes the first few bytes of what is written to it, and then fails.
+class StartBuffer : public std::streambuf {
+ public:
+  StartBuffer() { setp(bytes_.data(), bytes_.data() + bytes_.size()); }
+  std::string_view bytes() const { return {pbase(), pptr()}; }
+
+ private:
+  std::array<char, 16> bytes_{};
+};
+
+std::string NameOfInput(store::Store& store, const store::RunSummary& run) {
+  StartBuffer start;
+  std::ostream out(&start);
+  store.CopyInput(run.result, out);
+  return InputFileName(run, store.GetInputFacts(run.result).format, start.bytes());
+}
+
+// "kws at 1a2b3c4d, run 7"
+std::string RunTitle(const store::RunSummary& run) {
+  const std::string commit = run.run.commit.empty() ? "" : " at " + run.run.commit;
+  return run.series + commit + ", run " + std::to_string(run.run.id);
+}
+
+// The run that `base` names. None if that is the baseline and there is none.
+std::optional<store::RunSummary> BaseRun(const Call& call, const store::RunSummary& run,
+                                         const std::string& base) {
+  if (base == "baseline") {
+    if (!run.references.baseline) return std::nullopt;
+    return call.store().GetSummary(run.references.baseline->id);
+  }
+  const std::optional<store::RunId> id = ParseId(base);
+  if (!id) Query::Refuse("base", Quote(base) + " is neither a run's id nor \"baseline\"");
+  RequireRunAccess(call, *id, store::Scope::kRead);
+  return call.store().GetSummary(*id);
+}
+
+}  // namespace
 
 ThreadPool& PoolFor(const Call& call,
                     std::initializer_list<std::optional<store::ResultId>> results) {
@@ -24,41 +62,11 @@ ThreadPool& PoolFor(const Call& call,
   return call.context.pools.reports;
 }
 
-// The result of the run that `base` names. None if that is the baseline and there is none.
-std::optional<store::ResultId> BaseResult(const Call& call, const store::RunSummary& run,
-                                          const std::string& base) {
-  if (base == "baseline") {
-    if (!run.references.baseline) return std::nullopt;
-    return call.store().GetSummary(run.references.baseline->id).result;
-  }
-  const std::optional<store::RunId> id = ParseId(base);
-  if (!id) Query::Refuse("base", Quote(base) + " is neither a run's id nor \"baseline\"");
-  RequireRunAccess(call, *id, store::Scope::kRead);
-  return call.store().GetSummary(*id).result;
-}
-
-}  // namespace
-
 void GetInput(const CallPtr& call) {
   const store::RunSummary run = call->store().GetSummary(call->run);
-  std::string name = AsFileName(run.source);
-  if (name.empty()) name = fmt::format("run-{}-input", call->run);
-  Continue(call->context.pools.downloads, call, [result = run.result, name](const CallPtr& same) {
-    same->SendFile("application/octet-stream", name,
-                   [&](std::ostream& out) { same->store().CopyInput(result, out); });
-  });
-}
-
-void GetJobDocument(const CallPtr& call) {
-  const store::Job job = RequireJob(*call);
-  if (job.state == store::JobState::kFailed) {
-    throw Refusal(409, "conflict", "the job failed: " + job.outcome);
-  }
-  if (job.state != store::JobState::kDone)
-    throw Refusal(409, "conflict", "the job is not done yet");
-  Continue(call->context.pools.downloads, call, [job](const CallPtr& same) {
-    same->SendFile("application/json", fmt::format("run-{}-{}.json", same->run, job.kind),
-                   [&](std::ostream& out) { same->store().CopyJobDocument(job.id, out); });
+  Continue(call->context.pools.downloads, call, [run](const CallPtr& same) {
+    same->SendFile("application/octet-stream", NameOfInput(same->store(), run),
+                   [&](std::ostream& out) { same->store().CopyInput(run.result, out); });
   });
 }
 
@@ -69,15 +77,20 @@ void GetReport(const CallPtr& call) {
     report.options.source = run.source.empty() ? run.series : run.source;
   }
   const std::optional<std::string> base_name = call->query.Text("base");
-  const auto base = base_name ? BaseResult(*call, run, *base_name) : std::nullopt;
+  std::optional<store::ResultId> base;
+  if (const auto base_run = base_name ? BaseRun(*call, run, *base_name) : std::nullopt) {
+    base = base_run->result;
+    report.options.baseline = RunTitle(*base_run);
+  }
+  const std::string name = DownloadName(ModelName(run), report.format->file_name);
   Continue(PoolFor(*call, {run.result, base}), call,
-           [report, base, result = run.result](const CallPtr& same) {
+           [report, base, name, result = run.result](const CallPtr& same) {
              PlanCache& plans = same->context.plans;
              const std::shared_ptr<const CheckedPlan> plan = plans.Get(result);
              ReportOptions options = report.options;
              std::optional<PlanDiff> diff;
              if (base) options.diff = &diff.emplace(DiffPlans(*plans.Get(*base), *plan));
-             same->SendFile(report.format->media_type, report.format->file_name,
+             same->SendFile(report.format->media_type, name,
                             [&](std::ostream& out) { report.format->write(*plan, options, out); });
            });
 }
@@ -86,16 +99,17 @@ void GetDiff(const CallPtr& call) {
   call->query.Choice("format", {"json", "markdown", "text"});  // Refuses any other.
   const DiffFormat format = DiffFormatNamed(call->query.Text("format").value_or("json"));
   const store::RunSummary run = call->store().GetSummary(call->run);
-  const auto base = BaseResult(*call, run, call->query.Text("base").value_or("baseline"));
+  const auto base = BaseRun(*call, run, call->query.Text("base").value_or("baseline"));
   if (!base) throw Refusal(409, "conflict", "this run has no baseline; name another with base=ID");
-  Continue(PoolFor(*call, {run.result, base}), call,
-           [format, base = *base, result = run.result](const CallPtr& same) {
+  const std::string name = DownloadName(ModelName(run), format.file_name);
+  Continue(PoolFor(*call, {run.result, base->result}), call,
+           [format, name, base = base->result, result = run.result](const CallPtr& same) {
              PlanCache& plans = same->context.plans;
              const PlanDiff diff = DiffPlans(*plans.Get(base), *plans.Get(result));
              if (format.name == "json") {
                same->SendJson(200, [&](JsonWriter& json) { WriteDiffJson(diff, json); });
              } else {
-               same->SendFile(format.media_type, format.file_name,
+               same->SendFile(format.media_type, name,
                               [&](std::ostream& out) { format.write(diff, {}, out); });
              }
            });

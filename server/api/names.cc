@@ -52,14 +52,4 @@ std::string AsName(std::string_view text) {
   return printable.substr(0, NameLength(printable));
 }
 
-std::string AsFileName(std::string_view path) {
-  std::string name(path.substr(path.find_last_of("/\\") + 1));
-  for (char& letter : name) {
-    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '.' && letter != '-') {
-      letter = '_';
-    }
-  }
-  return name;
-}
-
 }  // namespace memreuse::api

@@ -15,7 +15,4 @@ void CheckProjectName(std::string_view name);
 // Any text as a name: escaped and cut short where it has to be.
 std::string AsName(std::string_view text);
 
-// The last part of a path, with only the characters that are safe in a header and on any disk.
-std::string AsFileName(std::string_view path);
-
 }  // namespace memreuse::api

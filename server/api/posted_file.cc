@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "checker/formats/xla/dump_files.h"
 #include "checker/support/compression.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
@@ -23,11 +25,33 @@ std::string UndoContentEncoding(const http::Request& request, std::string body,
   return Decompress(body, max_bytes);
 }
 
+// Each is "SIZE:NAME", of one file of an XLA module. The body is those files, one after another.
+std::string JoinParts(const std::vector<std::string>& parts, std::string_view body,
+                      std::uint64_t max_bytes) {
+  constexpr std::size_t kMaxParts = 8;
+  if (parts.size() > kMaxParts) Query::Refuse("part", "no module has so many files");
+  std::string text;
+  for (const std::string& part : parts) {
+    const std::size_t colon = part.find(':');
+    const std::optional<std::int64_t> size = ParseId(part.substr(0, colon));
+    if (colon == part.npos || !size) Query::Refuse("part", Quote(part) + " is not SIZE:NAME");
+    if (std::cmp_greater(*size, body.size())) Query::Refuse("part", "the body is shorter");
+    const std::string bytes(body.substr(0, *size));
+    xla::AppendPart(part.substr(colon + 1), bytes, max_bytes, text);
+    body.remove_prefix(bytes.size());
+  }
+  if (!body.empty()) Query::Refuse("part", "the body is longer");
+  return text;
+}
+
 OpenedFile OpenFile(const Call& call, std::string body, std::uint64_t max_bytes) {
   if (body.empty())
     throw InputError(
         "", "the body is empty; send the file itself, as curl does with --data-binary @FILE");
   body = UndoContentEncoding(call.request(), std::move(body), max_bytes);
+  if (const std::vector<std::string> parts = call.query.All("part"); !parts.empty()) {
+    body = JoinParts(parts, body, max_bytes);
+  }
   OpenedFile file;
   if (!call.project.empty()) file.packed = store::Pack(body);
   file.plain = Unwrap(std::move(body), max_bytes);
@@ -41,8 +65,9 @@ void WithFile(const CallPtr& call, ThreadPool& large_pool, const FileAction& act
   std::optional<OpenedFile> small;
   try {
     if (call->body.size() <= ThreadPools::kLargeBytes) {
-      // Only a compressed body can turn out large, and be needed again.
-      std::string body = IsCompressed(call->body) ? call->body : std::move(call->body);
+      // Only what is compressed can turn out large, and be needed again.
+      const bool may_grow = IsCompressed(call->body) || !call->query.All("part").empty();
+      std::string body = may_grow ? call->body : std::move(call->body);
       small = OpenFile(*call, std::move(body), std::min(max_bytes, ThreadPools::kLargeBytes));
     }
   } catch (const TooLargeError&) {

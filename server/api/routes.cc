@@ -9,7 +9,12 @@ std::vector<RouteEntry> MakeRoutes() {
       "strict budget total_budget max_findings input_format in_place inclusive_ends target planner";
   const std::string page = "series branch commit since until limit cursor";
   return {
-      {"POST", "/api/v1/check", kRead, PostCheck, check + " format kernels source", Body::kFile},
+      {"POST", "/api/v1/check", kRead, PostCheck,
+       check + " format kernels source part skip_other_data", Body::kFile},
+      {"POST", "/api/v1/inputs", kRead, PostInputs, "", Body::kFile},
+      {"POST", "/api/v1/replan", kRead, PostReplan, check + " kind part source", Body::kFile},
+      {"POST", "/api/v1/replan/document", kRead, PostReplanDocument,
+       check + " kind part source format", Body::kFile},
       {"GET", "/api/v1/service", kNone, GetService},
       {"GET", "/api/v1/openapi.json", kNone, GetOpenApi},
       // It needs a token unless some project is public, which the handler finds out.
@@ -40,7 +45,7 @@ std::vector<RouteEntry> MakeRoutes() {
       {"DELETE", "/api/v1/runs/{id}/accept", kWrite, WithdrawAcceptance},
       {"POST", "/api/v1/runs/{id}/jobs/{kind}", kWrite, PostJob, "time_limit"},
       {"GET", "/api/v1/runs/{id}/jobs/{kind}", kRead, GetJob},
-      {"GET", "/api/v1/runs/{id}/jobs/{kind}/document", kRead, GetJobDocument},
+      {"GET", "/api/v1/runs/{id}/jobs/{kind}/document", kRead, GetJobDocument, "format"},
       {"GET", "/healthz", kNone, GetHealth},
       {"GET", "/metrics", kRead, GetMetrics},
   };

@@ -2,6 +2,8 @@
 // checks that they agree.
 #pragma once
 
+#include <initializer_list>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -46,7 +48,17 @@ void WithdrawAcceptance(const CallPtr& call);
 void GetInput(const CallPtr& call);
 void GetReport(const CallPtr& call);
 void GetDiff(const CallPtr& call);
+// The pool for reports of these results, by their size.
+ThreadPool& PoolFor(const Call& call,
+                    std::initializer_list<std::optional<store::ResultId>> results);
+
+// new_plan_routes.cc
+void PostReplan(const CallPtr& call);
+void PostReplanDocument(const CallPtr& call);
 void GetJobDocument(const CallPtr& call);
+
+// inputs_route.cc
+void PostInputs(const CallPtr& call);
 
 // project_routes.cc
 void ListProjects(const CallPtr& call);

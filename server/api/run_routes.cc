@@ -2,13 +2,12 @@
 #include <fmt/core.h>
 
 #include "checker/support/text.h"
+#include "server/api/new_plan.h"
 #include "server/api/routes.h"
 #include "server/api/views.h"
 
 namespace memreuse::api {
 namespace {
-
-constexpr double kDefaultJobSeconds = 10;
 
 void CheckJobKind(const std::string& kind) {
   if (kind == "tight" || kind == "fix") return;

@@ -1,11 +1,13 @@
 // The two routes that take a file.
 #include <fmt/core.h>
 
+#include "checker/formats/folder.h"
 #include "checker/formats/reader_version.h"
 #include "checker/operations/check.h"
 #include "checker/reports/report_json.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "server/api/download_names.h"
 #include "server/api/names.h"
 #include "server/api/plan_hash.h"
 #include "server/api/posted_file.h"
@@ -82,7 +84,8 @@ void CheckAndStore(const CallPtr& call, OpenedFile file, const RunOptions& optio
 
 void PostCheck(const CallPtr& call) {
   const RunOptions options = OptionsOf(*call);
-  const auto check = [options](OpenedFile file) {
+  const auto check = [options, skip = call->query.Flag("skip_other_data")](OpenedFile file) {
+    if (skip && IsOtherData(file.plain)) throw Refusal(400, "other-data", "it is not a plan");
     return CheckInput(Load({.bytes = std::move(file.plain)}, options.read), options.ForCheck());
   };
   ThreadPools& pools = call->context.pools;
@@ -95,7 +98,8 @@ void PostCheck(const CallPtr& call) {
   const ReportRequest report(name, call->query, 400);
   const FileAction stream = [check, report](const CallPtr& same, OpenedFile file) {
     const auto plan = check(std::move(file));
-    same->SendFile(report.format->media_type, report.format->file_name,
+    same->SendFile(report.format->media_type,
+                   DownloadName(ModelName(report.options.source), report.format->file_name),
                    [&](std::ostream& out) { report.format->write(*plan, report.options, out); });
   };
   Continue(pools.reports, call,

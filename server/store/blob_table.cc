@@ -33,7 +33,7 @@ Blob LoadBlob(Sql& sql, BlobId id) {
 
 void CopyBlob(Database& database, const std::function<BlobId(Sql&)>& find, std::ostream& out) {
   std::string bytes;
-  for (std::int64_t position = 0;; ++position) {
+  for (std::int64_t position = 0; out.good(); ++position) {
     std::optional<std::string> part;
     database.Read([&](Sql& sql) {
       part = sql.Query("SELECT bytes FROM blob_parts WHERE blob = ? AND position = ?", find(sql),

@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "checker/formats/folder.h"
 #include "checker/formats/input.h"
@@ -103,20 +104,28 @@ std::optional<std::string> ModuleOf(const std::string& path) {
   return name->suffix == kAssignmentSuffix ? path : FindPart(name->stem, kAssignmentSuffix);
 }
 
+void AppendPart(const std::string& name, std::string bytes, std::uint64_t max_bytes,
+                std::string& text) {
+  if (!text.empty() && !text.ends_with('\n')) text += '\n';
+  try {
+    const std::string part = Unwrap(std::move(bytes), max_bytes);
+    if (!StartsWithPart(part)) throw InputError("", "it is empty, or no part of an XLA dump");
+    text += part;
+  } catch (const TooLargeError& error) {
+    throw TooLargeError(Printable(name), error.what());
+  } catch (const InputError& error) {
+    throw InputError(Printable(name), error.what());
+  }
+}
+
 std::string LoadModule(const std::string& module) {
   std::string text = Unwrap(ReadFile(module));
   const std::optional<PartName> name = SplitPartName(module);
   for (const std::string_view suffix : kPartSuffixes) {
     if (!name || suffix == name->suffix) continue;
-    const std::optional<std::string> path = FindPart(name->stem, suffix);
-    if (!path) continue;
-    if (!text.ends_with('\n')) text += '\n';
-    try {
-      const std::string part = Unwrap(ReadFile(*path));
-      if (!StartsWithPart(part)) throw InputError("", "it is empty, or no part of an XLA dump");
-      text += part;
-    } catch (const InputError& error) {
-      throw InputError(Printable(std::filesystem::path(*path).filename().string()), error.what());
+    if (const std::optional<std::string> path = FindPart(name->stem, suffix)) {
+      AppendPart(std::filesystem::path(*path).filename().string(), ReadFile(*path), kMaxInputBytes,
+                 text);
     }
   }
   return text;

@@ -3,6 +3,7 @@
 // STEM-live-range.txt and STEM.txt, each perhaps with ".gz" or ".zst" after it.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,10 @@ std::vector<std::string> ModulesIn(const std::string& folder);
 // The buffer-assignment file of the module that the file at `path` is part of. None if it is not
 // named like a part, or if either file is missing.
 std::optional<std::string> ModuleOf(const std::string& path);
+
+// Adds the file called `name` to the `text` of its module, decompressed. Throws InputError.
+void AppendPart(const std::string& name, std::string bytes, std::uint64_t max_bytes,
+                std::string& text);
 
 // All the files of a module, decompressed and concatenated. `module` comes from one of the above.
 // Throws InputError.

@@ -22,7 +22,9 @@ std::string Header(const CheckedPlan& plan, const ReportOptions& options, const 
   json.BeginObject().Field("version", Version());
   WriteReportFields(plan.report(), json.Key("report").BeginObject());
   json.EndObject();
-  if (options.diff != nullptr) WriteDiffJson(*options.diff, json.Key("diff"));
+  if (options.diff != nullptr) {
+    WriteDiffJson(*options.diff, json.Field("baseline", options.baseline).Key("diff"));
+  }
   columns.WriteIndex(json.Key("columns"));
   json.EndObject();
   std::string header = std::move(out).str();

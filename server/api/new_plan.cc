@@ -1,0 +1,100 @@
+#include "server/api/new_plan.h"
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "checker/formats/native/plan_file.h"
+#include "checker/operations/fix.h"
+#include "checker/operations/plan.h"
+#include "checker/support/json_writer.h"
+
+namespace memreuse::api {
+namespace {
+
+constexpr std::size_t kMaxJobNotes = 200;
+
+NewPlan Tighten(const StoredDocument& old, const NewPlanRequest& request) {
+  PlanResult result = PlanInput(old.input, DefaultPlanner(),
+                                {.time_limit_seconds = request.seconds,
+                                 .reproducible = request.reproducible,
+                                 .threads = 1,
+                                 .cancel = request.cancel});
+  if (result.status != PlanStatus::kPlanned) result.notes.push_back(result.reason);
+  return {std::move(result.document), result.proven_optimal, std::move(result.notes)};
+}
+
+// A repair knows nothing of `strict` or of a total budget, so what it finds safe may fail.
+std::string SummarizeRepair(const FixResult& result, const CheckOptions& options) {
+  if (result.status != FixStatus::kAlreadySafe) return SummarizeFix(result);
+  const Report report = Check(result.document.value(), options);
+  if (report.passed) return SummarizeFix(result);
+  return report.ErrorCount() == 0
+             ? "Nothing was changed: the plan fails only on warnings, and a repair mends errors."
+             : "Nothing was changed: the plan is only over its total budget, and needs a smaller "
+               "plan, not a repair.";
+}
+
+NewPlan Repair(const StoredDocument& old, const NewPlanRequest& request) {
+  FixResult result = FixInput(old.input, {.budgets = old.options.budgets,
+                                          .time_limit_seconds = request.seconds,
+                                          .cancel = request.cancel});
+  if (!result.document) return {.notes = {result.reason}};
+  std::vector<std::string> notes = {SummarizeRepair(result, old.options)};
+  result.changes.resize(std::min(result.changes.size(), kMaxJobNotes));
+  notes.insert(notes.end(), result.changes.begin(), result.changes.end());
+  return {.document = std::move(result.document), .notes = std::move(notes)};
+}
+
+void WriteFileFacts(const LoadedInput& input, const PlannedFile& file, JsonWriter& json) {
+  json.BeginObject().Field("extension", file.extension);
+  json.Field("own_format", input.format == "json" || file.extension != ".json");
+  json.Field("notes", file.notes).EndObject();
+}
+
+}  // namespace
+
+NewPlan MakeNewPlan(const StoredDocument& old, const NewPlanRequest& request) {
+  return request.kind == "fix" ? Repair(old, request) : Tighten(old, request);
+}
+
+std::string DocumentJson(const Document& document) {
+  std::ostringstream text;
+  DocumentWriter(document)(text);
+  return std::move(text).str();
+}
+
+PlannedFile InOwnFormat(const LoadedInput& input, std::string json) {
+  if (const std::string_view own = OwnFormat(input); own.empty() || own == "json") {
+    return {std::move(json), ".json", "application/json"};
+  }
+  Document document = input.document;
+  ReplacePlan(ReadPlanFile(std::move(json), document), document);
+  return WriteInOwnFormat(input, document);
+}
+
+// Both plans are checked with the same options, so that their verdicts can be compared.
+std::string DescribeNewPlan(const StoredDocument& old, const NewPlan& plan, std::string json) {
+  std::map<std::string, Bytes> submitted;
+  for (const ArenaReport& arena : Check(old.input.document, old.options).arenas) {
+    submitted[arena.id] = arena.size;
+  }
+  const Report report = Check(plan.document.value(), old.options);
+  std::ostringstream out;
+  JsonWriter writer(out);
+  writer.BeginObject().Field("verdict", report.passed ? "pass" : "fail");
+  writer.Field("errors", report.ErrorCount()).Field("optimal", plan.optimal);
+  writer.Key("arenas").BeginArray();
+  for (const ArenaReport& arena : report.arenas) {
+    writer.BeginObject().Field("id", arena.id).Field("size", arena.size);
+    writer.Field("submitted_size", submitted[arena.id]).Field("lower_bound", arena.lower_bound);
+    writer.EndObject();
+  }
+  writer.EndArray().Field("notes", plan.notes);
+  WriteFileFacts(old.input, InOwnFormat(old.input, std::move(json)), writer.Key("file"));
+  writer.EndObject();
+  return std::move(out).str();
+}
+
+}  // namespace memreuse::api

@@ -1,0 +1,97 @@
+// The smaller or repaired plan of a posted file, and the downloads of any such plan.
+#include <algorithm>
+#include <functional>
+#include <ostream>
+#include <sstream>
+#include <utility>
+
+#include "server/api/download_names.h"
+#include "server/api/new_plan.h"
+#include "server/api/posted_file.h"
+#include "server/api/routes.h"
+
+namespace memreuse::api {
+namespace {
+
+bool WantsOwnFormat(const Call& call) {
+  return call.query.Choice("format", {"json", "input"}) == 1;
+}
+
+void SendOwnFormat(const Call& call, const std::string& stem, const LoadedInput& input,
+                   std::string json) {
+  const PlannedFile file = InOwnFormat(input, std::move(json));
+  call.SendFile(file.media_type, stem + file.extension,
+                [&](std::ostream& out) { out << file.bytes; });
+}
+
+// Nothing is kept between the request for the figures and that for the file, so both must come to
+// the same plan.
+NewPlanRequest RequestOf(const Call& call) {
+  return {.kind = call.query.Choice("kind", {"tight", "fix"}) == 1 ? "fix" : "tight",
+          .seconds = std::min(kDefaultJobSeconds, call.context.options.max_job_seconds),
+          .reproducible = true};
+}
+
+using NewPlanAction = std::function<void(const Call&, const StoredDocument&, const NewPlan&)>;
+
+// Planning takes seconds, so it is kept from the threads that check uploads.
+void WithNewPlan(const CallPtr& call, const NewPlanAction& action) {
+  const FileAction plan = [action, options = OptionsOf(*call), request = RequestOf(*call),
+                           source = call->query.Name("source").value_or("")](const CallPtr& same,
+                                                                             OpenedFile file) {
+    StoredDocument old{Load({.bytes = std::move(file.plain)}, options.read), options.ForCheck()};
+    old.input.name = source;
+    const NewPlan made = MakeNewPlan(old, request);
+    if (!made.document) throw Refusal(409, "conflict", made.notes.back());
+    action(*same, old, made);
+  };
+  ThreadPools& pools = call->context.pools;
+  Continue(pools.reports, call,
+           [&pools, plan](const CallPtr& same) { WithFile(same, pools.large_reports, plan); });
+}
+
+}  // namespace
+
+void PostReplan(const CallPtr& call) {
+  WithNewPlan(call, [](const Call& same, const StoredDocument& old, const NewPlan& plan) {
+    const std::string json = DocumentJson(plan.document.value());
+    same.Send({200, "application/json", DescribeNewPlan(old, plan, json) + "\n"});
+  });
+}
+
+void PostReplanDocument(const CallPtr& call) {
+  const std::string stem =
+      DownloadName(ModelName(call->query.Name("source").value_or("")), RequestOf(*call).kind);
+  WithNewPlan(call, [stem, own = WantsOwnFormat(*call)](const Call& same, const StoredDocument& old,
+                                                        const NewPlan& plan) {
+    const Document& document = plan.document.value();
+    if (own) return SendOwnFormat(same, stem, old.input, DocumentJson(document));
+    same.SendFile("application/json", stem + ".json", DocumentWriter(document));
+  });
+}
+
+void GetJobDocument(const CallPtr& call) {
+  const store::Job job = RequireJob(*call);
+  if (job.state == store::JobState::kFailed) {
+    throw Refusal(409, "conflict", "the job failed: " + job.outcome);
+  }
+  if (job.state != store::JobState::kDone)
+    throw Refusal(409, "conflict", "the job is not done yet");
+  const store::RunSummary run = call->store().GetSummary(call->run);
+  const std::string stem = DownloadName(ModelName(run), job.kind);
+  if (!WantsOwnFormat(*call)) {
+    return Continue(call->context.pools.downloads, call, [job, stem](const CallPtr& same) {
+      same->SendFile("application/json", stem + ".json",
+                     [&](std::ostream& out) { same->store().CopyJobDocument(job.id, out); });
+    });
+  }
+  Continue(PoolFor(*call, {job.result}), call, [job, stem, run](const CallPtr& same) {
+    std::ostringstream json;
+    same->store().CopyJobDocument(job.id, json);
+    LoadedInput input = LoadStoredDocument(same->store(), job.result).input;
+    input.name = run.source;  // C source keeps its extension.
+    SendOwnFormat(*same, stem, input, std::move(json).str());
+  });
+}
+
+}  // namespace memreuse::api
