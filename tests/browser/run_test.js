@@ -157,7 +157,7 @@ describe("a run", () => {
       for (const { name } of offered)
         await page.getByRole("button", { name, exact: true }).waitFor();
       const membuf = await download(page, "membuf");
-      assert.equal(membuf.name, "mem_buf_info.ir");
+      assert.equal(membuf.name, "chain-mem_buf_info.ir");
       assert.match(readFileSync(membuf.path, "utf8"), /4096/);
       await assertAccessible(page);
     }));

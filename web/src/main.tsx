@@ -8,6 +8,7 @@ import "./style/controls.css";
 import "./style/tables.css";
 import "./style/parts.css";
 import "./style/adaptations.css";
+import "./style/check.css";
 import "./style/history.css";
 import "./style/run.css";
 import "./style/graph.css";

@@ -1,4 +1,5 @@
 // Requests to the service. Every address is relative, so the page works under any path prefix.
+import { storedToken } from "./token";
 
 export type Query = Record<string, string | string[] | number | null | undefined>;
 
@@ -25,31 +26,6 @@ export class ApiError extends Error {
 
 /** The service's address as the browser reaches it, without a final slash. */
 export const serviceUrl = () => new URL(".", location.href).href.slice(0, -1);
-
-// Services under different prefixes of one host share the browser's storage, but not their tokens.
-const tokenKey = () => `memreuse token ${serviceUrl()}`;
-
-// Where the browser forbids storage, the token lasts until the page is left.
-let unstoredToken: string | null = null;
-
-export function storedToken(): string | null {
-  try {
-    return unstoredToken ?? sessionStorage.getItem(tokenKey()) ?? localStorage.getItem(tokenKey());
-  } catch {
-    return null;
-  }
-}
-
-export function storeToken(token: string | null, remember = false) {
-  unstoredToken = null;
-  try {
-    sessionStorage.removeItem(tokenKey());
-    localStorage.removeItem(tokenKey());
-    if (token !== null) (remember ? localStorage : sessionStorage).setItem(tokenKey(), token);
-  } catch {
-    unstoredToken = token;
-  }
-}
 
 const tokenListeners = new Set<() => void>();
 
@@ -91,10 +67,12 @@ function refusal(xhr: XMLHttpRequest): ApiError {
   return new ApiError(xhr.status, `The service answered ${xhr.status} ${xhr.statusText}`.trim());
 }
 
-/** Rejects with an ApiError. This is XMLHttpRequest because fetch cannot report an upload. */
-export function request(path: string, options: Request = {}): Promise<ArrayBuffer> {
+/** This is XMLHttpRequest because fetch cannot report an upload. */
+function exchange(path: string, options: Request = {}): Promise<XMLHttpRequest> {
   const { method = "GET", query = {}, body, token = storedToken(), signal, onUpload } = options;
   return new Promise((resolve, reject) => {
+    const cancelled = () => reject(new ApiError(0, "The request was cancelled."));
+    if (signal?.aborted) return cancelled();
     const xhr = new XMLHttpRequest();
     xhr.open(method, `api/v1/${path}${queryString(query)}`);
     xhr.responseType = "arraybuffer";
@@ -102,16 +80,30 @@ export function request(path: string, options: Request = {}): Promise<ArrayBuffe
     if (typeof body === "string") xhr.setRequestHeader("Content-Type", "application/json");
     if (onUpload) xhr.upload.onprogress = (event) => onUpload(event.loaded / (event.total || 1));
     xhr.onload = () => {
-      if (xhr.status < 300) return resolve(xhr.response);
+      if (xhr.status < 300) return resolve(xhr);
       const error = refusal(xhr);
       if (error.wantsToken && options.token === undefined) tokenListeners.forEach((tell) => tell());
       reject(error);
     };
     xhr.onerror = () => reject(new ApiError(0, "The service could not be reached."));
-    xhr.onabort = () => reject(new ApiError(0, "The request was cancelled."));
+    xhr.onabort = cancelled;
     signal?.addEventListener("abort", () => xhr.abort());
     xhr.send(body);
   });
+}
+
+/** Rejects with an ApiError. */
+export async function request(path: string, options?: Request): Promise<ArrayBuffer> {
+  return (await exchange(path, options)).response;
+}
+
+/** A download, under the name that the service gives it. */
+export async function requestFile(path: string, options?: Request): Promise<File> {
+  const xhr = await exchange(path, options);
+  const disposition = xhr.getResponseHeader("Content-Disposition") ?? "";
+  const encoded = /filename\*=UTF-8''([^;]+)/.exec(disposition)?.[1];
+  const plain = /filename="([^"]+)"/.exec(disposition)?.[1] ?? "download";
+  return new File([xhr.response], encoded ? decodeURIComponent(encoded) : plain);
 }
 
 export async function requestJson<T>(path: string, options?: Request): Promise<T> {

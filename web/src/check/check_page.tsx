@@ -1,203 +1,148 @@
-// Checks a file from the user's disk. Nothing is stored.
-import { useEffect, useMemo, useState } from "preact/hooks";
-import { ApiError, request, type Query } from "../api/client";
+// Checks files from the user's disk. Nothing is stored.
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { ApiError } from "../api/client";
 import { useLoad } from "../api/load";
-import { readPlan } from "../plan/plan";
-import type { Origin } from "../run/downloads";
-import { RunView } from "../run/run_view";
 import type { Params } from "../run/selection";
-import { size } from "../shell/format";
-import { amended, currentRoute, go, link, useTitle, wholeNumber } from "../shell/route";
+import { counted } from "../shell/format";
+import { currentRoute, go, link, useTitle } from "../shell/route";
 import { isSignedOut, useSession } from "../shell/session";
 import { SignIn } from "../shell/sign_in";
-import { Failure, Loading } from "../shell/states";
-import { Choice } from "../shell/widgets";
-import { droppedFiles, groupInputs } from "./inputs";
+import { Failure, Loading, When } from "../shell/states";
+import { CheckedInput } from "./checked_input";
+import { offerFiles, shownDrop, type Drop } from "./drop";
+import { InputList } from "./input_list";
+import { findInputs, useChangedFile, type Found } from "./inputs";
+import { optionsIn, queryOf, withoutNamedBudgets } from "./options";
+import { OptionsForm } from "./options_form";
+import type { Terms } from "./upload";
 
-const OPTIONS = ["strict", "inclusive_ends", "budget", "in_place", "target"];
+// Each check uploads the files again, so it waits for a budget to be typed to its end.
+const SETTLE_MS = 400;
 
-const TARGETS = [
-  ["", "none"],
-  ["tflm", "tflm (reference kernels)"],
-  ["tflm-cmsis-dsp", "tflm-cmsis-dsp (Cortex-M4, M7, M33)"],
-  ["tflm-cmsis-mve", "tflm-cmsis-mve (Cortex-M55, M85)"],
-] as const;
-
-// Kept outside any component, so that Back from another view finds them again.
-let offered: File[] = [];
-
-function optionsIn(params: Params): Query {
-  return Object.fromEntries(OPTIONS.map((name) => [name, params[name]]));
-}
-
-let batch = 0;
-
-async function offer(files: File[]) {
-  if (files.length === 0) return;
-  offered = await groupInputs(files);
-  // The number makes the address a new one, even if the same file is offered again.
-  go(link(["check"], { ...optionsIn(currentRoute().params), upload: ++batch }));
-}
-
-/** Lets files be dropped anywhere on the page, and gives the latest ones. */
-export function useDroppedFiles(): File[] {
-  useEffect(() => {
-    const over = (event: DragEvent) => {
-      if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
-    };
-    const drop = (event: DragEvent) => {
-      over(event);
-      if (event.defaultPrevented) void droppedFiles(event.dataTransfer!).then(offer);
-    };
-    addEventListener("dragover", over);
-    addEventListener("drop", drop);
-    return () => {
-      removeEventListener("dragover", over);
-      removeEventListener("drop", drop);
-    };
-  }, []);
-  return wholeNumber(currentRoute().params.upload) === batch ? offered : [];
-}
-
-function Picker({ label }: { label: string }) {
-  return (
-    <label class="button primary">
-      {label}
-      <input type="file" multiple onChange={(event) => offer([...event.currentTarget.files!])} />
-    </label>
-  );
-}
-
-function Options({ params }: { params: Params }) {
-  const flag = (name: string, label: string) => (
-    <label class="field">
-      <input
-        type="checkbox"
-        checked={params[name] === "true"}
-        onChange={(event) => go(amended({ [name]: event.currentTarget.checked ? "true" : null }))}
-      />
-      {label}
-    </label>
-  );
-  const text = (name: string, label: string, example: string) => (
-    <label class="field">
-      <span>{label}</span>
-      <input
-        key={params[name]}
-        size={12}
-        placeholder={`e.g. ${example}`}
-        defaultValue={params[name]}
-        onChange={(event) => go(amended({ [name]: event.currentTarget.value.trim() || null }))}
-      />
-    </label>
-  );
+function Pickers() {
+  const chosen = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
+    offerFiles([...input.files!]);
+    // Otherwise choosing the same file again would be no change.
+    input.value = "";
+  };
+  const chooseFolder = () => {
+    const input = Object.assign(document.createElement("input"), { type: "file" });
+    input.webkitdirectory = true;
+    input.onchange = () => chosen({ currentTarget: input });
+    input.click();
+  };
   return (
     <div class="buttons">
-      <Choice
-        label="Target"
-        value={params.target ?? ""}
-        options={TARGETS}
-        onChoose={(target) => go(amended({ target: target || null }))}
-      />
-      {text("budget", "Budget", "512KiB")}
-      {text("in_place", "In-place ops", "ADD,MUL")}
-      {flag("strict", "Warnings fail")}
-      {flag("inclusive_ends", "CSV ends are inclusive")}
+      <label class="button primary">
+        Choose files
+        <input type="file" multiple onChange={chosen} />
+      </label>
+      <button onClick={chooseFolder}>Choose a folder</button>
     </div>
   );
 }
 
-function Checked({ file, params }: { file: File; params: Params }) {
-  const limit = useSession().service.max_body_bytes;
-  const [sent, setSent] = useState(0);
-  const options = JSON.stringify(optionsIn(params));
-  const origin = useMemo((): Origin => {
-    const report: Origin["report"] = (format, more, signal) => {
-      const lists = Object.entries<string>(JSON.parse(options)).map(([name, text]) => [
-        name,
-        text.split(/\s*,\s*/),
-      ]);
-      const query = { ...Object.fromEntries(lists), ...more, format, source: file.name };
-      const onUpload = format === "page" ? setSent : undefined;
-      return request("check", { method: "POST", body: file, query, signal, onUpload });
-    };
-    return { report, input: async () => file };
-  }, [file, options]);
-  const plan = useLoad(origin, async (signal) => {
-    if (file.size === 0) {
-      const advice = "Check that the step that should have written it has succeeded.";
-      throw new ApiError(400, `The file is empty. ${advice}`);
-    }
-    if (file.size > limit) {
-      const advice = "Compress it with gzip or zstd, or use memreuse check --format html.";
-      throw new ApiError(413, `The service takes files of up to ${size(limit)}. ${advice}`);
-    }
-    setSent(0);
-    return readPlan(await origin.report("page", {}, signal));
-  });
-  if (plan.error) return <Failure error={plan.error} retry={plan.reload} />;
-  if (plan.value)
-    return <RunView report={plan.value.report} plan={plan} params={params} origin={origin} />;
-  return (
-    <div class="upload">
-      <Loading
-        what={
-          sent < 1
-            ? `Uploading, ${size(Math.round(sent * file.size))} of ${size(file.size)}`
-            : "Checking"
-        }
-      />
-      <progress aria-label="Upload" value={sent} />
-    </div>
-  );
-}
-
-function Inputs({ inputs, params }: { inputs: File[]; params: Params }) {
+function Invitation() {
   const { input_formats: formats } = useSession().service;
-  const file: File | undefined = inputs[wholeNumber(params.file) ?? 0];
-  useTitle(file?.name ?? "Check a file");
-  if (!file) {
-    return (
-      <div class="card drop">
-        <h1>Drop a memory plan here</h1>
-        <p>It is checked and shown, and nothing is stored.</p>
-        <Picker label="Choose files" />
-        <ul class="notes">
-          {formats.map(({ name, summary }) => (
-            <li key={name}>{summary}</li>
-          ))}
-        </ul>
-        <p class="muted">For XLA, drop the dump's folder, or all the files of one module.</p>
-        <p class="muted">For TFLite Micro, choose a target to count all that its arena holds.</p>
-        <Options params={params} />
-      </div>
-    );
-  }
-  const choose = (chosen: string) =>
-    go(link(["check"], { ...optionsIn(params), upload: params.upload, file: chosen }));
-  const names = inputs.map(({ name }, index) => [String(index), name] as const);
+  return (
+    <div class="card drop">
+      <h2>Drop a memory plan here</h2>
+      <p>Files and folders are checked as by the command, and nothing is stored.</p>
+      <Pickers />
+      <ul class="notes">
+        {formats.map(({ name, summary }) => (
+          <li key={name}>{summary}</li>
+        ))}
+      </ul>
+      <p class="muted">For XLA, drop the dump's folder, or all the files of one module.</p>
+      <p class="muted">For TFLite Micro, choose a target to count all that its arena holds.</p>
+    </div>
+  );
+}
+
+function Changed({ file, drop }: { file: File; drop: Drop }) {
+  return (
+    <div class="notice warn" role="alert">
+      <span>
+        {file.name} has changed on the disk, or is gone, so its verdict no longer holds.
+        {!drop.again && " Choose it or drop it again."}
+      </span>
+      {drop.again && <button onClick={drop.again}>Check again</button>}
+    </div>
+  );
+}
+
+/** Whether `text` has stood unchanged for a moment, or from the start. */
+function useIsSettled(text: string): boolean {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled === text;
+}
+
+function Verdicts({ drop, found, params }: { drop: Drop; found: Found; params: Params }) {
+  const { inputs, folders } = found;
+  const maxBytes = useSession().service.max_body_bytes;
+  const { changed, look } = useChangedFile(inputs);
+  const typed = JSON.stringify(optionsIn(params));
+  const settled = useIsSettled(typed);
+  const terms = useMemo((): Terms | ApiError => {
+    try {
+      return { options: queryOf(JSON.parse(typed)), maxBytes, onLost: look };
+    } catch (error) {
+      return new ApiError(400, `Budget: ${(error as Error).message}`);
+    }
+  }, [typed, maxBytes, look]);
+  if (changed) return <Changed file={changed} drop={drop} />;
+  if (!settled) return <Loading what="Checking" />;
+  if (terms instanceof ApiError) return <Failure error={terms} />;
+  if (inputs.length > 1 || folders.length > 0)
+    return <InputList found={found} terms={terms} params={params} />;
+  return <CheckedInput input={inputs[0]} terms={terms} params={params} />;
+}
+
+function Dropped({ drop, params }: { drop: Drop; params: Params }) {
+  const loaded = useLoad(drop, async (signal) => findInputs(await drop.entries, signal));
+  return (
+    <When loaded={loaded} what="Reading the files">
+      {(found) => <Verdicts drop={drop} found={found} params={params} />}
+    </When>
+  );
+}
+
+function titleOf(drop?: Drop): string {
+  if (!drop || drop.names.length === 0) return "Check a file";
+  const [first, ...others] = drop.names;
+  return others.length > 0 ? `${first} and ${counted(others.length, "other")}` : first;
+}
+
+function Checker({ drop, params }: { drop?: Drop; params: Params }) {
+  useTitle(titleOf(drop));
   return (
     <>
       <div class="heading">
-        <h1>{file.name}</h1>
-        {inputs.length > 1 && (
-          <Choice label="File" value={params.file ?? "0"} options={names} onChoose={choose} />
-        )}
+        <h1>{titleOf(drop)}</h1>
         <span class="spring" />
-        <Options params={params} />
-        <Picker key={params.upload} label="Check another" />
+        {drop && <Pickers />}
       </div>
-      <Checked file={file} params={params} />
+      <OptionsForm options={optionsIn(params)} />
+      {drop ? <Dropped key={drop.id} drop={drop} params={params} /> : <Invitation />}
     </>
   );
 }
 
 /** Asks for a token first, so that no file is uploaded only to be refused. */
-export function CheckPage(props: { inputs: File[]; params: Params }) {
+export function CheckPage({ params }: { params: Params }) {
   const signedOut = isSignedOut(useSession().service);
-  return signedOut ? (
-    <SignIn why="Checking a file needs a token, of any project." />
-  ) : (
-    <Inputs {...props} />
-  );
+  const drop = shownDrop();
+  useLayoutEffect(() => {
+    // After a reload or a sign-out the files are gone, and so goes all that was about them.
+    const { params } = currentRoute();
+    if (params.upload !== undefined && !shownDrop())
+      go(link(["check"], withoutNamedBudgets(optionsIn(params))), true);
+  });
+  if (signedOut) return <SignIn why="Checking a file needs a token, of any project." />;
+  return <Checker drop={drop} params={params} />;
 }

@@ -1,62 +1,73 @@
-// From the files that a user picks to the bodies to post: one for each file, or each XLA module.
+// From what was dropped to the inputs to check. The service decides, by the rule of the command.
+import { useCallback, useEffect, useState } from "preact/hooks";
+import { ApiError, requestJson } from "../api/client";
+import type { Inputs } from "../api/service";
+import type { Entry } from "./drop";
 
-// In the order that the reader takes them.
-const XLA_PARTS = [
-  "-buffer-assignment.txt",
-  "-buffer-assignment-values.txt",
-  "-live-range.txt",
-  ".txt",
-];
-
-const plainName = (file: File) => file.name.replace(/\.(gz|zst)$/, "");
-
-function unzipped(file: File): Promise<Blob> | Blob {
-  if (!file.name.endsWith(".gz")) return file;
-  return new Response(file.stream().pipeThrough(new DecompressionStream("gzip"))).blob();
+export interface Input {
+  path: string;
+  /** One file, or those of an XLA module. */
+  files: File[];
+  /** In a folder, a .json or .csv file counts only if it is not plainly something else. */
+  may_be_other_data: boolean;
+  /** Why it cannot be read, if the names of the files already show that. */
+  fault?: string;
 }
 
-async function joined(parts: File[]): Promise<File> {
-  // Browsers cannot undo zstd, but its frames may simply follow one another.
-  if (parts.some(({ name }) => name.endsWith(".zst"))) return new File(parts, parts[0].name);
-  const texts: (Blob | string)[] = [];
-  for (const part of parts) {
-    try {
-      texts.push(await unzipped(part), "\n");
-    } catch {
-      return part; // The service will say what is wrong with it.
-    }
-  }
-  return new File(texts, plainName(parts[0]));
+/** A name as a line of text or a parameter can hold it. */
+export const printable = (name: string) => name.replace(/\p{Cc}/gu, encodeURIComponent);
+
+export interface Found {
+  inputs: Input[];
+  /** Those that were dropped themselves, each of which must hold an input. */
+  folders: string[];
+  fileCount: number;
 }
 
-/** An XLA module's files are joined into one, and the rest of its dump is left out. */
-export async function groupInputs(files: File[]): Promise<File[]> {
-  const [assignment] = XLA_PARTS;
-  const names = [...new Set(files.map(plainName))].filter((name) => name.endsWith(assignment));
-  const stems = names.map((name) => name.slice(0, -assignment.length));
-  const partsOf = (stem: string) =>
-    XLA_PARTS.flatMap((end) => files.find((file) => plainName(file) === stem + end) ?? []);
-  const modules = await Promise.all(stems.map((stem) => joined(partsOf(stem))));
-  const ofDump = ({ name }: File) =>
-    stems.length > 0 && (/^module_\d+\./.test(name) || stems.some((stem) => name.startsWith(stem)));
-  return [...modules.sort((a, b) => b.size - a.size), ...files.filter((file) => !ofDump(file))];
+export async function findInputs(entries: Entry[], signal: AbortSignal): Promise<Found> {
+  if (entries.length === 0) throw new ApiError(400, "The folder is empty.");
+  const lines = entries.map(({ path, file }) => `${printable(path)}${file ? "" : "/"}\n`);
+  const listed = await requestJson<Inputs>("inputs", {
+    method: "POST",
+    body: new Blob(lines),
+    signal,
+  });
+  const inputs = listed.inputs.map((input) => ({
+    ...input,
+    path: entries[input.files[0]].path,
+    files: input.files.map((line) => entries[line].file!),
+  }));
+  const folders = entries
+    .filter(({ path, file }) => !file || path.includes("/"))
+    .map(({ path }) => path.split("/")[0]);
+  const fileCount = entries.filter(({ file }) => file).length;
+  return { inputs, folders: [...new Set(folders)], fileCount };
 }
 
-async function filesIn(entry: FileSystemEntry): Promise<File[]> {
-  if (entry.isFile)
-    return [await new Promise<File>((ok, no) => (entry as FileSystemFileEntry).file(ok, no))];
-  const reader = (entry as FileSystemDirectoryEntry).createReader();
-  const files: File[] = [];
-  for (;;) {
-    const batch = await new Promise<FileSystemEntry[]>((ok, no) => reader.readEntries(ok, no));
-    if (batch.length === 0) return files;
-    files.push(...(await Promise.all(batch.filter((e) => e.isFile).map(filesIn))).flat());
-  }
-}
+// A browser refuses to read a file that has changed since it was chosen.
+const hasChanged = (file: File) =>
+  file
+    .slice(0, 1)
+    .arrayBuffer()
+    .then(
+      () => false,
+      () => true,
+    );
 
-/** What was dropped, with the files directly inside a dropped folder. */
-export async function droppedFiles(transfer: DataTransfer): Promise<File[]> {
-  const entries = [...transfer.items].map((item) => item.webkitGetAsEntry());
-  if (!entries.some((entry) => entry?.isDirectory)) return [...transfer.files];
-  return (await Promise.all(entries.filter((entry) => entry !== null).map(filesIn))).flat();
+/**
+ * The first of the files that has changed on the disk, as of the last call of `look`. That is called
+ * whenever the user comes back to the page, perhaps from a build.
+ */
+export function useChangedFile(inputs: Input[]) {
+  const [changed, setChanged] = useState<File>();
+  const look = useCallback(async () => {
+    const files = inputs.flatMap((input) => input.files);
+    setChanged(files[(await Promise.all(files.map(hasChanged))).indexOf(true)]);
+  }, [inputs]);
+  useEffect(() => {
+    void look();
+    addEventListener("focus", look);
+    return () => removeEventListener("focus", look);
+  }, [look]);
+  return { changed, look };
 }

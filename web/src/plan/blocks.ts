@@ -6,8 +6,6 @@ export interface Block {
   size: number;
   /** The storage that needs these bytes, or null for a gap. */
   tensor: number | null;
-  /** It starts below the end of an earlier block: in-place running, or a clash. */
-  shared: boolean;
 }
 
 export function blocksAt(boxes: Boxes, step: number, arenaSize: number): Block[] {
@@ -22,7 +20,7 @@ export function blocksAt(boxes: Boxes, step: number, arenaSize: number): Block[]
   let covered = 0;
   const gapUpTo = (end: number) => {
     if (end <= covered) return;
-    blocks.push({ offset: covered, size: end - covered, tensor: null, shared: false });
+    blocks.push({ offset: covered, size: end - covered, tensor: null });
   };
   for (const box of live) {
     const [tensor, offset, size] = [boxes.tensor[box], boxes.offset[box], boxes.size[box]];
@@ -31,7 +29,7 @@ export function blocksAt(boxes: Boxes, step: number, arenaSize: number): Block[]
       own.size = Math.max(own.size, offset + size - own.offset);
     } else {
       gapUpTo(offset);
-      const block = { offset, size, tensor, shared: offset < covered };
+      const block = { offset, size, tensor };
       blocks.push(block);
       latestOf.set(tensor, block);
     }

@@ -62,18 +62,16 @@ describe("blocksAt", () => {
     return { tensor, first, end, offset, size };
   };
   const brief = (all: Boxes, step: number) =>
-    blocksAt(all, step, 100).map(
-      (b) => `${b.tensor ?? "gap"} ${b.offset}+${b.size}${b.shared ? "!" : ""}`,
-    );
+    blocksAt(all, step, 100).map((b) => `${b.tensor ?? "gap"} ${b.offset}+${b.size}`);
 
   test("fills the gaps, and leaves out what has ended", () => {
     const all = boxes([0, 0, 2, 40, 20], [1, 0, 1, 0, 10], [2, 1, 3, 10, 30]);
     expect(brief(all, 1)).toEqual(["gap 0+10", "2 10+30", "0 40+20", "gap 60+40"]);
   });
 
-  test("joins a storage's windows, and marks another's bytes as shared", () => {
+  test("joins a storage's windows, and keeps another's bytes apart", () => {
     const all = boxes([0, 0, 2, 0, 60], [0, 0, 3, 20, 10], [1, 1, 2, 50, 50]);
-    expect(brief(all, 1)).toEqual(["0 0+60", "1 50+50!"]);
+    expect(brief(all, 1)).toEqual(["0 0+60", "1 50+50"]);
     expect(brief(all, 2)).toEqual(["gap 0+20", "0 20+10", "gap 30+70"]);
   });
 });

@@ -30,6 +30,8 @@ interface Header {
   version: string;
   report: Report;
   diff?: Diff;
+  /** What `diff` is from. */
+  baseline?: string;
   columns: ColumnIndex;
 }
 

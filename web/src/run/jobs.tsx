@@ -1,12 +1,13 @@
-// The service's background work on a stored run: a smaller plan, or a repaired one.
+// Asking the service for a smaller plan or a repaired one, and what comes of it.
 import { useEffect, useState } from "preact/hooks";
-import { request, requestJson, type ApiError } from "../api/client";
+import { requestFile, requestJson, type ApiError } from "../api/client";
 import { useAction } from "../api/load";
-import type { Job, JobKind, Run } from "../api/service";
+import type { Report } from "../api/report";
+import type { Job, JobKind, JobResult, Run } from "../api/service";
 import { percent, signedSize, size } from "../shell/format";
-import { useMayWrite } from "../shell/session";
 import { Download } from "./downloads";
 import { countsTensorsOnly } from "./runtime";
+import { failsOnWarnings } from "./verdict";
 
 const POLL_MS = 700;
 
@@ -19,7 +20,27 @@ const WORDS = {
   fix: { start: "Repair the plan", doing: "Repairing the plan", plan: "Repaired plan" },
 };
 
-export function useJob(run: Run, kind: JobKind) {
+export interface Work {
+  kind: JobKind;
+  start: () => void;
+  waiting: boolean;
+  error?: string | null;
+  result?: JobResult | null;
+  /** The new plan, in the input's own format where the service can write that. */
+  file: () => Promise<File>;
+}
+
+/** What is worth offering. A repair mends errors, and leaves warnings as they are. */
+export function workFor(report: Report) {
+  const movable = !report.fixed_addresses;
+  return {
+    repairable: movable && report.verdict === "fail" && !failsOnWarnings(report),
+    wasteful: movable && report.arenas.some((one) => one.waste > 0 && one.waste_known !== false),
+  };
+}
+
+/** The background work on a stored run. */
+export function useJob(run: Run, kind: JobKind): Work & { job?: Job } {
   const [job, setJob] = useState(run.jobs.find((known) => known.kind === kind));
   const [refusal, setRefusal] = useState<ApiError>();
   const action = useAction();
@@ -39,19 +60,30 @@ export function useJob(run: Run, kind: JobKind) {
       setRefusal(undefined);
     });
   const error = (action.error ?? refusal)?.message ?? job?.error;
-  return { kind, path, job, start, error, waiting: waiting || action.busy };
+  const file = () => requestFile(`${path}/document`, { query: { format: "input" } });
+  return { kind, job, result: job?.result, file, start, error, waiting: waiting || action.busy };
 }
 
-type Work = ReturnType<typeof useJob>;
+function standing({ verdict, errors }: JobResult): string {
+  if (verdict === "pass") return "A safe plan takes";
+  return errors === 0 ? "A plan without errors takes" : "The new plan still fails, at";
+}
 
-function Outcome({ work, run }: { work: Work; run: Run }) {
-  const { verdict, optimal, arenas, notes } = work.job!.result!;
+/** A job that an earlier release has done does not describe its file. */
+function aboutFile({ file }: JobResult): string {
+  if (!file) return "";
+  const what = file.own_format
+    ? `It is the input with the new plan in it, a ${file.extension} file.`
+    : "It is a JSON document of memreuse's, with the graph and its new offsets, not a file for the compiler or the runtime.";
+  return [what, ...file.notes].join(" ");
+}
+
+function Outcome({ work, result, report }: { work: Work; result: JobResult; report: Report }) {
+  const { verdict, errors, optimal, arenas, notes } = result;
   const before = arenas.reduce((sum, arena) => sum + arena.submitted_size, 0);
   const after = arenas.reduce((sum, arena) => sum + arena.size, 0);
-  const noBetter = work.kind === "tight" && run.verdict === "pass" && after >= before;
-  const file = async () =>
-    new File([await request(`${work.path}/document`)], `run-${run.id}-${work.kind}.json`);
-  if (noBetter)
+  const safeAsItIs = report.verdict === "pass" || failsOnWarnings(report);
+  if (work.kind === "tight" && safeAsItIs && after >= before)
     return <span>{optimal ? "No smaller plan exists." : "No smaller plan was found."}</span>;
   const change =
     after < before
@@ -60,15 +92,17 @@ function Outcome({ work, run }: { work: Work; run: Run }) {
         ? signedSize(after - before)
         : "the same size";
   return (
-    <>
+    <div class="outcome">
       <span>
-        {verdict === "pass" ? "A safe plan takes" : "The new plan still fails, at"} {size(after)}
-        {countsTensorsOnly(run.report) && " for its tensors"}, {change}
+        {standing(result)} {size(after)}
+        {countsTensorsOnly(report) && " for its tensors"}, {change}
         {optimal && ", proven optimal"}.
+        {verdict === "fail" && errors === 0 && " Its warnings still fail this check."}
       </span>
-      <Download file={file}>
+      <Download file={work.file}>
         {work.kind === "tight" && after >= before ? "New plan" : WORDS[work.kind].plan}
       </Download>
+      <small>{aboutFile(result)}</small>
       {work.kind === "fix" && notes.length > 0 && (
         <details>
           <summary>What changed</summary>
@@ -79,12 +113,12 @@ function Outcome({ work, run }: { work: Work; run: Run }) {
           </ul>
         </details>
       )}
-    </>
+    </div>
   );
 }
 
-export function JobControl({ work, run }: { work: Work; run: Run }) {
-  const mayWrite = useMayWrite(run.project);
+export function JobControl(props: { work: Work; report: Report; mayStart: boolean }) {
+  const { work, report, mayStart } = props;
   if (work.waiting) {
     return (
       <span role="status">
@@ -92,7 +126,7 @@ export function JobControl({ work, run }: { work: Work; run: Run }) {
       </span>
     );
   }
-  if (work.job?.result) return <Outcome work={work} run={run} />;
+  if (work.result) return <Outcome work={work} result={work.result} report={report} />;
   return (
     <>
       {work.error && (
@@ -100,7 +134,7 @@ export function JobControl({ work, run }: { work: Work; run: Run }) {
           {work.error}
         </span>
       )}
-      {mayWrite && <button onClick={work.start}>{WORDS[work.kind].start}</button>}
+      {mayStart && <button onClick={work.start}>{WORDS[work.kind].start}</button>}
     </>
   );
 }

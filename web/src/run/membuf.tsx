@@ -5,20 +5,38 @@ import { blocksAt, type Block } from "../plan/blocks";
 import { isKernel, liveBytesAt, pointAt, storageOf, type Arena, type Plan } from "../plan/plan";
 import { grouped, size } from "../shell/format";
 import { go } from "../shell/route";
-import { stepHref, type Selection } from "./selection";
+import { stepHref, TensorLink, type Selection } from "./selection";
+import { sharingAt, type Sharing } from "./sharing";
 import { byValue, SortedTable, type Column } from "./sorted_table";
 import { sizeColumn, TensorName } from "./tables";
 
-/** For each block, such as "read, last use". */
-function statuses(plan: Plan, step: number, blocks: Block[]): string[] {
+const SHARING_WORDS: Record<Sharing["kind"], { words: string; tone: string }> = {
+  clash: { words: "clashes with", tone: "bad" },
+  unverified: { words: "unverified: on the bytes of", tone: "warn" },
+  unknown: { words: "shares bytes with", tone: "" },
+  "in place": { words: "in place on", tone: "" },
+  overwritten: { words: "reused in place by", tone: "" },
+};
+
+interface Status {
+  /** Such as "read, last use". */
+  use: string;
+  sharing: Sharing[];
+}
+
+function statuses(plan: Plan, step: number, blocks: Block[]): Status[] {
   const { tensors, kernels } = plan;
   const listed = (lists: typeof kernels.inputs) => (isKernel(plan, step) ? lists.at(step) : []);
   const storages = (ids: number[]) => new Set(ids.map((tensor) => storageOf(plan, tensor)));
   const outputs = listed(kernels.outputs).filter((tensor) => tensors.kind.at(tensor) !== "view");
   const [read, written] = [storages(listed(kernels.inputs)), storages(outputs)];
   const scratch = storages(listed(kernels.workspaces));
-  return blocks.map(({ tensor, shared }) => {
-    if (tensor === null) return "free";
+  const sharing = sharingAt(blocks, plan.report, {
+    nameOf: (storage) => tensors.id.at(storage),
+    replaces: (output, input) => written.has(output) && read.has(input),
+  });
+  return blocks.map(({ tensor }, row) => {
+    if (tensor === null) return { use: "free", sharing: [] };
     const words = [
       written.has(tensor)
         ? "written"
@@ -26,10 +44,26 @@ function statuses(plan: Plan, step: number, blocks: Block[]): string[] {
       scratch.has(tensor) && "workspace",
       read.has(tensor) && "read",
       tensors.end[tensor] === step + 1 && !scratch.has(tensor) && "last use",
-      shared && "shares bytes",
     ];
-    return words.filter(Boolean).join(", ") || "held";
+    return { use: words.filter(Boolean).join(", ") || "held", sharing: sharing[row] };
   });
+}
+
+/** Names the partner of the worst kind. */
+function StatusCell({ plan, use, sharing }: Status & { plan: Plan }) {
+  const kinds = Object.keys(SHARING_WORDS);
+  const [worst] = [...sharing].sort((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind));
+  if (!worst) return <span class={/^(free|held)$/.test(use) ? "muted" : ""}>{use}</span>;
+  const { words, tone } = SHARING_WORDS[worst.kind];
+  return (
+    <>
+      {use},{" "}
+      <span class={tone}>
+        {words} <TensorLink name={plan.tensors.id.at(worst.other)} />
+        {sharing.length > 1 && " and others"}
+      </span>
+    </>
+  );
 }
 
 /** The next or previous kernel; without kernels, the nearest step at which live bytes change. */
@@ -91,10 +125,8 @@ export function Membuf({ plan, arena, tensor, params, ...selection }: Selection)
     {
       name: "Status",
       class: "words",
-      show: (row) => (
-        <span class={/^(free|held)$/.test(status[row]) ? "muted" : ""}>{status[row]}</span>
-      ),
-      compare: (a, b) => status[a].localeCompare(status[b]),
+      show: (row) => <StatusCell plan={plan} {...status[row]} />,
+      compare: (a, b) => status[a].use.localeCompare(status[b].use),
     },
   ];
   const storage = tensor < 0 ? -1 : storageOf(plan, tensor);

@@ -99,8 +99,9 @@ function Ranking({
 export function Planners({ origin, tensorsOnly }: { origin: Origin; tensorsOnly: boolean }) {
   const loaded = useLoad(origin, async (signal) => {
     if (!comparisons.has(origin)) {
-      const bytes = await origin.report("compare", {}, signal);
-      comparisons.set(origin, JSON.parse(new TextDecoder().decode(bytes)));
+      const comparison = JSON.parse(await (await origin.report("compare", {}, signal)).text());
+      // A plan of ours was not submitted, and its planner has a row anyway.
+      comparisons.set(origin, origin.planner ? { ...comparison, submitted: null } : comparison);
     }
     return comparisons.get(origin)!;
   });

@@ -9,36 +9,17 @@ import { compareHref, seriesHref, StatusBadge } from "../history/run_links";
 import { readPlan, type Plan } from "../plan/plan";
 import { commitName, dateTime } from "../shell/format";
 import { link, useTitle } from "../shell/route";
+import { useMayWrite } from "../shell/session";
 import { WriteHint } from "../shell/sign_in";
 import { When } from "../shell/states";
 import { Badge } from "../shell/widgets";
-import type { Origin } from "./downloads";
-import { JobControl, useJob } from "./jobs";
+import { storedOrigin } from "./downloads";
+import { JobControl, useJob, workFor } from "./jobs";
 import { RunView } from "./run_view";
 import type { Params } from "./selection";
 
 export function useStoredPlan(id: number | null): Loaded<Plan> {
   return useLoad(id, (signal) => request(`runs/${id}/reports/page`, { signal }).then(readPlan));
-}
-
-function extension(format: string, bytes: ArrayBuffer): string {
-  const plain = ["csv", "pte", "tflite"].includes(format)
-    ? format
-    : format === "native"
-      ? "json"
-      : "txt";
-  const magic = new Uint8Array(bytes.slice(0, 2)).join();
-  return magic === "31,139" ? `${plain}.gz` : magic === "40,181" ? `${plain}.zst` : plain;
-}
-
-function originOf(id: number, format: string): Origin {
-  return {
-    report: (name, query, signal) => request(`runs/${id}/reports/${name}`, { query, signal }),
-    input: async () => {
-      const bytes = await request(`runs/${id}/input`);
-      return new File([bytes], `run-${id}.${extension(format, bytes)}`);
-    },
-  };
 }
 
 const hasIncrease = ({ comparison }: Run) =>
@@ -64,17 +45,16 @@ function Standing({ run, onChange }: { run: Run; onChange: () => void }) {
 
 function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload: () => void }) {
   const { run, params, reload } = props;
-  const { id, project, series, input } = run;
+  const { id, project, series } = run;
   useTitle(`${series} ${commitName(run.commit, id)}`);
-  const origin = useMemo(() => originOf(id, input.format), [id, input.format]);
+  const origin = useMemo(() => storedOrigin(id), [id]);
   const budgets = useBudgets(run);
   const plan = useBudgetedPlan(props.plan, budgets);
   const tight = useJob(run, "tight");
   const fix = useJob(run, "fix");
   const movable = !run.report.fixed_addresses;
-  const repairable = movable && run.verdict === "fail";
-  const wasteful =
-    movable && run.report.arenas.some((arena) => arena.waste > 0 && arena.waste_known !== false);
+  const { repairable, wasteful } = workFor(run.report);
+  const control = { report: run.report, mayStart: useMayWrite(project) };
   const offer = [
     hasIncrease(run) && !run.comparison.accepted && "accept the increase",
     repairable && !fix.job && "repair the plan",
@@ -104,8 +84,8 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
         <div class="under-arenas">
           <Standing run={run} onChange={reload} />
           <div class="jobs">
-            {repairable && <JobControl work={fix} run={run} />}
-            {(wasteful || (movable && tight.job)) && <JobControl work={tight} run={run} />}
+            {repairable && <JobControl work={fix} {...control} />}
+            {(wasteful || (movable && tight.job)) && <JobControl work={tight} {...control} />}
             {offer && <WriteHint project={project} to={offer} />}
           </div>
         </div>

@@ -85,13 +85,18 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
         name: "Planners",
         show: () => <Planners origin={origin} tensorsOnly={countsTensorsOnly(plan.report)} />,
       },
-    origin && { name: "Downloads", show: () => <Downloads origin={origin} movable={movable} /> },
+    origin && {
+      name: "Downloads",
+      show: () => (
+        <Downloads origin={origin} movable={movable} hasKernels={plan.kernels.id.length > 0} />
+      ),
+    },
   ];
   const tabs = panels
     .filter((panel) => !!panel)
     .map((panel) => ({ ...panel, id: panel.name.toLowerCase() }))
     .map((panel) => ({ ...panel, href: amended({ tab: panel.id, sort: null, reads: null }) }));
-  const usual = findings.length > 0 ? "findings" : "peak";
+  const usual = findings.length > 0 ? "findings" : origin?.planner ? "planners" : "peak";
   const tab = tabs.find(({ id }) => id === params.tab) ?? tabs.find(({ id }) => id === usual)!;
   return (
     <div class="workspace">
@@ -118,7 +123,14 @@ export function RunView({ report, plan, params, origin, run, tight, diff, childr
   const step = wholeNumber(params.step);
   return (
     <>
-      <Summary report={report} arena={arena} run={run} tight={tight} diff={diff}>
+      <Summary
+        report={report}
+        arena={arena}
+        run={run}
+        tight={tight}
+        diff={diff}
+        planner={origin?.planner}
+      >
         {children}
       </Summary>
       <When loaded={plan} what="Loading the memory map">

@@ -2,25 +2,12 @@
 import type { ComponentChildren } from "preact";
 import type { ArenaReport, Diff, Report, Runtime } from "../api/report";
 import type { Job, Run } from "../api/service";
-import { counted, grouped, percent, sentence, size } from "../shell/format";
-import { amended } from "../shell/route";
+import { counted, percent, sentence, size } from "../shell/format";
 import { Table } from "../shell/table";
 import { Delta, Scroller, Size, useReveal } from "../shell/widgets";
 import { RuntimeArena } from "./runtime";
 import { arenaHref } from "./selection";
-
-function headline(report: Report): string {
-  const counts = Object.entries(report.counts).map(([rule, count]) => {
-    const open = report.counts_at_least.includes(rule) ? "+" : "";
-    return `${grouped(count)}${open} ${rule}`;
-  });
-  const { verdict, assumptions } = report;
-  const assumed = verdict === "pass" && assumptions.length > 0;
-  return (
-    (counts.join(", ") || "No findings") +
-    (assumed ? `; ${counted(assumptions.length, "assumption")}` : "")
-  );
-}
+import { Doubts, Verdict } from "./verdict";
 
 interface Row extends ArenaReport {
   delta?: number;
@@ -147,10 +134,12 @@ interface Props {
   run?: Run;
   tight?: Job;
   diff?: Diff;
+  /** It made the plan, since the input has none. */
+  planner?: string;
   children?: ComponentChildren;
 }
 
-export function Summary({ report, arena, run, tight, diff, children }: Props) {
+export function Summary({ report, arena, run, tight, diff, planner, children }: Props) {
   const rows = report.arenas.map((row, index): Row => {
     const named = ({ id }: { id: string }) => id === row.id;
     const compared = run?.comparison.arenas.find(named);
@@ -168,27 +157,11 @@ export function Summary({ report, arena, run, tight, diff, children }: Props) {
   );
   const has = (field: keyof Row) => fields.some((shown) => shown === field);
   const largest = rows.reduce((most, row) => Math.max(most, allocated(row)), 0);
-  const passed = report.verdict === "pass";
-  // A plan can pass on its tensors alone, and that must not look as if the model fits.
-  const exceeded = (["capacity", "budget"] as const).find((limit) =>
-    rows.some((row) => row.runtime && allocated(row) > (row[limit] ?? Infinity)),
-  );
   return (
     <section class="card summary" aria-label="Summary">
-      <div class={`verdict ${!passed ? "bad" : exceeded ? "warn" : "good"}`}>
-        <strong>{passed ? "✓ Pass" : "✕ Fail"}</strong>
-        {passed && exceeded && <b>But it does not fit its {exceeded}</b>}
-        <a
-          class={passed && report.findings.length > 0 ? "warn" : ""}
-          href={amended({ tab: "findings" })}
-        >
-          {headline(report)}
-        </a>
-        <span class="muted">
-          {counted(report.totals.tensors, "tensor")}, {counted(report.totals.kernels, "kernel")}
-        </span>
-      </div>
+      <Verdict report={report} planner={planner} />
       <div class="standing">
+        <Doubts report={report} />
         {report.runtime && <RuntimeArena report={report} runtime={report.runtime} />}
         <Scroller label="Arenas" class={rows.length > 1 ? "arenas several" : "arenas"}>
           <Table>

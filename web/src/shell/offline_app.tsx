@@ -3,7 +3,7 @@ import { useLoad } from "../api/load";
 import { readPlan } from "../plan/plan";
 import { RunView } from "../run/run_view";
 import { Layout } from "./layout";
-import { go, link, useRoute, useTitle, wholeNumber } from "./route";
+import { amended, go, link, useRoute, useTitle, wholeNumber } from "./route";
 import { When } from "./states";
 import { Choice } from "./widgets";
 
@@ -46,7 +46,16 @@ export function OfflineApp({ inputs }: { inputs: HTMLElement[] }) {
         <h1>{source}</h1>
       </div>
       <When loaded={plan} what="Reading the plan">
-        {({ report, diff }) => <RunView report={report} plan={plan} diff={diff} params={params} />}
+        {({ report, diff, baseline }) => (
+          <RunView report={report} plan={plan} diff={diff} params={params}>
+            {diff && (
+              <p class="under-arenas">
+                Compared with the baseline <span class="name">{baseline}</span>
+                <a href={amended({ tab: "change" })}>See what changed</a>
+              </p>
+            )}
+          </RunView>
+        )}
       </When>
     </Layout>
   );

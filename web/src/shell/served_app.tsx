@@ -1,5 +1,6 @@
 // The page as the service shows it.
-import { CheckPage, useDroppedFiles } from "../check/check_page";
+import { CheckPage } from "../check/check_page";
+import { useDropTarget } from "../check/drop";
 import { ComparePage } from "../history/compare_page";
 import { HomePage } from "../history/home_page";
 import { ProjectPage } from "../history/project_page";
@@ -20,12 +21,12 @@ const SECTIONS = [
 
 function View({ route: { path, params } }: { route: Route }) {
   const [section, name, part, series] = path;
-  const dropped = useDroppedFiles();
+  useDropTarget();
   const run = wholeNumber(name);
   if (section === undefined) return <HomePage />;
   if (section === "runs" && run !== null) return <RunPage id={run} params={params} />;
   if (section === "compare") return <ComparePage params={params} />;
-  if (section === "check") return <CheckPage inputs={dropped} params={params} />;
+  if (section === "check") return <CheckPage params={params} />;
   if (section === "sign-in") return <SignInPage from={params.from} />;
   if (section === "projects" && name !== undefined) {
     if (series !== undefined) return <SeriesPage project={name} name={series} params={params} />;

@@ -1,9 +1,10 @@
 // Signing in and out: the form, and the links that lead to it.
-import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ApiError, requestJson, storeToken } from "../api/client";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ApiError, requestJson } from "../api/client";
 import { useAction } from "../api/load";
+import { onTokenChange, storeToken } from "../api/token";
 import { afterSignIn, go, signInHref, useTitle } from "./route";
-import { SessionContext, useMayWrite, useSession, type Session } from "./session";
+import { useMayWrite, useSession, type Session } from "./session";
 import { Command } from "./widgets";
 
 const REFUSED = "That token is not valid, or has been revoked.";
@@ -17,9 +18,8 @@ async function verify(token: string) {
 }
 
 /** Stands in for what needs a token, which is shown once one is given. */
-export function SignIn({ why, onDone }: { why: string; onDone?: () => void }) {
+export function SignIn({ why }: { why: string }) {
   useTitle("Sign in");
-  const session = useContext(SessionContext);
   const input = useRef<HTMLInputElement>(null);
   const [remember, setRemember] = useState(false);
   const action = useAction();
@@ -30,10 +30,7 @@ export function SignIn({ why, onDone }: { why: string; onDone?: () => void }) {
   const signIn = async () => {
     const token = input.current!.value.trim();
     await verify(token);
-    storeToken(token, remember);
-    onDone?.();
-    if (session) session.restart();
-    else location.reload();
+    storeToken(token, { remember });
   };
   const submit = (event: Event) => {
     event.preventDefault();
@@ -67,6 +64,10 @@ export function SignIn({ why, onDone }: { why: string; onDone?: () => void }) {
 
 /** `#/sign-in`, which goes on to the view that the user came from. */
 export function SignInPage({ from }: { from?: string }) {
+  useLayoutEffect(
+    () => onTokenChange(({ token }) => token !== null && go(afterSignIn(from), true)),
+    [from],
+  );
   if (useSession().service.access === "open") {
     return (
       <p class="state">
@@ -75,26 +76,19 @@ export function SignInPage({ from }: { from?: string }) {
     );
   }
   return (
-    <SignIn
-      why="A read token shows a private project. A write token can also accept increases and repair plans."
-      onDone={() => go(afterSignIn(from), true)}
-    />
+    <SignIn why="A read token shows a private project. A write token can also accept increases and repair plans." />
   );
 }
 
-export function Account({ service, restart }: Session) {
+export function Account({ service }: Session) {
   if (service.access === "open") return null;
   if (!service.token) return <a href={signInHref()}>Sign in</a>;
   const { name, scope, project } = service.token;
   const facts = [name, scope, project === "*" ? "all projects" : project].filter(Boolean);
-  const signOut = () => {
-    storeToken(null);
-    restart();
-  };
   return (
     <>
       <span class="muted wide-only">{facts.join(" · ")}</span>
-      <button onClick={signOut}>Sign out</button>
+      <button onClick={() => storeToken(null)}>Sign out</button>
     </>
   );
 }

@@ -1,7 +1,8 @@
 // What stands in for something that is loading, missing or refused.
 import type { ComponentChildren } from "preact";
-import { ApiError, storedToken } from "../api/client";
+import { ApiError } from "../api/client";
 import type { Loaded, Pages } from "../api/load";
+import { storedToken } from "../api/token";
 import { signInHref } from "./route";
 import { SignIn } from "./sign_in";
 
