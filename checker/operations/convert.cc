@@ -137,12 +137,13 @@ std::string_view OwnFormat(const LoadedInput& input) {
   return input.format == "csv" || input.format == "json" ? input.format : "";
 }
 
-PlannedFile WriteInOwnFormat(const LoadedInput& input, const Document& document) {
+PlannedFile WriteInOwnFormat(const LoadedInput& input, const Document& document,
+                             std::span<const Budget> budgets) {
   std::string_view format = OwnFormat(input);
   // Source that we generated also states the arena's size and the offsets, which would go stale.
   if (format == "c" && tflite::IsGeneratedSource(input.source->bytes())) format = "tflite";
   try {
-    return WriteAs(format.empty() ? "json" : format, input, document);
+    return WriteAs(format.empty() ? "json" : format, input, document, budgets);
   } catch (const InputError& error) {
     PlannedFile file = JsonDocument({input, document});
     file.notes.push_back(fmt::format("The plan is a JSON document, because {}.", error.cause()));

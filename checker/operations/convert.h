@@ -41,6 +41,7 @@ void RequireWritableAs(std::string_view format, const LoadedInput& input);
 std::string_view OwnFormat(const LoadedInput& input);
 
 // In the input's own format where that can hold the plan. Else it is JSON, and a note says why.
-PlannedFile WriteInOwnFormat(const LoadedInput& input, const Document& document);
+PlannedFile WriteInOwnFormat(const LoadedInput& input, const Document& document,
+                             std::span<const Budget> budgets = {});
 
 }  // namespace memreuse

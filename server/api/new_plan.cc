@@ -65,13 +65,14 @@ std::string DocumentJson(const Document& document) {
   return std::move(text).str();
 }
 
-PlannedFile InOwnFormat(const LoadedInput& input, std::string json) {
+PlannedFile InOwnFormat(const StoredDocument& old, std::string json) {
+  const LoadedInput& input = old.input;
   if (const std::string_view own = OwnFormat(input); own.empty() || own == "json") {
     return {std::move(json), ".json", "application/json"};
   }
   Document document = input.document;
   ReplacePlan(ReadPlanFile(std::move(json), document), document);
-  return WriteInOwnFormat(input, document);
+  return WriteInOwnFormat(input, document, old.options.budgets);
 }
 
 // Both plans are checked with the same options, so that their verdicts can be compared.
@@ -92,7 +93,7 @@ std::string DescribeNewPlan(const StoredDocument& old, const NewPlan& plan, std:
     writer.EndObject();
   }
   writer.EndArray().Field("notes", plan.notes);
-  WriteFileFacts(old.input, InOwnFormat(old.input, std::move(json)), writer.Key("file"));
+  WriteFileFacts(old.input, InOwnFormat(old, std::move(json)), writer.Key("file"));
   writer.EndObject();
   return std::move(out).str();
 }

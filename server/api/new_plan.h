@@ -33,7 +33,7 @@ NewPlan MakeNewPlan(const StoredDocument& old, const NewPlanRequest& request);
 std::string DocumentJson(const Document& document);
 
 // The input with the plan in `json`, in its own format if that can be written.
-PlannedFile InOwnFormat(const LoadedInput& input, std::string json);
+PlannedFile InOwnFormat(const StoredDocument& old, std::string json);
 
 // NewPlan of the OpenAPI description. `json` is DocumentJson() of the plan, which must have one.
 std::string DescribeNewPlan(const StoredDocument& old, const NewPlan& plan, std::string json);

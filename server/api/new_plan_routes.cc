@@ -17,9 +17,9 @@ bool WantsOwnFormat(const Call& call) {
   return call.query.Choice("format", {"json", "input"}) == 1;
 }
 
-void SendOwnFormat(const Call& call, const std::string& stem, const LoadedInput& input,
+void SendOwnFormat(const Call& call, const std::string& stem, const StoredDocument& old,
                    std::string json) {
-  const PlannedFile file = InOwnFormat(input, std::move(json));
+  const PlannedFile file = InOwnFormat(old, std::move(json));
   call.SendFile(file.media_type, stem + file.extension,
                 [&](std::ostream& out) { out << file.bytes; });
 }
@@ -65,7 +65,7 @@ void PostReplanDocument(const CallPtr& call) {
   WithNewPlan(call, [stem, own = WantsOwnFormat(*call)](const Call& same, const StoredDocument& old,
                                                         const NewPlan& plan) {
     const Document& document = plan.document.value();
-    if (own) return SendOwnFormat(same, stem, old.input, DocumentJson(document));
+    if (own) return SendOwnFormat(same, stem, old, DocumentJson(document));
     same.SendFile("application/json", stem + ".json", DocumentWriter(document));
   });
 }
@@ -88,9 +88,9 @@ void GetJobDocument(const CallPtr& call) {
   Continue(PoolFor(*call, {job.result}), call, [job, stem, run](const CallPtr& same) {
     std::ostringstream json;
     same->store().CopyJobDocument(job.id, json);
-    LoadedInput input = LoadStoredDocument(same->store(), job.result).input;
-    input.name = run.source;  // C source keeps its extension.
-    SendOwnFormat(*same, stem, input, std::move(json).str());
+    StoredDocument old = LoadStoredDocument(same->store(), job.result);
+    old.input.name = run.source;  // C source keeps its extension.
+    SendOwnFormat(*same, stem, old, std::move(json).str());
   });
 }
 

@@ -8,7 +8,7 @@ import { assertAccessible, click, download, launch, see, withPage } from "./brow
 import { drop, dump, tree, verdict } from "./drops.js";
 import { reluModel } from "./model.js";
 import { chain } from "./plans.js";
-import { memreuse, scratchFile, Service } from "./service.js";
+import { memreuse, scratchFile, Service, sourcePath } from "./service.js";
 
 const TABLE = "id,lower,upper,size,offset\na,0,1,64,0\nb,1,2,64,64\n";
 
@@ -78,6 +78,17 @@ describe("new plans and downloads", () => {
       assert.equal(checked(repaired.path).verdict, "pass");
     });
   });
+
+  it("repairs an ExecuTorch program into a program", () =>
+    open("check", async (page) => {
+      await drop(page, sourcePath("tests/compatibility/inputs/map_faulty.pte"));
+      await click(page, "button", "Repair the plan");
+      await see(page, "a .pte file");
+      const { name, path } = await download(page, "Repaired plan");
+      assert.equal(name, "map_faulty-fix.pte");
+      assert.equal(readFileSync(path).toString("latin1", 4, 6), "ET");
+      assert.equal(checked(path).verdict, "pass");
+    }));
 
   it("offers no repair for warnings, and says when they outlast one", async () => {
     const onlyWarned = stored(withWarning(chain([64, 64])), { strict: true });
