@@ -51,7 +51,7 @@ Aliases::Aliases(const Graph& graph)
   for (const TensorId id : bases_first_) {
     const Tensor& tensor = graph.tensors[id];
     const Bytes offset = tensor.alias ? tensor.alias->offset : 0;
-    const ByteRange bytes = {offset, offset + tensor.size};
+    const ByteRange bytes = {offset, offset + tensor.Span()};
     windows_[id] = tensor.alias ? Within(windows_[tensor.alias->of], bytes) : Window{id, bytes};
   }
   CheckChoiceCounts();

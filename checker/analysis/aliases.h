@@ -11,7 +11,7 @@ namespace memreuse {
 
 struct Window {
   TensorId root = 0;  // The end of the chain of views and refs: a storage, or a chosen tensor.
-  ByteRange bytes;    // From the root's start, cut off at each base's end.
+  ByteRange bytes;    // From the root's start, cut off at each base's end. With any gaps.
 };
 
 // The part `bytes` of `window`, counted from the window's start and cut off at its end.

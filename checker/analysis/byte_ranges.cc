@@ -55,6 +55,20 @@ std::vector<ByteRange> Merged(std::vector<ByteRange> ranges) {
   return ranges;
 }
 
+std::vector<ByteRange> Without(std::span<const ByteRange> ranges,
+                               std::span<const ByteRange> taken) {
+  std::vector<ByteRange> left;
+  for (ByteRange range : ranges) {
+    for (auto cut = std::ranges::upper_bound(taken, range.begin, {}, &ByteRange::end);
+         cut != taken.end() && cut->begin < range.end; ++cut) {
+      if (cut->begin > range.begin) left.push_back({range.begin, cut->begin});
+      range.begin = cut->end;
+    }
+    if (!range.empty()) left.push_back(range);
+  }
+  return left;
+}
+
 Bytes UnionSize(std::vector<ByteRange> ranges) {
   Bytes size = 0;
   for (const ByteRange range : Merged(std::move(ranges))) size += range.size();

@@ -12,6 +12,9 @@ namespace memreuse {
 // The same bytes as rising ranges that neither overlap nor touch.
 std::vector<ByteRange> Merged(std::vector<ByteRange> ranges);
 
+// The bytes of `ranges` that are not in `taken`. Both are as Merged() gives them.
+std::vector<ByteRange> Without(std::span<const ByteRange> ranges, std::span<const ByteRange> taken);
+
 // How many bytes lie in at least one of the ranges.
 Bytes UnionSize(std::vector<ByteRange> ranges);
 

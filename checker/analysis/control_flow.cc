@@ -75,13 +75,20 @@ void ControlFlow::BuildTree(const Graph& graph) {
       }
       parent = first_body_[open.back()] + static_cast<BodyId>(arm - arms.begin());
     }
+    const auto has_barrier = [&](RegionId outer) { return graph.regions[outer].barrier; };
+    if (region.optional && !region.barrier && !std::ranges::all_of(open, has_barrier)) {
+      throw RegionError(id,
+                        "an optional loop without a barrier cannot be judged inside another loop "
+                        "without one; give either its barrier");
+    }
     open.push_back(id);
     if (open.size() > kMaxRegionDepth) {
       throw RegionError(id, fmt::format("regions nest past the limit of {}", kMaxRegionDepth));
     }
     first_body_[id] = static_cast<BodyId>(bodies_.size());
     for (const KernelSpan& arm : region.arms) {
-      bodies_.push_back({arm.first, arm.end, parent, id, static_cast<std::uint32_t>(open.size())});
+      bodies_.push_back({arm.first, arm.end, parent, id, static_cast<std::uint32_t>(open.size()),
+                         region.barrier});
       is_loop_.push_back(region.kind == RegionKind::kLoop);
     }
   }
@@ -92,15 +99,34 @@ void ControlFlow::CutBlocks(KernelId kernel_count) {
   std::iota(entered.begin(), entered.end(), 0);
   std::ranges::sort(entered, {},
                     [this](BodyId id) { return std::pair(bodies_[id].first, bodies_[id].depth); });
-  block_of_.resize(kernel_count);
+  piece_of_.resize(kernel_count);
   auto next = entered.begin();
   BodyId current = kTop;
   for (KernelId kernel = 0; kernel < kernel_count; ++kernel) {
     while (bodies_[current].end == kernel) current = bodies_[current].parent;
     while (next != entered.end() && bodies_[*next].first == kernel) current = *next++;
-    if (blocks_.empty() || blocks_.back().body != current) blocks_.push_back({kernel, current});
-    block_of_[kernel] = static_cast<std::uint32_t>(blocks_.size() - 1);
+    const bool is_new = pieces_.empty() || pieces_.back().body != current;
+    if (is_new) pieces_.push_back({kernel, current});
+    piece_of_[kernel] = static_cast<std::uint32_t>(pieces_.size() - 1);
+    if (is_new && kernel > 0 && !BarrierAfter(kernel - 1) && !BarrierBefore(kernel))
+      pieces_.back().block_start = BlockStart(kernel - 1);
   }
+}
+
+bool ControlFlow::BarrierBefore(KernelId kernel, BodyId within) const {
+  for (BodyId id = BodyOf(kernel); id != within && bodies_[id].first == kernel;
+       id = bodies_[id].parent) {
+    if (bodies_[id].barrier) return true;
+  }
+  return false;
+}
+
+bool ControlFlow::BarrierAfter(KernelId kernel, BodyId within) const {
+  for (BodyId id = BodyOf(kernel); id != within && bodies_[id].end == kernel + 1;
+       id = bodies_[id].parent) {
+    if (bodies_[id].barrier) return true;
+  }
+  return false;
 }
 
 BodyId ControlFlow::CommonBody(BodyId a, BodyId b) const {

@@ -1,5 +1,5 @@
-// The regions of a graph as a tree, and the blocks that their edges cut the kernels into. Every
-// edge waits for all streams, so only kernels of one block can run at the same time.
+// The regions of a graph as a tree, and the blocks that their barriers cut the kernels into. A
+// barrier waits for all streams, so only kernels of one block can run at the same time.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,7 @@ struct Body {
   BodyId parent = 0;    // The top body is its own parent.
   RegionId region = 0;  // Means nothing for the top body.
   std::uint32_t depth = 0;
+  bool barrier = true;  // At its edges.
 };
 
 class ControlFlow {
@@ -30,13 +31,16 @@ class ControlFlow {
   explicit ControlFlow(const Graph& graph);
 
   const Body& body(BodyId id) const { return bodies_[id]; }
-  BodyId BodyOf(KernelId kernel) const { return blocks_[block_of_[kernel]].body; }  // Innermost.
+  BodyId BodyOf(KernelId kernel) const { return pieces_[piece_of_[kernel]].body; }  // Innermost.
   BodyId LoopBody(RegionId loop) const { return first_body_[loop]; }
   bool IsLoop(BodyId id) const { return is_loop_[id]; }
   BodyId CommonBody(BodyId a, BodyId b) const;
 
-  std::uint32_t BlockOf(KernelId kernel) const { return block_of_[kernel]; }
-  KernelId BlockStart(KernelId kernel) const { return blocks_[block_of_[kernel]].first; }
+  // The first kernel of its block, which also names the block.
+  KernelId BlockStart(KernelId kernel) const { return pieces_[piece_of_[kernel]].block_start; }
+  // Whether a region with a barrier, inside `within`, starts or ends with this kernel.
+  bool BarrierBefore(KernelId kernel, BodyId within = kTop) const;
+  bool BarrierAfter(KernelId kernel, BodyId within = kTop) const;
 
   // Whether the two lie in different arms of one branch.
   bool Exclusive(KernelId a, KernelId b) const;
@@ -44,8 +48,9 @@ class ControlFlow {
   std::optional<BodyId> CommonLoop(KernelId a, KernelId b) const;
 
  private:
-  struct Block {
-    KernelId first = 0;
+  // Consecutive kernels of one body.
+  struct Piece {
+    KernelId block_start = 0;
     BodyId body = 0;
   };
 
@@ -55,8 +60,8 @@ class ControlFlow {
   std::vector<Body> bodies_;
   std::vector<bool> is_loop_;
   std::vector<BodyId> first_body_;
-  std::vector<Block> blocks_;
-  std::vector<std::uint32_t> block_of_;
+  std::vector<Piece> pieces_;
+  std::vector<std::uint32_t> piece_of_;
 };
 
 }  // namespace memreuse

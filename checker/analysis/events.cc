@@ -17,7 +17,8 @@ namespace {
 // be checked against the order. `waits` are that signal's; `signallers` are all the kernels that
 // signal its event, rising.
 void AddPossibleReuses(std::span<const EventWait> waits, const std::vector<KernelId>& signallers,
-                       LivenessSolver& solver, std::vector<EventReuse>& reuses) {
+                       const ControlFlow& flow, LivenessSolver& solver,
+                       std::vector<EventReuse>& reuses) {
   const KernelId own = waits.front().signaller;
   const auto next_other = [&](Step from) {
     auto next =
@@ -25,20 +26,72 @@ void AddPossibleReuses(std::span<const EventWait> waits, const std::vector<Kerne
     if (next != signallers.end() && *next == own) ++next;
     return next == signallers.end() ? std::nullopt : std::optional(*next);
   };
+  // Another signal while one that `def_uses` describes is still awaited.
+  const auto intruder = [&](std::vector<DefUse>& def_uses) -> std::optional<KernelId> {
+    for (const LiveSegment& segment : solver.Trace(def_uses)) {
+      const std::optional<KernelId> next = next_other(segment.steps.first);
+      if (next && *next < segment.steps.end - (segment.dies ? 1 : 0)) return next;
+    }
+    return std::nullopt;
+  };
   std::vector<DefUse> def_uses = {{DefUse::Point::kKernel, own, kDefine}};
-  for (const EventWait& wait : waits)
+  for (const EventWait& wait : waits) {
     def_uses.push_back({DefUse::Point::kKernel, wait.waiter, kUse});
-  for (const LiveSegment& segment : solver.Trace(def_uses)) {
-    const std::optional<KernelId> next = next_other(segment.steps.first);
-    if (!next || *next >= segment.steps.end - (segment.dies ? 1 : 0)) continue;
+    if (!wait.next_trip) continue;
+    // It is awaited to the end of this trip, and from the start of the next.
+    const BodyId loop = flow.CommonLoop(own, wait.waiter).value();
+    std::vector<DefUse> next_trip = {{DefUse::Point::kNextTrip, loop, kDefine}, def_uses.back()};
+    def_uses.back() = {DefUse::Point::kNextTrip, loop, kUse};
+    if (const std::optional<KernelId> next = intruder(next_trip);
+        next && *next >= flow.body(loop).first)
+      return reuses.push_back({wait, *next, true});
+  }
+  if (const std::optional<KernelId> next = intruder(def_uses)) {
     const auto harmed = std::ranges::upper_bound(waits, *next, {}, &EventWait::waiter);
     return reuses.push_back({harmed == waits.end() ? waits.back() : *harmed, *next, true});
   }
   for (std::size_t i = 0; i < waits.size(); ++i) {
     const std::optional<KernelId> next = next_other(waits[i].waiter);
     if (!def_uses[i + 1].maybe_defined || !next || *next == waits[i].waiter) continue;
-    reuses.push_back({waits[i], *next});
+    reuses.push_back({waits[i], *next, false, {waits[i].waiter, *next}});
   }
+}
+
+// On the second path: each wait that the next signal of another kernel does not follow.
+std::vector<EventReuse> ReusesOn(const Analysis& analysis, const Path& path,
+                                 const std::vector<EventWait>& waits) {
+  const auto list_by = [&](KernelId EventWait::*kernel) {
+    return FlatLists<const EventWait*>(analysis.graph().kernels.size(), [&](auto add) {
+      for (const EventWait& wait : waits) add(wait.*kernel, &wait);
+    });
+  };
+  const FlatLists<const EventWait*> by_waiter = list_by(&EventWait::waiter);
+  const FlatLists<const EventWait*> by_signaller = list_by(&EventWait::signaller);
+  // By event, then by signaller: the waits since another kernel last signalled, and their
+  // positions.
+  std::map<std::uint64_t, std::map<KernelId, std::vector<std::pair<const EventWait*, KernelId>>>>
+      open;
+  std::vector<EventReuse> reuses;
+  for (KernelId here = 0; here < path.stops.size(); ++here) {
+    const KernelId kernel = path.KernelAt(here);
+    if (path.order->BlockStart(here) == here) open.clear();
+    for (const EventWait* wait : by_waiter[kernel]) {
+      if (wait->next_trip || !analysis.flow().Exclusive(wait->signaller, kernel))
+        open[wait->event][wait->signaller].emplace_back(wait, here);
+    }
+    for (const EventWait* signal : by_signaller[kernel]) {
+      std::erase_if(open[signal->event], [&](const auto& entry) {
+        if (entry.first == kernel) return false;
+        for (const auto& [wait, position] : entry.second) {
+          if (position != here && path.Judges({position, here}) &&
+              !path.order->Before(position, here))
+            reuses.push_back({*wait, kernel, false, path.PairOf({position, here})});
+        }
+        return true;
+      });
+    }
+  }
+  return reuses;
 }
 
 // Hands out ids one sync at a time. It shares an id only where the waits and signals plainly take
@@ -46,7 +99,9 @@ void AddPossibleReuses(std::span<const EventWait> waits, const std::vector<Kerne
 class EventAllocator {
  public:
   explicit EventAllocator(const Analysis& analysis)
-      : order_(analysis.order()), flow_(analysis.flow()) {}
+      : order_(analysis.order()),
+        flow_(analysis.flow()),
+        may_share_(analysis.paths().size() == 1 && analysis.fusion().empty()) {}
 
   void Assign(const Sync& sync, std::uint64_t event) {
     events_[event][sync.from].push_back(sync.to);
@@ -85,12 +140,14 @@ class EventAllocator {
   }
 
   // Its signal may have to last through further trips of a loop, so it shares its event with none.
+  // Nor does any where the listed path is not the only one, or kernels are fused.
   bool CrossesRegions(const Sync& sync) const {
-    return flow_.BodyOf(sync.from) != flow_.BodyOf(sync.to);
+    return !may_share_ || sync.next_trip || flow_.BodyOf(sync.from) != flow_.BodyOf(sync.to);
   }
 
   const Order& order_;
   const ControlFlow& flow_;
+  bool may_share_;
   std::map<std::uint64_t, Waiters> events_;
   std::set<std::uint64_t> exclusive_;
   std::uint64_t unused_ = 0;
@@ -101,7 +158,10 @@ class EventAllocator {
 std::vector<EventReuse> FindEventReuses(const Analysis& analysis, std::span<const Sync> syncs) {
   std::vector<EventWait> waits;
   for (const Sync& sync : syncs) {
-    if (sync.event) waits.push_back({*sync.event, sync.from, sync.to});
+    const KernelId from = analysis.fusion().FirstOf(sync.from);
+    const KernelId to = analysis.fusion().FirstOf(sync.to);
+    if (sync.event && (from != to || sync.next_trip))
+      waits.push_back({*sync.event, from, to, sync.next_trip});
   }
   std::sort(waits.begin(), waits.end());
   LivenessSolver solver(analysis.graph(), analysis.flow(), analysis.liveness().run);
@@ -116,14 +176,22 @@ std::vector<EventReuse> FindEventReuses(const Analysis& analysis, std::span<cons
     while (first != end) {
       const auto next =
           std::ranges::upper_bound(first, end, first->signaller, {}, &EventWait::signaller);
-      if (signallers.size() > 1) AddPossibleReuses({first, next}, signallers, solver, reuses);
+      if (signallers.size() > 1)
+        AddPossibleReuses({first, next}, signallers, analysis.flow(), solver, reuses);
       first = next;
     }
   }
   // A certain reuse stays whatever the order: no kernel is before itself.
-  return analysis.order().Unordered(reuses, [](const EventReuse& reuse) {
+  reuses = analysis.order().Unordered(reuses, [](const EventReuse& reuse) {
     return Edge{reuse.certain ? reuse.next : reuse.wait.waiter, reuse.next};
   });
+  if (const Path& path = analysis.paths().back(); !path.listed() && !waits.empty()) {
+    std::ranges::copy(ReusesOn(analysis, path, waits), std::back_inserter(reuses));
+    std::ranges::stable_sort(reuses, {}, [](const EventReuse& reuse) {
+      return std::pair(reuse.wait.event, reuse.wait.signaller);
+    });
+  }
+  return reuses;
 }
 
 std::size_t NumberEvents(const Analysis& analysis, Plan& plan, std::size_t first_new) {

@@ -18,6 +18,7 @@ struct EventWait {
   std::uint64_t event = 0;
   KernelId signaller = 0;
   KernelId waiter = 0;
+  bool next_trip = false;
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const EventWait&) const = default;
@@ -28,9 +29,10 @@ struct EventReuse {
   EventWait wait;
   KernelId next = 0;
   bool certain = false;  // The listed order itself has it too early, so no added sync can help.
+  KernelPair unordered;  // Otherwise: the waiter and `next`.
 };
 
-// The early reuses among `syncs`, under the order of `analysis`. Sorted by `wait`.
+// The early reuses among `syncs`, on the paths of `analysis`. Sorted by event and signaller.
 std::vector<EventReuse> FindEventReuses(const Analysis& analysis, std::span<const Sync> syncs);
 
 // Changes the event ids of the plan's syncs that take part in an early reuse, as few as it can. The

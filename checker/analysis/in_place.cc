@@ -26,6 +26,9 @@ std::optional<Step> FirstDeclaredStep(const Tensor& tensor) {
 std::vector<TensorId> InPlaceCandidates(const Analysis& analysis, const LiveRange& writer) {
   const Tensor& output = analysis.graph().tensors[writer.storage];
   std::vector<TensorId> inputs = output.may_overwrite;
+  if (output.shifted_overwrite) {
+    for (const ShiftedOverwrite& entry : *output.shifted_overwrite) inputs.push_back(entry.of);
+  }
   if (output.unproven_overwrite) {
     for (const UnprovenOverwrite& entry : *output.unproven_overwrite) inputs.push_back(entry.of);
   }
@@ -48,8 +51,9 @@ std::optional<InPlaceOption> OptionOn(const Analysis& analysis, const LiveRange&
   for (const LiveRange& victim : analysis.LiveRangesOf(window.root)) {
     if (victim.steps.first > step || victim.steps.end <= step) continue;
     if (Intersect(victim.bytes, written).empty()) continue;
-    const Permission permission =
-        PermissionToOverwrite(analysis, writer, victim, victim.bytes.begin == window.bytes.begin);
+    const Permission permission = PermissionToOverwrite(
+        analysis, writer, victim,
+        static_cast<std::int64_t>(analysis.WindowStart(victim) - window.bytes.begin));
     if (permission == Permission::kNone) return std::nullopt;
     proven = proven && permission == Permission::kProven;
     if (victim.via != input) continue;
@@ -59,12 +63,41 @@ std::optional<InPlaceOption> OptionOn(const Analysis& analysis, const LiveRange&
   return option;
 }
 
+// The loose options on `input`: at its own address if there are gaps, and by a shifted permission.
+void AddLooseOptions(const Analysis& analysis, const LiveRange& writer, TensorId input,
+                     const Window& window, bool gaps, std::vector<InPlaceOption>& options) {
+  const Step step = writer.steps.first;
+  const auto add = [&](Bytes lead) {
+    for (const LiveRange& victim : analysis.LiveRangesOf(window.root)) {
+      if (victim.via != input) continue;
+      const Permission permission =
+          PermissionToOverwrite(analysis, writer, victim, static_cast<std::int64_t>(lead));
+      if (permission == Permission::kNone) continue;
+      return options.push_back({step, writer.storage, input, window.root, window.bytes,
+                                permission == Permission::kProven, /*loose=*/true, lead});
+    }
+  };
+  const std::optional<Bytes> lead = LeadOver(analysis.graph().tensors[writer.storage], input);
+  if (gaps && lead != 0) add(0);
+  if (lead) add(*lead);
+}
+
 }  // namespace
 
+std::optional<Bytes> LeadOver(const Tensor& output, TensorId input) {
+  std::optional<Bytes> least;
+  if (!output.shifted_overwrite) return least;
+  for (const ShiftedOverwrite& entry : *output.shifted_overwrite) {
+    if (entry.of == input) least = std::min(least.value_or(entry.lead), entry.lead);
+  }
+  return least;
+}
+
 Permission PermissionToOverwrite(const Analysis& analysis, const LiveRange& writer,
-                                 const LiveRange& victim, bool same_address) {
+                                 const LiveRange& victim, std::int64_t below) {
   const Step step = writer.steps.first;
-  if (!victim.dies || victim.steps.end != step + 1 || analysis.IsWorkspace(writer.storage))
+  if (!victim.dies || victim.steps.end != step + 1 || analysis.IsWorkspace(writer.storage) ||
+      analysis.fusion().IsFused(step))
     return Permission::kNone;
   const Kernel* kernel = ProducerAt(analysis, writer.storage, step);
   const bool read_here =
@@ -77,7 +110,11 @@ Permission PermissionToOverwrite(const Analysis& analysis, const LiveRange& writ
   const bool touch = victim.declared && FirstDeclaredStep(output) == step &&
                      (producers.empty() || producers.front() >= step);
   if (!read_here && !touch) return Permission::kNone;
-  if (same_address) {
+  if (const std::optional<Bytes> lead = LeadOver(output, victim.via);
+      lead && below >= static_cast<std::int64_t>(*lead)) {
+    return Permission::kProven;
+  }
+  if (below == 0) {
     if (std::ranges::count(output.may_overwrite, victim.via) > 0) return Permission::kProven;
     if (output.unproven_overwrite &&
         std::ranges::count(*output.unproven_overwrite, victim.via, &UnprovenOverwrite::of) > 0) {
@@ -91,17 +128,27 @@ std::vector<InPlaceOption> FindInPlaceOptions(const Analysis& analysis) {
   const Graph& graph = analysis.graph();
   const bool any_opaque = std::ranges::any_of(graph.kernels, &Kernel::opaque);
   std::vector<InPlaceOption> options;
+  const LiveRange* last = nullptr;
   for (const LiveRange& writer : analysis.liveness().live_ranges) {
     const Tensor& output = graph.tensors[writer.storage];
-    if (!writer.written ||
-        (output.may_overwrite.empty() && !output.unproven_overwrite && !any_opaque)) {
+    if (!writer.written || (output.may_overwrite.empty() && !output.shifted_overwrite &&
+                            !output.unproven_overwrite && !any_opaque)) {
       continue;
     }
+    if (writer.piece && last != nullptr && last->storage == writer.storage &&
+        last->steps.first == writer.steps.first) {
+      continue;
+    }
+    last = &writer;
     for (const TensorId input : InPlaceCandidates(analysis, writer)) {
       for (const Window& window : analysis.aliases().StoragesOf(input)) {
         if (window.root == writer.storage) continue;
-        if (const auto option = OptionOn(analysis, writer, input, window))
+        const bool gaps = writer.piece || std::ranges::any_of(analysis.LiveRangesOf(window.root),
+                                                              &LiveRange::piece);
+        if (const auto option = gaps ? std::nullopt : OptionOn(analysis, writer, input, window))
           options.push_back(*option);
+        if (gaps || output.shifted_overwrite)
+          AddLooseOptions(analysis, writer, input, window, gaps, options);
       }
     }
   }

@@ -1,6 +1,8 @@
 // The in-place permissions that a plan could take without harm in the listed order.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "checker/analysis/analysis.h"
@@ -15,9 +17,12 @@ enum class Permission : std::uint8_t {
 };
 
 // Whether the write that starts `writer` may land on the bytes that `victim` holds.
-// `same_address` says whether the writer's storage starts where the victim's window does.
+// The writer's storage starts `below` bytes below the victim's window.
 Permission PermissionToOverwrite(const Analysis& analysis, const LiveRange& writer,
-                                 const LiveRange& victim, bool same_address);
+                                 const LiveRange& victim, std::int64_t below);
+
+// How far below `input` the tensor must start to cover it, if it has a shifted permission.
+std::optional<Bytes> LeadOver(const Tensor& output, TensorId input);
 
 // At `step`, `output` may start exactly where `input` does: nothing later needs the bytes that it
 // would cover, and its kernel reads them through no other alias. Whether readers on other streams
@@ -29,6 +34,10 @@ struct InPlaceOption {
   TensorId storage = 0;  // The input's.
   ByteRange covered;     // From that storage's start.
   bool proven = true;    // False: from `unproven_overwrite` or an opaque kernel.
+  // A shifted permission, or one between tensors with gaps. Then the output starts at least `lead`
+  // bytes below, `covered` is the input's whole window, and other aliases may be in the way.
+  bool loose = false;
+  Bytes lead = 0;
 };
 
 // By step, then output.

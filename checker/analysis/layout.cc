@@ -11,15 +11,17 @@
 namespace memreuse {
 
 Layout::Layout(const Analysis& analysis, const Plan& plan)
-    : graph_(analysis.graph()),
+    : analysis_(analysis),
+      graph_(analysis.graph()),
       plan_(plan),
       places_(graph_.tensors.size()),
       highest_end_(plan.arenas.size(), 0) {
   for (std::uint32_t i = 0; plan.placements && i < plan.placements->size(); ++i) {
-    places_[(*plan.placements)[i].tensor].placement = i;
+    const TensorId tensor = (*plan.placements)[i].tensor;
+    if (analysis.IsStored(tensor)) places_[tensor].placement = i;
   }
   AssignSlots();
-  ResolveAddresses(analysis.aliases());
+  ResolveAddresses();
   tied_ = TieOutsideAnchors(graph_, *this);
 }
 
@@ -55,7 +57,8 @@ void Layout::AssignSlots() {
   }
 }
 
-void Layout::ResolveAddresses(const Aliases& aliases) {
+void Layout::ResolveAddresses() {
+  const Aliases& aliases = analysis_.aliases();
   for (const TensorId id : aliases.bases_first()) {
     const Tensor& tensor = graph_.tensors[id];
     Place& place = places_[id];
@@ -75,10 +78,8 @@ void Layout::ResolveAddresses(const Aliases& aliases) {
       place.arena = slot->arena;
       place.offset = slot->offset;
     }
-    if (place.arena != kNone && tensor.IsStorage() && !tensor.uncounted && ReservedSize(id) > 0) {
-      Bytes& end = highest_end_[place.arena];
-      end = std::max(end, place.offset + ReservedSize(id));
-    }
+    if (const Bytes reach = Reach(id); place.arena != kNone && reach > 0)
+      highest_end_[place.arena] = std::max(highest_end_[place.arena], place.offset + reach);
   }
 }
 
@@ -105,7 +106,16 @@ const WorkspaceSlot* Layout::SlotOf(TensorId tensor) const {
 
 Bytes Layout::ReservedSize(TensorId tensor) const {
   const Placement* placement = PlacementOf(tensor);
-  return std::max(graph_.tensors[tensor].size, placement ? placement->size.value_or(0) : 0);
+  return std::max(graph_.tensors[tensor].Span(), placement ? placement->size.value_or(0) : 0);
+}
+
+Bytes Layout::Reach(TensorId id) const {
+  const Tensor& tensor = graph_.tensors[id];
+  if (tensor.uncounted) return 0;
+  const Bytes reserved = tensor.IsStorage() ? ReservedSize(id) : 0;
+  if (tensor.over_read == 0) return reserved;
+  const Bytes span = analysis_.aliases().WindowOf(id).bytes.size();
+  return span == 0 ? reserved : std::max(reserved, span + tensor.over_read);
 }
 
 Bytes Layout::ArenaSize(ArenaId arena) const {

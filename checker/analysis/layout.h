@@ -30,8 +30,10 @@ class Layout {
   const Placement* PlacementOf(TensorId tensor) const;
   // The slot that a workspace starts at, or null.
   const WorkspaceSlot* SlotOf(TensorId tensor) const;
-  // Its size, or what its placement reserves if that is more.
+  // Its span, or what its placement reserves if that is more.
   Bytes ReservedSize(TensorId tensor) const;
+  // The bytes from its start that its arena must hold: a storage's reservation, and any over-read.
+  Bytes Reach(TensorId tensor) const;
   // The storage whose placement decides this tensor's address.
   TensorId AnchorOf(TensorId tensor) const { return places_[tensor].anchor; }
   // For a tensor outside the plan: how far into its anchor it starts, and where that anchor lies
@@ -53,8 +55,9 @@ class Layout {
   };
 
   void AssignSlots();
-  void ResolveAddresses(const Aliases& aliases);
+  void ResolveAddresses();
 
+  const Analysis& analysis_;
   const Graph& graph_;
   const Plan& plan_;
   std::vector<Place> places_;

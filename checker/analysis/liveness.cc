@@ -8,6 +8,8 @@
 #include <unordered_map>
 
 #include "checker/analysis/analysis.h"
+#include "checker/analysis/fusion.h"
+#include "checker/analysis/gaps.h"
 #include "checker/analysis/liveness_solver.h"
 #include "checker/support/radix_sort.h"
 
@@ -43,9 +45,9 @@ StepRange WholeRun(const Graph& graph) {
 // next trip reads them again. `b` is never read, but its write still takes a step.
 //
 // A tensor may also get its value from another tensor: from a carry's `from` at the end of a trip,
-// or from what an arm binds a choice to. If the value is needed after that point, then the source
-// must be intact at that point. That is a Transfer: it is queued, and solved as one more use of the
-// source, which may in turn queue others.
+// from its `to` where the loop runs no trip, or from what an arm binds a choice to. If the value is
+// needed after that point, then the source must be intact at that point. That is a Transfer: it is
+// queued, and solved as one more use of the source, which may in turn queue others.
 class LivenessBuilder {
  public:
   explicit LivenessBuilder(const Analysis& analysis)
@@ -55,7 +57,10 @@ class LivenessBuilder {
         solver_(graph_, analysis.flow(), result_.run) {
     for (RegionId id = 0; id < graph_.regions.size(); ++id) {
       for (const Carry& carry : graph_.regions[id].carries) {
-        carries_into_[carry.to].push_back({analysis.flow().LoopBody(id), carry.from});
+        const BodyId loop = analysis.flow().LoopBody(id);
+        carries_into_[carry.to].push_back({Point::kNextTrip, loop, carry.from});
+        if (graph_.regions[id].optional)
+          carries_into_[carry.from].push_back({Point::kNoTrip, loop, carry.to});
       }
     }
     for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
@@ -82,6 +87,8 @@ class LivenessBuilder {
     for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
       if (!graph_.tensors[id].container) AddTensor(id);
     }
+    FuseLiveness(analysis_, result_);
+    CutGaps(analysis_, result_);
     for (LiveRange& live_range : result_.live_ranges) {
       assert(!live_range.bytes.empty() && live_range.steps.first < live_range.steps.end);
       assert(graph_.tensors[live_range.storage].IsStorage());
@@ -100,8 +107,9 @@ class LivenessBuilder {
 
  private:
   struct CarryInto {
+    Point point = Point::kNextTrip;
     BodyId loop = 0;
-    TensorId from = 0;
+    TensorId source = 0;
   };
   // A window that must be intact at one point, since another tensor takes its value there.
   struct Transfer {
@@ -174,6 +182,11 @@ class LivenessBuilder {
     for (const KernelId kernel : producers) def_uses_.push_back({Point::kKernel, kernel, kDefine});
   }
 
+  std::span<const CarryInto> CarriesInto(TensorId tensor) const {
+    const auto found = carries_into_.find(tensor);
+    return found == carries_into_.end() ? std::span<const CarryInto>() : found->second;
+  }
+
   // Records the first use of the current tensor that some path reaches without a definition.
   // Returns whether there is one.
   bool FindUndefinedRead() {
@@ -181,6 +194,9 @@ class LivenessBuilder {
     if (graph_.tensors[via_].live && analysis_.Producers(made).empty()) return false;
     AddDefinitions(made);
     if (!def_uses_.empty() && def_uses_.front().point == Point::kStart) return false;
+    for (const CarryInto& carry : CarriesInto(made)) {
+      if (carry.point == Point::kNoTrip) def_uses_.push_back({carry.point, carry.loop, kDefine});
+    }
     for (const KernelId kernel : analysis_.Readers(via_)) {
       def_uses_.push_back({Point::kKernel, kernel, kUse});
     }
@@ -233,11 +249,8 @@ class LivenessBuilder {
 
     AddDefinitions(window.root);
     const std::size_t first_carry = def_uses_.size();
-    const auto found = carries_into_.find(window.root);
-    const std::span<const CarryInto> carries =
-        found == carries_into_.end() ? std::span<const CarryInto>() : found->second;
-    for (const CarryInto& carry : carries)
-      def_uses_.push_back({Point::kNextTrip, carry.loop, kDefine});
+    const std::span<const CarryInto> carries = CarriesInto(window.root);
+    for (const CarryInto& carry : carries) def_uses_.push_back({carry.point, carry.loop, kDefine});
     def_uses_.insert(def_uses_.end(), uses_.begin(), uses_.end());
     const std::vector<LiveSegment>& segments = solver_.Trace(def_uses_);
     if (!window.bytes.empty()) {
@@ -247,15 +260,15 @@ class LivenessBuilder {
 
     for (std::size_t i = 0; i < carries.size(); ++i) {
       if (!def_uses_[first_carry + i].needed_after) continue;
-      // The next trip needs the carried value, so `from` must last to the end of this one. Declared
-      // steps replace that live range only if both `from` and `owner` have them.
-      const TensorId from = carries[i].from;
-      QueueTransfer({from, window.bytes}, graph_.tensors[from].live ? owner : from,
-                    {Point::kNextTrip, carries[i].loop, kUse});
+      // The carried value is needed, so its source must last until it is handed on. Declared
+      // steps replace that live range only if both the source and `owner` have them.
+      const TensorId source = carries[i].source;
+      QueueTransfer({source, window.bytes}, graph_.tensors[source].live ? owner : source,
+                    {carries[i].point, carries[i].loop, kUse});
     }
-    // If this call solved a carry's transfer, some path may end the trip without defining `from`.
+    // If this call solved a carry's transfer, some path may get there without defining the source.
     if (const DefUse& last = def_uses_.empty() ? DefUse() : def_uses_.back();
-        last.point == Point::kNextTrip && last.effects == kUse && last.maybe_undefined) {
+        last.OnLoopEdge() && last.effects == kUse && last.maybe_undefined) {
       const Step step = analysis_.flow().body(last.id).end - 1;
       result_.undefined_reads.push_back({.tensor = window.root, .step = step, .carried = true});
     }

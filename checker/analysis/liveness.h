@@ -22,6 +22,8 @@ struct LiveRange {
   bool dies = false;     // Nothing needs it after the last step's kernel, on any path.
   bool declared = false;  // From `live`. Such a live range is also `written` and `dies`.
   bool counted = true;    // False if `uncounted`, or if another arm's choice stands for it in sums.
+  bool piece = false;     // Part of a window with gaps: see gaps.h.
+  bool zeroed = false;    // Zeros, which last through the run, and are never written or `counted`.
 };
 
 enum class AccessKind : std::uint8_t { kRead, kUpdate, kWrite };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cassert>
-#include <span>
 #include <utility>
 
 namespace memreuse {
@@ -37,8 +36,7 @@ const std::vector<LiveSegment>& LivenessSolver::Trace(std::vector<DefUse>& def_u
 
 BodyId LivenessSolver::BodyAround(const DefUse& def_use) const {
   if (def_use.point == DefUse::Point::kKernel) return flow_.BodyOf(def_use.id);
-  return def_use.point == DefUse::Point::kNextTrip ? flow_.body(def_use.id).parent
-                                                   : ControlFlow::kTop;
+  return def_use.OnLoopEdge() ? flow_.body(def_use.id).parent : ControlFlow::kTop;
 }
 
 StepRange LivenessSolver::StepsOf(const DefUse& def_use) const {
@@ -51,12 +49,12 @@ StepRange LivenessSolver::StepsOf(const DefUse& def_use) const {
 // The common case: one definition, listed first, and then only uses in the same body.
 bool LivenessSolver::TraceStraight(std::vector<DefUse>& def_uses) {
   DefUse& definition = def_uses.front();
-  if (definition.effects != kDefine || definition.point == DefUse::Point::kNextTrip) return false;
+  if (definition.effects != kDefine || definition.OnLoopEdge()) return false;
   const BodyId body = BodyAround(definition);
   StepRange steps = StepsOf(definition);
   for (auto use = def_uses.begin() + 1; use != def_uses.end(); ++use) {
-    if (use->effects != kUse || use->point == DefUse::Point::kNextTrip ||
-        BodyAround(*use) != body || StepsOf(*use).first <= steps.first) {
+    if (use->effects != kUse || use->OnLoopEdge() || BodyAround(*use) != body ||
+        StepsOf(*use).first <= steps.first) {
       return false;
     }
     steps.end = std::max(steps.end, StepsOf(*use).end);
@@ -79,9 +77,9 @@ void LivenessSolver::BuildGraph(const std::vector<DefUse>& def_uses, BodyId base
     if (def_use.point == DefUse::Point::kKernel) {
       body = flow_.BodyOf(def_use.id);
       items_.push_back({body, def_use.id, Item::Kind::kKernel, i});
-    } else if (def_use.point == DefUse::Point::kNextTrip) {
+    } else if (def_use.OnLoopEdge()) {
       body = def_use.id;
-      items_.push_back({body, flow_.body(body).end, Item::Kind::kNextTrip, i});
+      items_.push_back({body, flow_.body(body).end, Item::Kind::kLoopEdge, i});
     }
     if (std::exchange(filed, body) == body) continue;
     for (; body != base; body = flow_.body(body).parent) {
@@ -126,7 +124,7 @@ LivenessSolver::NodeId LivenessSolver::AddBody(BodyId id, NodeId entry,
   NodeId last = entry;
   KernelId cursor = flow_.body(id).first;
   ItemCursor item = std::ranges::lower_bound(items_, id, {}, &Item::parent);
-  while (item != items_.end() && item->parent == id && item->kind != Item::Kind::kNextTrip) {
+  while (item != items_.end() && item->parent == id && item->kind != Item::Kind::kLoopEdge) {
     if (item->kind == Item::Kind::kKernel) {
       if (item->position >= cursor) {
         last =
@@ -139,21 +137,30 @@ LivenessSolver::NodeId LivenessSolver::AddBody(BodyId id, NodeId entry,
     const Region& region = graph_.regions[flow_.body(item->id).region];
     last = AddNode(last, {cursor, region.first()});
     cursor = region.end();
-    if (region.kind == RegionKind::kBranch) {
-      last = AddBranch(item, last, def_uses);
-      continue;
-    }
-    const BodyId loop = item++->id;
-    const NodeId head = AddNode(last, {});
-    last = AddBody(loop, head, def_uses);
-    const NodeId next_trip = AddNode(last, {});
-    edges_.emplace_back(next_trip, head);
-    for (const Item& inner : std::span(std::ranges::lower_bound(items_, loop, {}, &Item::parent),
-                                       std::ranges::upper_bound(items_, loop, {}, &Item::parent))) {
-      if (inner.kind == Item::Kind::kNextTrip) Attach(def_uses, inner.id, next_trip);
-    }
+    last = region.kind == RegionKind::kBranch ? AddBranch(item, last, def_uses)
+                                              : AddLoop(item++->id, last, def_uses);
   }
   return AddNode(last, {cursor, flow_.body(id).end});
+}
+
+LivenessSolver::NodeId LivenessSolver::AddLoop(BodyId loop, NodeId entry,
+                                               const std::vector<DefUse>& def_uses) {
+  const NodeId head = AddNode(entry, {});
+  NodeId last = AddBody(loop, head, def_uses);
+  const NodeId next_trip = AddNode(last, {});
+  edges_.emplace_back(next_trip, head);
+  NodeId no_trip = entry;
+  if (graph_.regions[flow_.body(loop).region].optional) {
+    no_trip = AddNode(entry, {});
+    last = AddNode(last, {});
+    edges_.emplace_back(no_trip, last);
+  }
+  for (const Item& item : std::ranges::equal_range(items_, loop, {}, &Item::parent)) {
+    if (item.kind != Item::Kind::kLoopEdge) continue;
+    Attach(def_uses, item.id,
+           def_uses[item.id].point == DefUse::Point::kNoTrip ? no_trip : next_trip);
+  }
+  return last;
 }
 
 // Adds the branch of the arm at `item`, and moves `item` past its arms. Neighbouring arms that have

@@ -22,9 +22,10 @@ enum DefUseEffect : std::uint8_t {
   kLiveOut = 8,  // The value must still be intact just after.
 };
 
-// A definition or use of the value. kNextTrip is the edge from the end of a loop back to its start.
+// A definition or use of the value. kNextTrip is the edge from the end of a loop back to its start,
+// and kNoTrip the edge past an optional loop.
 struct DefUse {
-  enum class Point : std::uint8_t { kStart, kKernel, kNextTrip, kEnd };
+  enum class Point : std::uint8_t { kStart, kKernel, kNextTrip, kNoTrip, kEnd };
 
   Point point = Point::kKernel;
   std::uint32_t id = 0;  // The kernel, or the loop's body.
@@ -34,6 +35,8 @@ struct DefUse {
   bool maybe_defined = false;    // On some path to here.
   bool maybe_undefined = false;  // On some path to here.
   bool needed_after = false;
+
+  bool OnLoopEdge() const { return point == Point::kNextTrip || point == Point::kNoTrip; }
 };
 
 struct LiveSegment {
@@ -64,7 +67,7 @@ class LivenessSolver {
   };
   // A DefUse or a child body, filed under the body that it lies in.
   struct Item {
-    enum class Kind : std::uint8_t { kKernel, kBody, kNextTrip };
+    enum class Kind : std::uint8_t { kKernel, kBody, kLoopEdge };
 
     BodyId parent = 0;
     KernelId position = 0;
@@ -83,6 +86,7 @@ class LivenessSolver {
   void BuildGraph(const std::vector<DefUse>& def_uses, BodyId base);
   NodeId AddNode(NodeId after, StepRange steps);
   NodeId AddBody(BodyId id, NodeId entry, const std::vector<DefUse>& def_uses);
+  NodeId AddLoop(BodyId loop, NodeId entry, const std::vector<DefUse>& def_uses);
   NodeId AddBranch(ItemCursor& item, NodeId fork, const std::vector<DefUse>& def_uses);
   void Attach(const std::vector<DefUse>& def_uses, std::uint32_t index, NodeId node);
   void Solve();

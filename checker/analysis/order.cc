@@ -14,18 +14,36 @@ namespace {
 constexpr std::uint32_t kNoChain = UINT32_MAX;
 constexpr std::size_t kSourcesPerPass = 512;
 
+std::vector<KernelId> ListedBlockStarts(const Graph& graph, const ControlFlow& flow) {
+  std::vector<KernelId> starts(graph.kernels.size());
+  for (KernelId kernel = 0; kernel < starts.size(); ++kernel)
+    starts[kernel] = flow.BlockStart(kernel);
+  return starts;
+}
+
 }  // namespace
+
+bool IsOneQueue(const Graph& graph) {
+  return graph.ordered_by.streams && std::ranges::all_of(graph.kernels, [&](const Kernel& kernel) {
+           return kernel.stream == graph.kernels.front().stream;
+         });
+}
 
 Order::Order(const Graph& graph, const ControlFlow& flow, std::span<const Edge> edges,
              std::size_t clock_allowance_bytes)
-    : flow_(&flow), chain_of_(graph.kernels.size(), 0) {
+    : Order(graph, {}, ListedBlockStarts(graph, flow), edges, clock_allowance_bytes) {}
+
+Order::Order(const Graph& graph, std::span<const KernelId> kernels,
+             std::vector<KernelId> block_starts, std::span<const Edge> edges,
+             std::size_t clock_allowance_bytes)
+    : block_starts_(std::move(block_starts)), chain_of_(block_starts_.size(), 0) {
   const bool by_stream = graph.ordered_by.streams;
-  if (by_stream) ChainByStream(graph);
+  if (by_stream) ChainByStream(graph, kernels);
   ListPredecessors(by_stream, edges);
   for (KernelId kernel = 0; kernel < chain_of_.size() && sequential_; ++kernel) {
     const std::span<const KernelId> before = predecessors_[kernel];
     sequential_ =
-        flow.BlockStart(kernel) == kernel || std::ranges::find(before, kernel - 1) != before.end();
+        BlockStart(kernel) == kernel || std::ranges::find(before, kernel - 1) != before.end();
   }
   if (sequential_) {
     std::ranges::fill(chain_of_, 0);
@@ -48,11 +66,12 @@ Order::Order(const Graph& graph, const ControlFlow& flow, std::span<const Edge> 
   if (wide_) clocks_ = std::vector<KernelId>();
 }
 
-void Order::ChainByStream(const Graph& graph) {
+void Order::ChainByStream(const Graph& graph, std::span<const KernelId> kernels) {
   std::unordered_map<StreamId, std::uint32_t> chains;
   for (KernelId kernel = 0; kernel < chain_of_.size(); ++kernel) {
     const auto next = static_cast<std::uint32_t>(chains.size());
-    chain_of_[kernel] = chains.try_emplace(graph.kernels[kernel].stream, next).first->second;
+    const StreamId stream = graph.kernels[kernels.empty() ? kernel : kernels[kernel]].stream;
+    chain_of_[kernel] = chains.try_emplace(stream, next).first->second;
   }
   chain_count_ = static_cast<std::uint32_t>(chains.size());
 }
@@ -76,13 +95,13 @@ void Order::ListPredecessors(bool by_stream, std::span<const Edge> edges) {
     std::vector<KernelId> tail_ends(chain_count_, 0);
     for (KernelId kernel = 0; by_stream && kernel < chain_of_.size(); ++kernel) {
       KernelId& tail_end = tail_ends[chain_of_[kernel]];
-      if (tail_end > flow_->BlockStart(kernel)) add(kernel, tail_end - 1);
+      if (tail_end > BlockStart(kernel)) add(kernel, tail_end - 1);
       tail_end = kernel + 1;
     }
     for (const Edge edge : edges) {
       assert(edge.from < edge.to && edge.to < chain_of_.size());
       if (by_stream && chain_of_[edge.from] == chain_of_[edge.to]) continue;
-      if (flow_->BlockOf(edge.from) == flow_->BlockOf(edge.to)) add(edge.to, edge.from);
+      if (BlockStart(edge.from) == BlockStart(edge.to)) add(edge.to, edge.from);
     }
   });
 }
@@ -123,7 +142,7 @@ bool Order::BuildClocks(bool choose_chains, std::size_t allowance_bytes) {
       clock[chain_of_[before]] = before + 1;
     }
     for (std::uint32_t i = 0; chain == kNoChain && i < width; ++i) {
-      if (tail_ends[i] <= std::max(flow_->BlockStart(kernel), clocks_[row * width + i])) chain = i;
+      if (tail_ends[i] <= std::max(BlockStart(kernel), clocks_[row * width + i])) chain = i;
     }
     if (chain == kNoChain) return false;
     chain_of_[kernel] = chain;
@@ -134,7 +153,7 @@ bool Order::BuildClocks(bool choose_chains, std::size_t allowance_bytes) {
 }
 
 bool Order::PlainlyBefore(KernelId a, KernelId b) const {
-  return chain_of_[a] == chain_of_[b] || flow_->BlockOf(a) != flow_->BlockOf(b);
+  return chain_of_[a] == chain_of_[b] || BlockStart(a) != BlockStart(b);
 }
 
 bool Order::Before(KernelId a, KernelId b, std::uint64_t* work) const {

@@ -23,6 +23,9 @@ struct Edge {
   KernelId to = 0;
 };
 
+// Whether all kernels run one by one, whatever the syncs and regions.
+bool IsOneQueue(const Graph& graph);
+
 // May be used from many threads.
 class Order {
  public:
@@ -31,6 +34,10 @@ class Order {
   // `edges` point forwards, and add to what the streams and the regions order.
   Order(const Graph& graph, const ControlFlow& flow, std::span<const Edge> edges,
         std::size_t clock_allowance_bytes = kClockAllowanceBytes);
+  // The same for any sequence of the graph's kernels, which are then named by their positions in
+  // it. `kernels` is empty for the listed one.
+  Order(const Graph& graph, std::span<const KernelId> kernels, std::vector<KernelId> block_starts,
+        std::span<const Edge> edges, std::size_t clock_allowance_bytes = kClockAllowanceBytes);
 
   // Whether `a` is listed before `b`, and no execution runs them together or the other way round.
   // Adds to `*work` the edges that it had to search, which is none unless wide().
@@ -56,6 +63,7 @@ class Order {
   // Whether the listed order is the only one.
   bool sequential() const { return sequential_; }
   bool wide() const { return wide_; }
+  KernelId BlockStart(KernelId kernel) const { return block_starts_[kernel]; }
   // Within a block, the kernels of one chain run in the listed order.
   std::uint32_t ChainOf(KernelId kernel) const { return chain_of_[kernel]; }
   std::uint32_t chain_count() const { return chain_count_; }
@@ -63,7 +71,7 @@ class Order {
   std::span<const KernelId> Predecessors(KernelId kernel) const { return predecessors_[kernel]; }
 
  private:
-  void ChainByStream(const Graph& graph);
+  void ChainByStream(const Graph& graph, std::span<const KernelId> kernels);
   void ChainByPath();
   void ListPredecessors(bool by_stream, std::span<const Edge> edges);
   bool BuildClocks(bool choose_chains, std::size_t allowance_bytes);
@@ -72,7 +80,7 @@ class Order {
   bool PlainlyBefore(KernelId a, KernelId b) const;
   bool Search(KernelId a, KernelId b, std::uint64_t* work) const;
 
-  const ControlFlow* flow_;
+  std::vector<KernelId> block_starts_;
   FlatLists<KernelId> predecessors_;
   std::vector<std::uint32_t> chain_of_;
   std::uint32_t chain_count_ = 0;

@@ -11,11 +11,12 @@ namespace memreuse {
 
 // The graph's, then the plan's.
 std::vector<Sync> AllSyncs(const Graph& graph, const Plan& plan);
-// The same, as edges between kernels.
+// Those within one trip, as edges between kernels.
 std::vector<Edge> SyncEdges(const Graph& graph, const Plan& plan);
 
-// The data edges that no stream, sync or region enforces, by reader. There are none if the executor
-// itself waits for data.
-std::vector<DataEdge> UnsynchronizedDataEdges(const Analysis& analysis, const Plan& plan);
+// The syncs that would order the two. One across trips belongs to its kernels' innermost loop, so
+// for an outer loop's trips it takes two, by way of a kernel outside the inner loop. There are none
+// if the outer loop has no such kernel.
+std::vector<Sync> SyncsToOrder(const ControlFlow& flow, const KernelPair& pair);
 
 }  // namespace memreuse

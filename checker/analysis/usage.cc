@@ -4,6 +4,7 @@
 #include <map>
 
 #include "checker/analysis/byte_ranges.h"
+#include "checker/analysis/gaps.h"
 #include "checker/analysis/in_place.h"
 #include "checker/support/radix_sort.h"
 
@@ -69,6 +70,13 @@ class SavingFinder {
 
  private:
   void AddOption(const InPlaceOption& option) {
+    if (option.loose) {
+      // With other permissions too, it may cover several inputs at once, and with all its bytes.
+      const Tensor& tensor = analysis_.graph().tensors[option.output];
+      const bool only = tensor.may_overwrite.empty() && !tensor.unproven_overwrite;
+      return AddInput(option.output, option.input, option.step, option.lead,
+                      only ? option.lead : 0);
+    }
     const std::optional<Address> output = layout_.AddressOf(option.output);
     const std::optional<Address> input = layout_.AddressOf(option.storage);
     if (!output || !input || output->arena != input->arena) return;
@@ -80,25 +88,33 @@ class SavingFinder {
 
   void AddOpaque(const Kernel& kernel, Step step) {
     for (const TensorId output : kernel.outputs) {
-      for (const LiveRange& writer : analysis_.LiveRangesOf(output)) {
-        if (!writer.written || writer.steps.first != step) continue;
-        for (const TensorId input : kernel.inputs) AddOpaqueInput(writer, input);
-      }
+      for (const TensorId input : kernel.inputs) AddInput(output, input, step, 0, 0);
     }
   }
 
-  void AddOpaqueInput(const LiveRange& writer, TensorId input) {
-    const std::optional<Address> to = layout_.AddressOf(writer.storage);
-    for (const Window& window : analysis_.aliases().StoragesOf(input)) {
-      const std::optional<Address> from = layout_.AddressOf(window.root);
-      if (!to || !from || to->arena != from->arena) continue;
-      for (const LiveRange& victim : analysis_.LiveRangesOf(window.root)) {
-        if (PermissionToOverwrite(analysis_, writer, victim, false) == Permission::kNone) continue;
-        const ByteRange taken =
-            Intersect({to->offset + writer.bytes.begin, to->offset + writer.bytes.end},
-                      {from->offset + victim.bytes.begin, from->offset + victim.bytes.end});
-        by_arena_[to->arena].Add(writer.storage, window.root, victim.bytes, writer.bytes.size(),
-                                 taken);
+  // For a permission that holds `lead` bytes below the input, and perhaps elsewhere. The output's
+  // first `bare` bytes cover nothing.
+  void AddInput(TensorId output, TensorId input, Step step, Bytes lead, Bytes bare) {
+    const std::optional<Address> to = layout_.AddressOf(output);
+    const Bytes size = analysis_.graph().tensors[output].size;
+    for (const LiveRange& writer : analysis_.LiveRangesOf(output)) {
+      if (!to || !writer.written || writer.steps.first != step) continue;
+      for (const Window& window : analysis_.aliases().StoragesOf(input)) {
+        const std::optional<Address> from = layout_.AddressOf(window.root);
+        if (!from || to->arena != from->arena) continue;
+        for (const LiveRange& victim : analysis_.LiveRangesOf(window.root)) {
+          const auto permitted = [&](Bytes below) {
+            return PermissionToOverwrite(analysis_, writer, victim,
+                                         static_cast<std::int64_t>(below)) != Permission::kNone;
+          };
+          if (!permitted(lead)) continue;
+          const ByteRange both =
+              Intersect({to->offset + writer.bytes.begin, to->offset + writer.bytes.end},
+                        {from->offset + victim.bytes.begin, from->offset + victim.bytes.end});
+          const bool taken = permitted(from->offset + analysis_.WindowStart(victim) - to->offset);
+          by_arena_[to->arena].Add(output, window.root, victim.bytes, size - std::min(size, bare),
+                                   taken ? both : ByteRange());
+        }
       }
     }
   }
@@ -108,6 +124,25 @@ class SavingFinder {
   std::map<ArenaId, StepSaving> by_arena_;
   std::vector<std::vector<Saving>> savings_;
 };
+
+// Zeroed bytes are needed all through the run, and those of different storages may coincide.
+struct Zeros {
+  std::vector<ByteRange> addresses;
+  Bytes least = 0;  // The most that one storage has.
+};
+
+std::map<ArenaId, Zeros> FindZeros(const Analysis& analysis, const Layout& layout) {
+  std::map<ArenaId, Zeros> zeros;
+  for (const auto& [storage, ranges] : ZeroedBytesByStorage(analysis)) {
+    const std::optional<Address> address = layout.AddressOf(storage);
+    if (!address || analysis.graph().tensors[storage].uncounted) continue;
+    Zeros& own = zeros[address->arena];
+    own.least = std::max(own.least, UnionSize(ranges));
+    for (const ByteRange bytes : ranges)
+      own.addresses.push_back({address->offset + bytes.begin, address->offset + bytes.end});
+  }
+  return zeros;
+}
 
 ArenaUsage SumUsage(std::vector<ByteChange> changes, const std::vector<Saving>& savings,
                     Step start) {
@@ -154,6 +189,13 @@ std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& lay
     const std::optional<Address> address = layout.AddressOf(id);
     if (address && !live_ranges.empty()) AppendHeldBytes(live_ranges, changes[address->arena]);
   }
+  std::map<ArenaId, Bytes> avoidable_zeros;
+  for (auto& [arena, zeros] : FindZeros(analysis, layout)) {
+    const Bytes bytes = UnionSize(std::move(zeros.addresses));
+    changes[arena].push_back({analysis.liveness().run.first, static_cast<std::int64_t>(bytes)});
+    changes[arena].push_back({analysis.liveness().run.end, -static_cast<std::int64_t>(bytes)});
+    avoidable_zeros[arena] = bytes - zeros.least;
+  }
   const auto savings = SavingFinder(analysis, layout, arena_count).Find();
   std::vector<ArenaUsage> usage;
   usage.reserve(arena_count);
@@ -161,6 +203,7 @@ std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& lay
     usage.push_back(
         SumUsage(std::move(changes[arena]), savings[arena], analysis.liveness().run.first));
   }
+  for (const auto& [arena, bytes] : avoidable_zeros) usage[arena].lower_bound -= bytes;
   return usage;
 }
 

@@ -24,12 +24,39 @@ bool IsStep(Step step) {
   return step >= -static_cast<Step>(kMaxNumber) && step <= static_cast<Step>(kMaxNumber);
 }
 
-// What is wrong with the tensor, as the rest of a sentence; empty if nothing is.
+// These say what is wrong with a tensor, as the rest of a sentence, and are empty if nothing is.
+std::string_view StrideFault(const Graph& graph, const Tensor& tensor) {
+  const Alias& alias = *tensor.alias;
+  if (alias.rows == 0 || tensor.size % alias.rows != 0)
+    return R"(has a size that does not divide by its "rows")";
+  if ((alias.rows > 1 || alias.stride > 0) && alias.stride < tensor.size / alias.rows)
+    return R"(needs a "stride" of at least one row's bytes, which is its size divided by "rows")";
+  if (alias.stride > 0 && alias.rows - 1 > kMaxNumber / alias.stride)
+    return "spans more than the limit of 2^53 - 1 bytes";
+  const Tensor& base = graph.tensors[alias.of];
+  if (base.alias && base.alias->rows > 0 && base.IsStrided())
+    return "is an alias of a strided tensor; give its own offset, rows and stride on that one's "
+           "base";
+  return "";
+}
+
+std::string_view ZeroedFault(const Tensor& tensor) {
+  if (tensor.container) return R"(is a container, so it has no bytes of its own to be "zeroed")";
+  for (const ByteRange bytes : *tensor.zeroed) {
+    if (bytes.end < bytes.begin) return R"(has a "zeroed" range that ends before it begins)";
+    if (bytes.end > tensor.size) return R"(has a "zeroed" range that ends past its size)";
+  }
+  return "";
+}
+
 std::string_view TensorFault(const Graph& graph, const Tensor& tensor) {
-  if (std::max({tensor.size, tensor.alignment, tensor.alias ? tensor.alias->offset : 0}) >
-      kMaxNumber) {
+  if (std::max({tensor.size, tensor.alignment, tensor.over_read,
+                tensor.alias ? tensor.alias->offset : 0}) > kMaxNumber) {
     return "has a size, alignment or offset above the limit of 2^53 - 1";
   }
+  if (const auto fault = tensor.alias ? StrideFault(graph, tensor) : ""; !fault.empty())
+    return fault;
+  if (const auto fault = tensor.zeroed ? ZeroedFault(tensor) : ""; !fault.empty()) return fault;
   if (tensor.alignment == 0) return "has alignment 0; the least is 1";
   if (tensor.alias && tensor.choice) return "cannot be a choice and also a view or ref";
   if (tensor.container && !tensor.IsStorage()) return "cannot be a container and also an alias";
@@ -59,12 +86,16 @@ std::string_view TensorFault(const Graph& graph, const Tensor& tensor) {
 
 void ValidateTensors(const Graph& graph) {
   Bytes total = 0;
+  std::uint64_t rows = 0;
   for (TensorId id = 0; id < graph.tensors.size(); ++id) {
     const Tensor& tensor = graph.tensors[id];
     std::string_view fault = TensorFault(graph, tensor);
     if (fault.empty() && (total += tensor.size) > kMaxTotalBytes) {
       fault = "brings the sum of all sizes past the limit of 2^62 bytes";
     }
+    static_assert(kMaxPieces == 16'000'000);
+    if (fault.empty() && tensor.IsStrided() && (rows += tensor.alias->rows) > kMaxPieces)
+      fault = "brings the rows of all strided tensors past the limit of 16,000,000";
     if (fault.empty()) continue;
     throw InputError(fmt::format("/graph/tensors/{}", id),
                      fmt::format("tensor {} {}", Quote(tensor.id), fault));
@@ -101,8 +132,17 @@ void ValidateKernels(const Graph& graph) {
   }
 }
 
-void ValidateSyncs(const Graph& graph, const std::vector<Sync>& syncs, std::string_view owner) {
+void ValidateSyncList(const Analysis& analysis, const std::vector<Sync>& syncs,
+                      std::string_view owner) {
+  const Graph& graph = analysis.graph();
   for (std::size_t i = 0; i < syncs.size(); ++i) {
+    if (syncs[i].next_trip) {
+      if (analysis.flow().CommonLoop(syncs[i].from, syncs[i].to)) continue;
+      throw InputError(fmt::format("/{}/syncs/{}", owner, i),
+                       fmt::format("it has \"next_trip\", but no loop holds both {} and {}",
+                                   Quote(graph.kernels[syncs[i].from].id),
+                                   Quote(graph.kernels[syncs[i].to].id)));
+    }
     if (syncs[i].from < syncs[i].to) continue;
     throw InputError(
         fmt::format("/{}/syncs/{}", owner, i),
@@ -200,6 +240,25 @@ void ValidateChoice(const Analysis& analysis, TensorId id) {
                   Quote(tensor.id)));
 }
 
+// A piece of a live range is located by its tensor's window, which a choice does not have.
+void RefuseChoicesWithGaps(const Analysis& analysis) {
+  const std::vector<Tensor>& tensors = analysis.graph().tensors;
+  std::unordered_set<TensorId> chosen;
+  for (TensorId id = 0; id < tensors.size(); ++id) {
+    if (!tensors[id].choice) continue;
+    chosen.insert(id);
+    for (const Binding& binding : *tensors[id].choice)
+      chosen.insert(analysis.aliases().WindowOf(binding.of).root);
+  }
+  for (TensorId id = 0; id < tensors.size() && !chosen.empty(); ++id) {
+    if (!tensors[id].HasGaps() || !chosen.contains(analysis.aliases().WindowOf(id).root)) continue;
+    throw InputError(fmt::format("/graph/tensors/{}", id),
+                     fmt::format("tensor {} shares its storage with a choice, so it can be neither "
+                                 "strided nor zeroed",
+                                 Quote(tensors[id].id)));
+  }
+}
+
 }  // namespace
 
 void RequireMovable(const Graph& graph) {
@@ -213,9 +272,12 @@ void ValidateParts(const Document& document) {
   CheckCount("kernels", graph.kernels.size(), kMaxKernels);
   ValidateTensors(graph);
   ValidateKernels(graph);
-  ValidateSyncs(graph, graph.syncs, "graph");
-  ValidateSyncs(graph, document.plan.syncs, "plan");
   ValidatePlan(graph, document.plan);
+}
+
+void ValidateSyncs(const Analysis& analysis, const Plan& plan) {
+  ValidateSyncList(analysis, analysis.graph().syncs, "graph");
+  ValidateSyncList(analysis, plan.syncs, "plan");
 }
 
 void ValidateProducers(const Analysis& analysis) {
@@ -241,6 +303,7 @@ void ValidateProducers(const Analysis& analysis) {
     if (graph.tensors[id].choice) ValidateChoice(analysis, id);
   }
   for (RegionId id = 0; id < graph.regions.size(); ++id) ValidateCarries(analysis, id);
+  RefuseChoicesWithGaps(analysis);
 }
 
 }  // namespace memreuse

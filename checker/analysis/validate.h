@@ -13,6 +13,7 @@ void ValidateParts(const Document& document);
 
 // Who produces what: second producers, carries and choices. Needs only the flow and the producers.
 void ValidateProducers(const Analysis& analysis);
+void ValidateSyncs(const Analysis& analysis, const Plan& plan);
 
 // For whatever would give the graph another plan. Throws InputError if its addresses are fixed.
 void RequireMovable(const Graph& graph);

@@ -96,7 +96,10 @@ Hash PlanSettings(const CheckedPlan& checked, const Matching& matching, const Pl
                size == end || size == RoundUp(end, arena.alignment) ? ~Bytes{0} : size);
   }
   for (const Sync& sync : plan.syncs) {
-    sum += Mix(kernel(sync.from), kernel(sync.to), sync.event.value_or(~Hash{0}));
+    sum += Mix(kernel(sync.from), kernel(sync.to), sync.event.value_or(~Hash{0}), sync.next_trip);
+  }
+  for (const std::vector<KernelId>& group : plan.fused) {
+    if (!group.empty()) sum += Mix(kernel(group.front()), group.size());
   }
   for (const WorkspaceSlot& slot : plan.workspace_slots) {
     sum += Mix(slot.index, slot.stream.value_or(~Hash{0}), index.at(plan.arenas[slot.arena].id),

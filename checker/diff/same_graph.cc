@@ -1,5 +1,6 @@
 #include <functional>
 
+#include "checker/analysis/byte_ranges.h"
 #include "checker/diff/labelled_graph.h"
 #include "checker/diff/matching.h"
 
@@ -18,7 +19,8 @@ class Fingerprint {
       sum += Mix(number_(id), Of(graph.tensors[id]));
     }
     for (const Sync& sync : graph.syncs) {
-      sum += Mix(sync.from, sync.to, sync.event.has_value(), sync.event.value_or(0));
+      sum +=
+          Mix(sync.from, sync.to, sync.event.has_value(), sync.event.value_or(0), sync.next_trip);
     }
     for (const std::vector<TensorId>& members : graph.contiguous) sum += List(members);
     for (const std::vector<TensorId>& members : graph.same_address) sum += Mix(Set(members));
@@ -51,6 +53,10 @@ class Fingerprint {
         hash += Mix(binding.kernel, number_(binding.of), 0);
       }
     }
+    if (tensor.shifted_overwrite) {
+      for (const ShiftedOverwrite& use : *tensor.shifted_overwrite)
+        hash += Mix(number_(use.of), use.lead, 1);
+    }
     if (tensor.unproven_overwrite) {
       for (const UnprovenOverwrite& use : *tensor.unproven_overwrite) hash += Mix(number_(use.of));
     }
@@ -58,7 +64,7 @@ class Fingerprint {
   }
 
   Hash Of(const Region& region) const {
-    Hash hash = Mix(region.kind);
+    Hash hash = Mix(region.kind, region.optional, region.barrier);
     for (const KernelSpan& arm : region.arms) hash = Mix(hash, arm.first, arm.end);
     for (const Carry& carry : region.carries) hash += Mix(number_(carry.from), number_(carry.to));
     return hash;
@@ -71,9 +77,13 @@ class Fingerprint {
 
 Hash HashOwnKeys(const Tensor& tensor) {
   Hash hash = Mix(tensor.size, tensor.alignment, tensor.kind, tensor.preserve, tensor.external,
-                  tensor.container, tensor.unchecked, tensor.uncounted,
+                  tensor.container, tensor.unchecked, tensor.uncounted, tensor.over_read,
                   static_cast<bool>(tensor.live), tensor.arena ? HashText(*tensor.arena) : 0);
   if (tensor.alias) hash = Mix(hash, tensor.alias->kind, tensor.alias->offset);
+  if (tensor.IsStrided()) hash = Mix(hash, tensor.alias->rows, tensor.alias->stride);
+  if (tensor.zeroed) {
+    for (const ByteRange bytes : Merged(*tensor.zeroed)) hash = Mix(hash, bytes.begin, bytes.end);
+  }
   if (tensor.live) {
     for (const StepRange& steps : *tensor.live) hash += Mix(steps.first, steps.end);
   }

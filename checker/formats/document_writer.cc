@@ -63,10 +63,12 @@ class DocumentWriter {
     IdList(ids, graph_.kernels);
   }
 
-  void Groups(std::string_view key, const std::vector<std::vector<TensorId>>& groups) {
+  template <typename T>
+  void Groups(std::string_view key, const std::vector<std::vector<std::uint32_t>>& groups,
+              const std::vector<T>& named) {
     if (groups.empty()) return;
     json_.Key(key).BeginArray();
-    for (const std::vector<TensorId>& group : groups) IdList(group, graph_.tensors);
+    for (const std::vector<std::uint32_t>& group : groups) IdList(group, named);
     json_.EndArray();
   }
 
@@ -99,8 +101,8 @@ class DocumentWriter {
     if (!graph.ordered_by.streams || !graph.ordered_by.data) {
       json_.Key("ordered_by").Raw(graph.ordered_by.streams ? R"(["streams"])" : R"(["data"])");
     }
-    Groups("contiguous", graph.contiguous);
-    Groups("same_address", graph.same_address);
+    Groups("contiguous", graph.contiguous, graph.tensors);
+    Groups("same_address", graph.same_address, graph.tensors);
     Objects("regions", graph.regions);
     if (!graph.assumptions.empty()) json_.Field("assumptions", graph.assumptions);
     Objects("unverified", graph.unverified);
@@ -126,7 +128,14 @@ class DocumentWriter {
       Object(*tensor.alias);
     }
     if (tensor.choice) Objects("choice", *tensor.choice);
-    Tensors("may_overwrite", tensor.may_overwrite);
+    Permissions(tensor);
+    if (tensor.over_read != 0) json_.Field("over_read", tensor.over_read);
+    if (tensor.zeroed) {
+      json_.Key("zeroed").BeginArray();
+      for (const ByteRange bytes : *tensor.zeroed)
+        json_.BeginArray().Value(bytes.begin).Value(bytes.end).EndArray();
+      json_.EndArray();
+    }
     if (tensor.unproven_overwrite) Objects("unproven_overwrite", *tensor.unproven_overwrite);
     if (tensor.alignment != 1) json_.Field("alignment", tensor.alignment);
     if (tensor.arena) json_.Field("arena", *tensor.arena);
@@ -139,9 +148,23 @@ class DocumentWriter {
     json_.EndArray();
   }
 
+  void Permissions(const Tensor& tensor) {
+    if (!tensor.shifted_overwrite) return Tensors("may_overwrite", tensor.may_overwrite);
+    json_.Key("may_overwrite").BeginArray();
+    for (const TensorId id : tensor.may_overwrite) json_.Value(graph_.tensors[id].id);
+    for (const ShiftedOverwrite& entry : *tensor.shifted_overwrite) Object(entry);
+    json_.EndArray();
+  }
+
+  void Fields(const ShiftedOverwrite& entry) {
+    TensorField("of", entry.of);
+    json_.Field("lead", entry.lead);
+  }
+
   void Fields(const Alias& alias) {
     TensorField("of", alias.of);
     json_.Field("offset", alias.offset);
+    if (alias.rows != 1) json_.Field("rows", alias.rows).Field("stride", alias.stride);
   }
 
   void Fields(const Binding& binding) {
@@ -169,6 +192,7 @@ class DocumentWriter {
     KernelField("from", sync.from);
     KernelField("to", sync.to);
     json_.FieldIfSet("event", sync.event);
+    Flag("next_trip", sync.next_trip);
   }
 
   void Fields(const Region& region) {
@@ -176,6 +200,8 @@ class DocumentWriter {
     json_.Key("loop");
     Object(region.arms.front());
     Objects("carries", region.carries);
+    Flag("optional", region.optional);
+    if (!region.barrier) json_.Field("barrier", false);
   }
 
   void Fields(const KernelSpan& span) {
@@ -210,6 +236,7 @@ class DocumentWriter {
     }
     Objects("workspace_slots", plan.workspace_slots);
     Objects("syncs", plan.syncs);
+    Groups("fused", plan.fused, graph_.kernels);
     if (plan.placements) Objects("placements", *plan.placements, /*even_if_empty=*/true);
   }
 

@@ -49,6 +49,13 @@ struct StepRange {
   bool operator==(const StepRange&) const = default;
 };
 
+// The least range that holds both. An empty one adds nothing.
+inline StepRange Hull(StepRange a, StepRange b) {
+  if (a.end <= a.first) return b;
+  if (b.end <= b.first) return a;
+  return {a.first < b.first ? a.first : b.first, a.end > b.end ? a.end : b.end};
+}
+
 // An optional value that costs one pointer while it is absent. A million tensors carry these.
 template <typename T>
 class Rare {
@@ -95,6 +102,9 @@ struct Alias {
   AliasKind kind = AliasKind::kView;
   TensorId of = 0;
   Bytes offset = 0;
+  // Its bytes lie in `rows` equal runs, whose starts are `stride` apart.
+  std::uint64_t rows = 1;
+  Bytes stride = 0;
   Attrs attrs;
 };
 
@@ -118,6 +128,14 @@ struct UnprovenOverwrite {
   Attrs attrs;
 };
 
+// An entry of `may_overwrite` for a kernel that works forwards: its output may cover `of` if it
+// starts at least `lead` bytes below it.
+struct ShiftedOverwrite {
+  TensorId of = 0;
+  Bytes lead = 0;
+  Attrs attrs;
+};
+
 struct Tensor {
   std::string id;
   Bytes size = 0;  // Always set, also where it follows from `shape`.
@@ -128,7 +146,11 @@ struct Tensor {
   bool container = false;  // Covers other tensors on purpose: counts only towards its arena's size.
   bool unchecked = false;  // Counts as live, but is not held against other tensors.
   bool uncounted = false;  // Is held against other tensors, but adds to no size, peak or bound.
+  Bytes over_read = 0;     // Readers may load so many bytes past its end, and ignore them.
   std::vector<TensorId> may_overwrite;
+  Rare<std::vector<ShiftedOverwrite>> shifted_overwrite;
+  // Cleared once, before the first run. Its kernel leaves them alone, and its readers need them.
+  Rare<std::vector<ByteRange>> zeroed;
   Rare<Alias> alias;
   Rare<Shape> shape;
   Rare<std::string> arena;
@@ -144,6 +166,12 @@ struct Tensor {
   bool IsView() const { return alias && alias->kind == AliasKind::kView; }
   bool IsRef() const { return alias && alias->kind == AliasKind::kRef; }
   bool IsStorage() const { return !alias && !choice; }
+  bool IsStrided() const { return Span() > size; }
+  bool HasGaps() const { return zeroed || IsStrided(); }
+  // From its first byte to the end of its last.
+  Bytes Span() const {
+    return alias && size > 0 ? (alias->rows - 1) * alias->stride + size / alias->rows : size;
+  }
   bool InPlaceAtStart() const { return kind != TensorKind::kIntermediate; }
   bool MustSurvive() const {
     return preserve || kind == TensorKind::kConstant || kind == TensorKind::kState;
@@ -169,6 +197,7 @@ struct Sync {
   KernelId from = 0;
   KernelId to = 0;
   std::optional<std::uint64_t> event;
+  bool next_trip = false;  // `to` waits for the `from` of the trip before, in their innermost loop.
   Attrs attrs;
 };
 
@@ -191,6 +220,8 @@ struct Region {
   RegionKind kind = RegionKind::kLoop;
   std::vector<KernelSpan> arms;  // A loop has one: its body.
   std::vector<Carry> carries;
+  bool optional = false;  // A loop that may run no trip.
+  bool barrier = true;    // Its edges wait for all streams. Only a loop can do without.
   Attrs attrs;
 
   KernelId first() const { return arms.front().first; }
@@ -284,6 +315,7 @@ struct Plan {
   std::optional<std::vector<Placement>> placements;  // Absent: a graph to plan, not to check.
   std::vector<WorkspaceSlot> workspace_slots;
   std::vector<Sync> syncs;
+  std::vector<std::vector<KernelId>> fused;  // Consecutive kernels that run as one.
   std::optional<RuntimeArena> runtime;
   Attrs attrs;
 };

@@ -14,6 +14,10 @@ inline constexpr std::size_t kMaxRegionDepth = 256;
 inline constexpr std::size_t kMaxJsonDepth = 512;
 // The storages that one chosen tensor may stand for, through nested choices.
 inline constexpr std::size_t kMaxChoices = 4096;
+// The kernels on the paths that loops without a barrier add, beyond four times the graph's own.
+inline constexpr std::uint64_t kMaxExtraStops = 2'000'000;
+// The rows of strided tensors and the zeroed ranges, counted for each live range and each access.
+inline constexpr std::uint64_t kMaxPieces = 16'000'000;
 // The sum of all tensor sizes, so that no total can overflow.
 inline constexpr std::uint64_t kMaxTotalBytes = std::uint64_t{1} << 62;
 

@@ -15,9 +15,13 @@
 
 namespace memreuse {
 
-// Kernel `running` may not have finished when kernel `starting`, listed later, starts.
+// Kernel `running` may not have finished when kernel `starting`, which comes later, starts.
 struct Witness {
-  Sync kernels;  // The sync that would order the two.
+  Sync kernels;  // The two, and whether `starting` is in the next trip.
+  // What would order them: mostly that sync. Where it would be taken for one of an inner loop, two
+  // by way of a third kernel, or none.
+  std::vector<Sync> repair;
+  bool skips_loop = false;  // Only if an optional loop between them runs no trip.
   std::string running;
   StreamId running_stream = 0;
   std::string starting;

@@ -18,13 +18,14 @@ struct Rule {
   auto operator<=>(const Rule&) const = default;
 
   // Those that importers, repairs or reports name. Any other rule needs no entry here.
-  static const Rule kOverlap, kRace, kUnsynchronized, kEventReused, kUndefinedRead, kAliasAddress,
-      kAliasBounds, kRefReadOnly, kOutputUnassigned, kUnassigned, kWorkspaceTooSmall, kTooSmall,
-      kOutOfBounds, kOverCapacity, kMisaligned, kWrongArena, kNotContiguous, kOverBudget,
+  static const Rule kOverlap, kZeroDirtied, kRace, kUnsynchronized, kEventReused, kUndefinedRead,
+      kAliasAddress, kAliasBounds, kRefReadOnly, kOutputUnassigned, kUnassigned, kWorkspaceTooSmall,
+      kTooSmall, kOutOfBounds, kOverCapacity, kMisaligned, kWrongArena, kNotContiguous, kOverBudget,
       kUnverified, kUnusedTensor, kIdleAtPeak, kMissedInPlace;
 };
 
 inline constexpr Rule Rule::kOverlap = {"overlap"};
+inline constexpr Rule Rule::kZeroDirtied = {"zero-dirtied"};
 inline constexpr Rule Rule::kRace = {"race"};
 inline constexpr Rule Rule::kUnsynchronized = {"unsynchronized"};
 inline constexpr Rule Rule::kEventReused = {"event-reused"};

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <numeric>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
+#include "checker/analysis/congruence.h"
 #include "checker/analysis/layout.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
@@ -31,34 +31,6 @@ struct Demand {
   TensorId tensor = 0;
   Bytes begin = 0;
 };
-
-// The inverse of `value` modulo `modulus`, with which it has no common factor.
-Distance ModularInverse(Distance value, Distance modulus) {
-  Distance inverse = 0;
-  Distance next_inverse = 1;
-  for (Distance rest = modulus, next_rest = value; next_rest != 0;) {
-    const Distance quotient = rest / next_rest;
-    inverse = std::exchange(next_inverse, inverse - quotient * next_inverse);
-    rest = std::exchange(next_rest, rest - quotient * next_rest);
-  }
-  return (inverse % modulus + modulus) % modulus;
-}
-
-// Narrows the group's offsets to those that put its byte `at` on a multiple of `alignment`. False
-// if none is left.
-bool RequireAlignment(Group& group, Bytes at, Bytes alignment) {
-  const Bytes missing = (alignment - (group.phase + at) % alignment) % alignment;
-  const Bytes common = std::gcd(group.alignment, alignment);
-  if (missing % common != 0) return false;
-  const Bytes factor = alignment / common;
-  if (factor > kMaxNumber / group.alignment) return false;
-  const Distance inverse = ModularInverse(static_cast<Distance>(group.alignment / common % factor),
-                                          static_cast<Distance>(factor));
-  const auto steps = static_cast<Bytes>(__uint128_t{missing / common} * inverse % factor);
-  group.phase += steps * group.alignment;
-  group.alignment *= factor;
-  return true;
-}
 
 std::vector<Tie> ListTies(const Analysis& analysis) {
   const Graph& graph = analysis.graph();
@@ -126,7 +98,8 @@ class GroupFormer {
   template <typename Add>
   void ListDemands(Add add) const {
     for (TensorId id = 0; id < tensors_.size(); ++id) {
-      if (tensors_[id].alignment == 1 && !tensors_[id].arena) continue;
+      if (tensors_[id].alignment == 1 && !tensors_[id].arena && tensors_[id].over_read == 0)
+        continue;
       if (tensors_[id].size == 0 && !tensors_[id].IsStorage()) continue;
       for (const Window& window : analysis_.aliases().StoragesOf(id)) {
         add(window.root, Demand{id, window.bytes.begin});
@@ -151,6 +124,7 @@ class GroupFormer {
 
   bool NeedsPlace(TensorId storage) const {
     const Tensor& tensor = tensors_[storage];
+    if (!analysis_.IsStored(storage)) return false;
     if (tensor.size == 0) {
       return options_.place_empty && !tensor.external && !analysis_.Producers(storage).empty();
     }
@@ -199,7 +173,7 @@ class GroupFormer {
   }
 
   Bytes Reserved(TensorId tensor, bool padded) const {
-    return padded ? options_.pad(tensors_[tensor].size) : tensors_[tensor].size;
+    return padded ? options_.pad(tensors_[tensor].size) : tensors_[tensor].Span();
   }
 
   // From the start of the previous tensor's storage to that of the next one's.
@@ -263,24 +237,37 @@ class GroupFormer {
                                     "byte")),
             *misfit, group.members.front().storage);
     }
+    AddOverReads(group);
     return group;
   }
 
   // Sets the group's alignment and phase, and returns a tensor that they cannot suit, if any.
   std::optional<TensorId> Align(Group& group) const {
-    group.alignment = 1;
-    group.phase = 0;
+    Congruence offsets;
     for (const Member& member : group.members) {
-      if (!RequireAlignment(group, member.offset, plan_.arenas[group.arena].alignment))
+      if (!offsets.Require(member.offset, plan_.arenas[group.arena].alignment))
         return member.storage;
       for (const Demand& demand : demands_[member.storage]) {
-        if (!RequireAlignment(group, member.offset + demand.begin,
-                              tensors_[demand.tensor].alignment)) {
+        if (!offsets.Require(member.offset + demand.begin, tensors_[demand.tensor].alignment))
           return demand.tensor;
-        }
       }
     }
+    group.alignment = offsets.step;
+    group.phase = offsets.phase;
     return std::nullopt;
+  }
+
+  // Sets how far past its end each member, and the group, may be read.
+  void AddOverReads(Group& group) const {
+    for (Member& member : group.members) {
+      for (const Demand& demand : demands_[member.storage]) {
+        const Tensor& tensor = tensors_[demand.tensor];
+        const Bytes span = WindowOf(demand.tensor).bytes.size();
+        if (tensor.over_read == 0 || span == 0) continue;
+        member.reach = std::max(member.reach, demand.begin + span + tensor.over_read);
+      }
+    }
+    group.SumUpOverReads();
   }
 
   // Lets each member of a list reserve the bytes up to where the next one is aligned.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "checker/analysis/events.h"
@@ -15,9 +16,9 @@ namespace {
 class OpenAccesses {
  public:
   // Appends an edge from each access that `access` must follow.
-  void Add(const Access& access, const Analysis& analysis, std::vector<Edge>& edges) {
-    if (analysis.flow().BlockOf(access.kernel) != block_) *this = {};
-    block_ = analysis.flow().BlockOf(access.kernel);
+  void Add(const Access& access, const Order& order, std::vector<Edge>& edges) {
+    if (order.BlockStart(access.kernel) != block_) *this = {};
+    block_ = order.BlockStart(access.kernel);
     const auto follow = [&](const std::vector<Access>& earlier) {
       for (const Access& other : earlier) {
         const std::optional<Edge> required = RequiredOrder(other, access);
@@ -39,18 +40,19 @@ class OpenAccesses {
   }
 
  private:
-  std::uint32_t block_ = 0;
+  KernelId block_ = 0;
   std::vector<Access> reads_;
   std::vector<Access> changes_;
 };
 
-std::vector<Edge> UnorderedChanges(const Analysis& analysis, std::span<const Group> groups) {
-  if (analysis.order().sequential()) return {};
+std::vector<Edge> UnorderedChanges(const Path& path, std::span<const Group> groups) {
+  if (path.order->sequential()) return {};
   // For the storages whose bytes change more than once: a storage that stands for all that overlap
   // it, and its offset among them.
   std::map<TensorId, std::pair<TensorId, Bytes>> watched;
-  for (const Access& access : analysis.liveness().accesses) {
-    if (access.kind == AccessKind::kUpdate) watched[access.storage] = {access.storage, 0};
+  for (const Access& access : path.accesses) {
+    if (access.kind == AccessKind::kUpdate || !path.listed())
+      watched[access.storage] = {access.storage, 0};
   }
   for (const Group& group : groups) {
     const Member* first = nullptr;
@@ -67,45 +69,60 @@ std::vector<Edge> UnorderedChanges(const Analysis& analysis, std::span<const Gro
   }
   std::map<TensorId, OpenAccesses> open;
   std::vector<Edge> edges;
-  for (Access access : analysis.liveness().accesses) {
+  for (Access access : path.accesses) {
     const auto entry = watched.find(access.storage);
     if (entry == watched.end()) continue;
     const auto [key, offset] = entry->second;
     access.bytes = {access.bytes.begin + offset, access.bytes.end + offset};
-    open[key].Add(access, analysis, edges);
+    open[key].Add(access, *path.order, edges);
   }
-  return analysis.order().Unordered(edges);
+  std::erase_if(edges, [&](Edge edge) { return !path.Judges(edge); });
+  return path.order->Unordered(edges);
 }
 
 // Drops each edge that an earlier one between the same two streams implies.
-std::vector<Sync> FewestSyncs(const Graph& graph, std::vector<Edge> edges) {
+std::vector<KernelPair> FewestPairs(const Graph& graph, const Path& path, std::vector<Edge> edges) {
   std::ranges::sort(edges,
                     [](Edge a, Edge b) { return std::tie(a.to, b.from) < std::tie(b.to, a.from); });
-  const auto queue_of = [&](KernelId kernel) -> StreamId {
-    return graph.ordered_by.streams ? graph.kernels[kernel].stream : kernel;
+  const auto queue_of = [&](KernelId position) -> StreamId {
+    return graph.ordered_by.streams ? graph.kernels[path.KernelAt(position)].stream : position;
   };
   std::map<std::pair<StreamId, StreamId>, KernelId> latest;
-  std::vector<Sync> syncs;
+  std::vector<KernelPair> pairs;
   for (const Edge edge : edges) {
     const auto [known, fresh] =
         latest.try_emplace({queue_of(edge.from), queue_of(edge.to)}, edge.from);
     if (!fresh && known->second >= edge.from) continue;
     known->second = edge.from;
-    syncs.push_back({.from = edge.from, .to = edge.to});
+    pairs.push_back(path.PairOf(edge));
   }
-  return syncs;
+  return pairs;
 }
 
 }  // namespace
 
-std::vector<Sync> NeededSyncs(const Analysis& analysis, const Plan& plan,
-                              std::span<const Group> groups) {
-  std::vector<Edge> edges = UnorderedChanges(analysis, groups);
-  for (const DataEdge& data : UnsynchronizedDataEdges(analysis, plan)) edges.push_back(data.edge);
-  for (const EventReuse& reuse : FindEventReuses(analysis, analysis.graph().syncs)) {
-    if (!reuse.certain) edges.push_back({reuse.wait.waiter, reuse.next});
+std::vector<Sync> NeededSyncs(const Analysis& analysis, std::span<const Group> groups) {
+  std::vector<Sync> syncs;
+  std::set<std::tuple<KernelId, KernelId, bool>> added;
+  const auto add = [&](const KernelPair& pair) {
+    for (const Sync& sync : SyncsToOrder(analysis.flow(), pair)) {
+      if (added.emplace(sync.from, sync.to, sync.next_trip).second) syncs.push_back(sync);
+    }
+  };
+  const std::vector<EventReuse> reuses = FindEventReuses(analysis, analysis.graph().syncs);
+  for (const Path& path : analysis.paths()) {
+    std::vector<Edge> edges = UnorderedChanges(path, groups);
+    for (const DataEdge& data : path.unbacked_edges) edges.push_back(data.edge);
+    for (const EventReuse& reuse : reuses) {
+      if (!reuse.certain && analysis.paths().size() == 1)
+        edges.push_back({reuse.wait.waiter, reuse.next});
+    }
+    std::ranges::for_each(FewestPairs(analysis.graph(), path, std::move(edges)), add);
   }
-  return FewestSyncs(analysis.graph(), std::move(edges));
+  for (const EventReuse& reuse : reuses) {
+    if (!reuse.certain && analysis.paths().size() > 1) add(reuse.unordered);
+  }
+  return syncs;
 }
 
 }  // namespace memreuse

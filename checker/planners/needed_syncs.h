@@ -12,8 +12,7 @@ namespace memreuse {
 
 // Syncs without events for: data edges that nothing backs; unordered accesses to the same bytes of
 // one group or storage, of which one changes them; and event ids of the graph that are signalled
-// again too early. `analysis` is of the document that has `plan`.
-std::vector<Sync> NeededSyncs(const Analysis& analysis, const Plan& plan,
-                              std::span<const Group> groups);
+// again too early. In a loop without a barrier, that includes a storage's own next value.
+std::vector<Sync> NeededSyncs(const Analysis& analysis, std::span<const Group> groups);
 
 }  // namespace memreuse

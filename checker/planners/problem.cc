@@ -9,6 +9,7 @@
 #include "checker/analysis/interference.h"
 #include "checker/model/limits.h"
 #include "checker/planners/groups.h"
+#include "checker/planners/hazards.h"
 #include "checker/planners/needed_syncs.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
@@ -24,16 +25,11 @@ constexpr std::size_t kMaxAccessPairs = 1 << 16;
 // further away.
 constexpr std::uint64_t kHorizonQuestions = 128;
 
-StepRange Hull(StepRange a, StepRange b) {
-  if (a.end <= a.first) return b;
-  if (b.end <= b.first) return a;
-  return {std::min(a.first, b.first), std::max(a.end, b.end)};
-}
-
 void RefuseOverflow(const std::vector<Group>& groups) {
   Bytes total = 0;
   for (const Group& group : groups) {
-    total += group.size + group.alignment + kMaxPaddingBytes * group.members.size();
+    total +=
+        group.size + group.over_read + group.alignment + kMaxPaddingBytes * group.members.size();
     if (total > kMaxTotalBytes) {
       throw InputError("", "the tensors and their alignments add up to more than 2^62 bytes");
     }
@@ -41,6 +37,12 @@ void RefuseOverflow(const std::vector<Group>& groups) {
 }
 
 }  // namespace
+
+void Group::SumUpOverReads() {
+  Bytes reach = size;
+  for (const Member& member : members) reach = std::max(reach, member.offset + member.reach);
+  over_read = reach - size;
+}
 
 Problem::Problem(Document document, const ProblemOptions& options)
     : document_(std::move(document)) {
@@ -59,17 +61,19 @@ Problem::Problem(Document document, const ProblemOptions& options)
   }
   floors_.resize(arenas().size());
   for (const Placement& container : containers_) {
-    const Bytes end = container.offset + graph().tensors[container.tensor].size;
+    const Tensor& tensor = graph().tensors[container.tensor];
+    const Bytes end = container.offset + tensor.size + tensor.over_read;
     floors_[container.arena] = std::max(floors_[container.arena], end);
   }
   CompleteSyncs();
   FindHorizons();
+  hazards_ = FindHazards(*analysis_);
   ComputeLifetimes();
 }
 
 void Problem::CompleteSyncs() {
   std::vector<Sync>& syncs = document_.plan.syncs;
-  const std::vector<Sync> added = NeededSyncs(*analysis_, document_.plan, groups_);
+  const std::vector<Sync> added = NeededSyncs(*analysis_, groups_);
   const std::size_t first_new = syncs.size();
   if (!added.empty()) {
     notes_.push_back(fmt::format("Added {} that any plan for this graph needs.",
@@ -124,6 +128,7 @@ void Problem::ComputeLifetimes() {
         uses.push_back(access.kernel);
         steps = Hull(steps, {access.kernel, Step{access.kernel} + 1});
       }
+      if (!hazards_.empty()) steps = Hull(steps, hazards_[member.storage]);
       group_steps = Hull(group_steps, steps);
       group_uses.insert(group_uses.end(), uses.begin(), uses.end());
       member.lifetime = LifetimeOf(steps, std::move(uses));
@@ -170,7 +175,17 @@ bool Problem::Precedes(const Lifetime& a, const Lifetime& b) const {
   return true;
 }
 
+bool Problem::MayOvertake(TensorId writer, TensorId other) const {
+  if (hazards_.empty()) return false;
+  const StepRange hazard = hazards_[other];
+  return std::ranges::any_of(accesses_[writer], [&](const Access& access) {
+    return access.kind != AccessKind::kRead && hazard.first <= access.kernel &&
+           access.kernel < hazard.end;
+  });
+}
+
 bool Problem::StoragesMayRace(TensorId a, TensorId b) const {
+  if (MayOvertake(a, b) || MayOvertake(b, a)) return true;
   if (accesses_[a].size() * accesses_[b].size() > kMaxAccessPairs) return true;
   for (const Access& of_a : accesses_[a]) {
     for (const Access& of_b : accesses_[b]) {
@@ -201,7 +216,7 @@ Document Problem::Apply(std::span<const Bytes> offsets, std::span<const Bytes> l
   std::vector<Placement> placements = containers_;
   for (GroupId id = 0; id < groups_.size(); ++id) {
     const Group& group = groups_[id];
-    sizes[group.arena] = std::max(sizes[group.arena], offsets[id] + group.size);
+    sizes[group.arena] = std::max(sizes[group.arena], offsets[id] + group.size + group.over_read);
     for (const Member& member : group.members) {
       placements.push_back({member.storage, group.arena, offsets[id] + member.offset});
       if (member.size > graph().tensors[member.storage].size) placements.back().size = member.size;
@@ -210,8 +225,10 @@ Document Problem::Apply(std::span<const Bytes> offsets, std::span<const Bytes> l
   std::ranges::sort(placements, {}, &Placement::tensor);
 
   Document planned{.graph = graph(), .schema = document_.schema, .attrs = document_.attrs};
-  planned.plan = {
-      .arenas = arenas(), .placements = std::move(placements), .syncs = document_.plan.syncs};
+  planned.plan = {.arenas = arenas(),
+                  .placements = std::move(placements),
+                  .syncs = document_.plan.syncs,
+                  .fused = document_.plan.fused};
   for (ArenaId arena = 0; arena < sizes.size(); ++arena) {
     if (sizes[arena] > kMaxNumber) {
       throw InputError("arena " + Quote(arenas()[arena].id),

@@ -38,7 +38,8 @@ class GraphFault : public std::runtime_error {
 
 // A lifetime without its holes, and what must be ordered around it.
 struct Lifetime {
-  StepRange steps;   // From the first live range to the last. Empty if the bytes are never needed.
+  // From the first live range or hazard to the last.
+  StepRange steps;   // Empty if the bytes are never needed.
   Step settled = 0;  // From here on, every kernel is ordered after all its uses. >= steps.end.
   // Every use is, or is ordered after, an entry, and is, or is ordered before, an exit. Both are
   // empty in a sequential graph.
@@ -53,6 +54,7 @@ struct Member {
   Bytes offset = 0;  // From the group's start.
   Bytes size = 0;    // Reserved: with the planner's padding, and what aligns the next in a list.
   Lifetime lifetime;
+  Bytes reach = 0;  // Unless 0: how far from its start an over-read goes.
 };
 
 using GroupId = std::uint32_t;
@@ -66,8 +68,10 @@ struct Group {
   // arena, the members and their views; only those inside it can make `phase` other than 0.
   Bytes alignment = 1;
   Bytes phase = 0;
-  Lifetime lifetime;  // Of all members together.
+  Lifetime lifetime;    // Of all members together.
+  Bytes over_read = 0;  // Bytes past `size` that its arena must hold, whatever else lies on them.
 
+  void SumUpOverReads();  // From its members'.
   // The lowest offset from `from` on that it may have.
   Bytes Align(Bytes from) const {
     return from <= phase ? phase : RoundUp(from - phase, alignment) + phase;
@@ -103,16 +107,20 @@ class Problem {
   const std::vector<Group>& groups() const { return groups_; }  // By their lowest tensor id.
   // Where a storage is, or the storage behind a view or ref. None if it is outside the plan.
   std::optional<Position> Find(TensorId tensor) const;
-  // The least size of an arena: where its containers end. They keep their places.
+  // Each keeps its place, as far as its arena and its alignment allow.
+  const std::vector<Placement>& containers() const { return containers_; }
+  // The least size of an arena: where its containers end.
   Bytes FloorOf(ArenaId arena) const { return floors_[arena]; }
 
   // Whether the listed order is the only one, so that the live ranges alone say what may share.
-  bool sequential() const { return analysis_->order().sequential(); }
+  bool sequential() const { return analysis_->sequential(); }
   // Whether `a` is over before `b` begins in every execution, so that they may share. Transitive
   // among lifetimes that are not empty; true whenever a.settled <= b.steps.first.
   bool Precedes(const Lifetime& a, const Lifetime& b) const;
   // The accesses to a storage, by kernel. None are kept in a sequential graph, which has no races.
   std::span<const Access> AccessesOf(TensorId storage) const { return accesses_[storage]; }
+  // Whether `writer` may overtake a use of `other` off the listed path: see hazards.h.
+  bool MayOvertake(TensorId writer, TensorId other) const;
   // The proven in-place options between planned storages of one arena that cause no race.
   std::vector<InPlaceOption> InPlaceOptions() const;
 
@@ -136,7 +144,8 @@ class Problem {
   std::vector<Placement> containers_;
   std::vector<Bytes> floors_;
   std::vector<KernelId> horizons_;  // Per kernel, the step from which all are ordered after it.
-  FlatLists<Access> accesses_;      // By storage; empty in a sequential graph.
+  std::vector<StepRange> hazards_;
+  FlatLists<Access> accesses_;  // By storage; empty in a sequential graph.
 };
 
 }  // namespace memreuse

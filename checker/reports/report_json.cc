@@ -99,9 +99,14 @@ void WriteFinding(const Finding& finding, JsonWriter& json) {
   if (const std::optional<Witness>& witness = finding.witness) {
     json.Key("witness").BeginObject().Field("running", witness->running);
     json.Field("running_stream", witness->running_stream).Field("starting", witness->starting);
-    json.Field("starting_stream", witness->starting_stream).EndObject();
-    json.Key("sync").BeginObject().Field("from", witness->running).Field("to", witness->starting);
+    json.Field("starting_stream", witness->starting_stream);
+    if (witness->kernels.next_trip) json.Field("next_trip", true);
     json.EndObject();
+    if (witness->repair.size() == 1) {
+      json.Key("sync").BeginObject().Field("from", witness->running).Field("to", witness->starting);
+      if (witness->kernels.next_trip) json.Field("next_trip", true);
+      json.EndObject();
+    }
   }
   json.FieldIfSet("free_offset", finding.free_offset);
   WriteProvenanceFields(finding.provenance, json);

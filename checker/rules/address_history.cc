@@ -14,7 +14,8 @@ constexpr OccupantId kNoOccupant = UINT32_MAX;
 
 }  // namespace
 
-AddressHistory::AddressHistory(const CheckContext& context) : context_(context) {
+AddressHistory::AddressHistory(const CheckContext& context, const Path& path)
+    : context_(context), path_(path) {
   KeepLastReads(AssignOccupants());
   displaced_spans_.resize(occupants_.size());
   displaced_.reserve(occupants_.size());
@@ -24,8 +25,8 @@ AddressHistory::AddressHistory(const CheckContext& context) : context_(context) 
 
 // Returns each read's occupant.
 std::vector<OccupantId> AddressHistory::AssignOccupants() {
-  const std::vector<Access>& accesses = context_.analysis.liveness().accesses;
-  const ControlFlow& flow = context_.analysis.flow();
+  const std::span<const Access> accesses = path_.accesses;
+  const Order& order = *path_.order;
   const std::vector<bool> shared = context_.SharedStorages();
   std::vector<OccupantId> occupant_of_access(accesses.size(), kNoOccupant);
   std::vector<OccupantId> latest(shared.size(), kNoOccupant);
@@ -35,10 +36,12 @@ std::vector<OccupantId> AddressHistory::AssignOccupants() {
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     const Access& access = accesses[i];
     const auto next = static_cast<OccupantId>(occupants_.size());
-    if (i == 0 || flow.BlockOf(access.kernel) != flow.BlockOf(accesses[i - 1].kernel)) {
+    if (i == 0 || order.BlockStart(access.kernel) != order.BlockStart(accesses[i - 1].kernel)) {
       block_starts_.push_back(next);
     }
-    if (!shared[access.storage]) continue;
+    // In the next trip, even a tensor with bytes of its own lands on its last value.
+    if (path_.listed() ? !shared[access.storage] : context_.graph.tensors[access.storage].unchecked)
+      continue;
     OccupantId& occupant = latest[access.storage];
     const bool writes = access.kind == AccessKind::kWrite;
     if (writes || occupant == kNoOccupant || occupant < block_starts_.back()) {
@@ -56,15 +59,14 @@ std::vector<OccupantId> AddressHistory::AssignOccupants() {
 }
 
 void AddressHistory::KeepLastReads(const std::vector<OccupantId>& occupant_of_access) {
-  const std::vector<Access>& accesses = context_.analysis.liveness().accesses;
+  const std::span<const Access> accesses = path_.accesses;
   const FlatLists<const Access*> all(occupants_.size(), [&](auto add) {
     for (std::size_t i = 0; i < accesses.size(); ++i) {
       if (occupant_of_access[i] != kNoOccupant) add(occupant_of_access[i], &accesses[i]);
     }
   });
   const auto key = [this](const Access* read) {
-    return std::tuple(read->bytes.begin, read->bytes.end,
-                      context_.analysis.order().ChainOf(read->kernel));
+    return std::tuple(read->bytes.begin, read->bytes.end, path_.order->ChainOf(read->kernel));
   };
   reads_.reserve(all.all().size());
   first_read_.reserve(occupants_.size() + 1);

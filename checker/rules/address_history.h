@@ -29,9 +29,9 @@ struct OccupiedRange {
 
 class AddressHistory {
  public:
-  explicit AddressHistory(const CheckContext& context);
+  AddressHistory(const CheckContext& context, const Path& path);
 
-  // Those with a write come in the listed order.
+  // Those with a write come in the path's order.
   const std::vector<Occupant>& occupants() const { return occupants_; }
   // What the occupant took its bytes from directly, by address.
   std::span<const OccupiedRange> Displaced(OccupantId occupant) const {
@@ -69,6 +69,7 @@ class AddressHistory {
   void Stack(OccupantId first, OccupantId end);
 
   const CheckContext& context_;
+  const Path& path_;
   std::vector<Occupant> occupants_;
   std::vector<OccupantId> block_starts_;
   std::vector<const Access*> reads_;  // By occupant, then by first byte.

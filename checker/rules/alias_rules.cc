@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "checker/analysis/byte_ranges.h"
+#include "checker/analysis/gaps.h"
 #include "checker/rules/findings.h"
 #include "checker/support/text.h"
 
@@ -130,15 +132,15 @@ void CheckAliasBounds(const CheckContext& context, TensorId id, Findings& findin
                    : std::ranges::max_element(*tensor.choice, {}, [&](const Binding& binding) {
                        return tensors[binding.of].size;
                      })->of;
-  if (offset + tensor.size <= tensors[base].size) return;
+  if (offset + tensor.Span() <= tensors[base].size) return;
   findings.Add(Rule::kAliasBounds, [&] {
     Finding finding = context.About(
         id,
         Say("the {} {} covers bytes {} of {}, which has only {}", AliasNoun(tensor),
-            context.TensorName(id), RangeText(ByteRange{offset, offset + tensor.size}),
+            context.TensorName(id), RangeText(ByteRange{offset, offset + tensor.Span()}),
             context.TensorName(base), FormatCount(tensors[base].size, "byte")),
         Say("correct its offset or size, or make {} at least {}", context.TensorName(base),
-            FormatCount(offset + tensor.size, "byte")));
+            FormatCount(offset + tensor.Span(), "byte")));
     finding.tensor_ids.push_back(base);
     return finding;
   });
@@ -173,7 +175,11 @@ void CheckReadOnlyRefs(const CheckContext& context, Findings& findings) {
       const auto views = read_only_views.find(window.root);
       if (views == read_only_views.end()) continue;
       for (const TensorId view : views->second) {
-        if (!Intersect(aliases.WindowOf(view).bytes, window.bytes).empty()) return view;
+        if (Intersect(aliases.WindowOf(view).bytes, window.bytes).empty()) continue;
+        if (!tensors[view].HasGaps() && !tensors[ref].HasGaps()) return view;
+        const std::vector<ByteRange> written =
+            Without(BytesOf(context.analysis, ref), ZeroedBytesOf(context.analysis, ref));
+        if (Without(written, BytesOf(context.analysis, view)) != written) return view;
       }
     }
     return std::nullopt;

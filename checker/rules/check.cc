@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "checker/model/arena_identity.h"
 #include "checker/rules/findings.h"
+#include "checker/rules/loop_assumptions.h"
 #include "checker/rules/summary.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
@@ -80,7 +82,10 @@ CheckedPlan::CheckedPlan(Document document, const CheckOptions& options)
       analysis_(document_),
       layout_(analysis_, document_.plan),
       usage_(MeasureUsage(analysis_, layout_, document_.plan.arenas.size())),
-      report_(RunRules({document_.graph, document_.plan, analysis_, layout_, usage_, options})) {}
+      report_(RunRules({document_.graph, document_.plan, analysis_, layout_, usage_, options})) {
+  if (report_.ErrorCount() == 0)
+    std::ranges::move(LoopAssumptions(document_), std::back_inserter(report_.assumptions));
+}
 
 Report Check(const Document& document, const CheckOptions& options) {
   const Analysis analysis(document);

@@ -54,7 +54,7 @@ class CheckedPlan {
   Report report_;
 };
 
-// The report alone. Throws as CheckedPlan does.
+// The report alone, without the assumptions that take further checks. Throws as CheckedPlan does.
 Report Check(const Document& document, const CheckOptions& options = {});
 
 }  // namespace memreuse

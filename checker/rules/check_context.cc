@@ -61,7 +61,7 @@ Finding CheckContext::About(TensorId id, Message message, Message fix) const {
   }
   if (const std::optional<Address> address = layout.AddressOf(id)) {
     finding.arena = plan.arenas[address->arena].id;
-    finding.bytes = {address->offset, address->offset + graph.tensors[id].size};
+    finding.bytes = {address->offset, address->offset + graph.tensors[id].Span()};
   }
   return finding;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checker/rules/witness.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
@@ -20,7 +21,7 @@ bool IsKernelStep(const CheckContext& context, Step step) {
 // The kernel whose write starts this live range. A declared one may have none.
 std::optional<KernelId> WriterOf(const CheckContext& context, const LiveRange& live_range) {
   for (const KernelId kernel : context.analysis.Producers(live_range.storage)) {
-    if (kernel == live_range.steps.first) return kernel;
+    if (context.analysis.fusion().FirstOf(kernel) == live_range.steps.first) return kernel;
   }
   return std::nullopt;
 }
@@ -30,7 +31,9 @@ Harm FindHarm(const CheckContext& context, const LiveRange& victim, KernelId wri
   const Analysis& analysis = context.analysis;
   const ControlFlow& flow = analysis.flow();
   const std::span<const KernelId> producers = analysis.Producers(victim.storage);
-  if (std::ranges::binary_search(producers, write)) return {write};
+  const StepRange group = analysis.fusion().GroupOf(write);
+  const auto producer = std::ranges::lower_bound(producers, group.first);
+  if (producer != producers.end() && *producer < group.end) return {*producer};
 
   std::vector<KernelId> uses(analysis.Readers(victim.via).begin(),
                              analysis.Readers(victim.via).end());
@@ -43,7 +46,7 @@ Harm FindHarm(const CheckContext& context, const LiveRange& victim, KernelId wri
   const TensorId root = analysis.aliases().WindowOf(victim.via).root;
   const bool carried = root != victim.storage && !context.graph.tensors[root].choice;
   const auto later = std::ranges::find_if(uses, [&](KernelId use) {
-    return use >= write + (in_place ? 1 : 0) && !flow.Exclusive(write, use);
+    return use >= group.first + (in_place ? 1 : 0) && !flow.Exclusive(write, use);
   });
   if (later != uses.end() && !carried) return {*later};
 
@@ -83,6 +86,11 @@ Message HarmText(const CheckContext& context, const LiveRange& victim, KernelId 
     return Say("kernel {} reads{} on the loop's next trip", context.KernelName(*harm.kernel),
                through);
   }
+  if (*harm.kernel != write &&
+      context.analysis.fusion().FirstOf(*harm.kernel) == context.analysis.fusion().FirstOf(write)) {
+    return Say("kernel {}, fused with it, uses at the same time{}",
+               context.KernelName(*harm.kernel), through);
+  }
   if (*harm.kernel != write) {
     return Say("kernel {} still has to read{}", context.KernelName(*harm.kernel), through);
   }
@@ -96,7 +104,7 @@ Message HarmText(const CheckContext& context, const LiveRange& victim, KernelId 
 StepRange LifeOf(const CheckContext& context, TensorId storage, TensorId via) {
   std::optional<StepRange> life;
   for (const LiveRange& live_range : context.analysis.LiveRangesOf(storage)) {
-    if (live_range.via != via && live_range.via != storage) continue;
+    if (live_range.zeroed || (live_range.via != via && live_range.via != storage)) continue;
     if (!life) life = live_range.steps;
     life = {std::min(life->first, live_range.steps.first),
             std::max(life->end, live_range.steps.end)};
@@ -167,6 +175,12 @@ std::optional<Message> AdviceOnTie(const CheckContext& context, TensorId writer,
       needed, context.TensorName(writer));
 }
 
+// Where the window starts that the live range is all or a piece of.
+Bytes WindowAddress(const CheckContext& context, const LiveRange& live_range) {
+  return context.ExtentOf(live_range.storage, {context.analysis.WindowStart(live_range)})
+      .bytes.begin;
+}
+
 // Why running in place does not excuse this, or could.
 Message InPlaceHint(const CheckContext& context, const LiveRange& writer, const LiveRange& victim,
                     KernelId write) {
@@ -174,14 +188,21 @@ Message InPlaceHint(const CheckContext& context, const LiveRange& writer, const 
       context.analysis.IsWorkspace(writer.storage)) {
     return "";
   }
-  const bool allowed =
-      std::ranges::count(context.graph.tensors[writer.storage].may_overwrite, victim.via) > 0;
+  const Tensor& output = context.graph.tensors[writer.storage];
+  const std::optional<Bytes> lead = LeadOver(output, victim.via);
+  const bool allowed = lead || std::ranges::count(output.may_overwrite, victim.via) > 0;
+  if (context.analysis.fusion().IsFused(write))
+    return allowed ? "; in a fused kernel, its in-place permission lapses" : "";
   const bool last_use = victim.dies && victim.steps.end == Step{write} + 1;
-  const Bytes input_offset = context.ExtentOf(victim.storage, victim.bytes).bytes.begin;
+  const Bytes input_offset = WindowAddress(context, victim);
   const bool same_address = context.ExtentOf(writer.storage, {}).bytes.begin == input_offset;
   const Message input = context.TensorName(victim.via);
   if (allowed && !last_use)
     return Say("; it may run in place only where it is the last reader of {}", input);
+  if (lead) {
+    return Say("; to run in place it must start at least {} below {}, which is at offset {}",
+               FormatCount(*lead, "byte"), input, input_offset);
+  }
   if (allowed)
     return Say("; to run in place it must start exactly where {} does, at offset {}", input,
                input_offset);
@@ -195,11 +216,11 @@ void AddDerivedHarm(const CheckContext& context, const LiveRange& writer, const 
   LiveRange last_read = victim;
   last_read.dies = true;
   last_read.steps.end = Step{write} + 1;
-  const bool same_address = context.ExtentOf(writer.storage, {}).bytes.begin ==
-                            context.ExtentOf(victim.storage, victim.bytes).bytes.begin;
-  const Harm harm = FindHarm(context, victim, write,
-                             PermissionToOverwrite(context.analysis, writer, last_read,
-                                                   same_address) != Permission::kNone);
+  const auto below = static_cast<std::int64_t>(WindowAddress(context, victim) -
+                                               context.ExtentOf(writer.storage, {}).bytes.begin);
+  const Harm harm = FindHarm(
+      context, victim, write,
+      PermissionToOverwrite(context.analysis, writer, last_read, below) != Permission::kNone);
   finding.message = Say("kernel {} writes {}{} over {}, which {} ({})", context.KernelName(write),
                         context.analysis.IsWorkspace(writer.storage) ? "its workspace " : "",
                         context.TensorName(writer.storage), context.TensorName(victim.storage),
@@ -207,7 +228,9 @@ void AddDerivedHarm(const CheckContext& context, const LiveRange& writer, const 
   finding.kernel_ids = {write};
   if (harm.kernel) finding.kernel_ids.push_back(*harm.kernel);
   const bool forwards = harm.kernel && !harm.next_trip;
-  finding.steps = {write, forwards ? Step{*harm.kernel} + 1 : victim.steps.end};
+  finding.steps = {writer.steps.first, forwards
+                                           ? context.analysis.fusion().GroupOf(*harm.kernel).end
+                                           : victim.steps.end};
   if (context.analysis.flow().CommonLoop(write, write)) {
     finding.trip = harm.next_trip ? 2 : 1;
     finding.message += harm.next_trip ? "; it bites on trip 2" : "; it bites on trip 1";
@@ -281,49 +304,26 @@ Finding ExplainUnprovenSharing(const CheckContext& context, const LiveRange& wri
   return finding;
 }
 
-Finding ExplainRace(const CheckContext& context, const Access& write, const Access& other,
-                    FreeOffsets& free_offsets) {
+Finding ExplainRace(const CheckContext& context, const Path& path, const Access& write,
+                    const Access& other, FreeOffsets& free_offsets) {
   Message where;
   Finding finding = ClashBetween(context, {write.storage, write.via, write.bytes},
                                  {other.storage, other.via, other.bytes}, where);
-  finding.kernel_ids = {write.kernel, other.kernel};
-  finding.steps = {std::min(write.kernel, other.kernel),
-                   Step{std::max(write.kernel, other.kernel)} + 1};
-  finding.witness = WitnessOf(context, write.kernel, other.kernel);
+  const Witness& witness = AddWitness(context, path, write.kernel, other.kernel, finding);
+  const bool itself = write.storage == other.storage;
   finding.message =
       Say("kernel {} writes {} over {}, which kernel {} {}{} ({}), and nothing orders them: {}",
-          context.KernelName(write.kernel), context.TensorName(write.storage),
-          context.TensorName(other.storage), context.KernelName(other.kernel),
+          context.KernelName(finding.kernel_ids[0]), context.TensorName(write.storage),
+          itself ? "its value of the trip before" : context.TensorName(other.storage),
+          context.KernelName(finding.kernel_ids[1]),
           other.kind == AccessKind::kRead ? "reads" : "writes",
-          ThroughText(context, other.storage, other.via), where,
-          WitnessText(context, *finding.witness));
+          ThroughText(context, other.storage, other.via), where, WitnessText(context, witness));
+  finding.fix = SyncAdvice(context, witness);
+  if (itself) return finding;
   const FreeOffsets::Move move = free_offsets.For(write.storage);
   finding.free_offset = move.offset;
-  finding.fix = SyncAdvice(*finding.witness);
   if (move.possible) finding.fix += ", or " + move.advice;
   return finding;
-}
-
-Witness WitnessOf(const CheckContext& context, KernelId a, KernelId b) {
-  const Kernel& running = context.graph.kernels[std::min(a, b)];
-  const Kernel& starting = context.graph.kernels[std::max(a, b)];
-  return {
-      {std::min(a, b), std::max(a, b)}, running.id, running.stream, starting.id, starting.stream};
-}
-
-Message WitnessText(const CheckContext& context, const Witness& witness) {
-  if (!context.graph.ordered_by.streams) {
-    return Say("under a parallel executor, {} may still be running when {} starts",
-               Message::Name(witness.running), Message::Name(witness.starting));
-  }
-  return Say("{} (stream {}) may still be running when {} (stream {}) starts",
-             Message::Name(witness.running), witness.running_stream,
-             Message::Name(witness.starting), witness.starting_stream);
-}
-
-Message SyncAdvice(const Witness& witness) {
-  return Say("add a sync from {} to {}", Message::Name(witness.running),
-             Message::Name(witness.starting));
 }
 
 }  // namespace memreuse

@@ -15,15 +15,8 @@ Finding ExplainOverlap(const CheckContext& context, const LiveRange& writer,
 Finding ExplainUnprovenSharing(const CheckContext& context, const LiveRange& writer,
                                const LiveRange& victim, Permission permission);
 
-// Nothing orders `write` with `other`.
-Finding ExplainRace(const CheckContext& context, const Access& write, const Access& other,
-                    FreeOffsets& free_offsets);
-
-// `a` and `b` may be given in either order.
-Witness WitnessOf(const CheckContext& context, KernelId a, KernelId b);
-// `"k2" (stream 1) may still be running when "k4" (stream 0) starts`
-Message WitnessText(const CheckContext& context, const Witness& witness);
-// `add a sync from "k2" to "k4"`
-Message SyncAdvice(const Witness& witness);
+// Nothing on `path` orders `write` with `other`.
+Finding ExplainRace(const CheckContext& context, const Path& path, const Access& write,
+                    const Access& other, FreeOffsets& free_offsets);
 
 }  // namespace memreuse

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "checker/analysis/syncs.h"
-#include "checker/rules/clash_findings.h"
 #include "checker/rules/findings.h"
+#include "checker/rules/witness.h"
 
 namespace memreuse {
 namespace {
@@ -19,10 +19,11 @@ Finding ExplainReuse(const CheckContext& context, const EventReuse& reuse) {
                      context.KernelName(wait.signaller)),
       .kernel_ids = {reuse.next, wait.waiter, wait.signaller},
       .fix = Say("give the signal from {} another event id", context.KernelName(reuse.next)),
-      .steps = StepRange{wait.signaller, Step{std::max(wait.waiter, reuse.next)} + 1}};
+      .steps = StepRange{std::min({wait.signaller, wait.waiter, reuse.next}),
+                         Step{std::max({wait.signaller, wait.waiter, reuse.next})} + 1}};
   if (reuse.certain) return finding;
-  finding.witness = WitnessOf(context, wait.waiter, reuse.next);
-  finding.fix += ", or " + SyncAdvice(*finding.witness);
+  finding.witness = WitnessOf(context, reuse.unordered);
+  finding.fix += ", or " + SyncAdvice(context, *finding.witness);
   return finding;
 }
 

@@ -19,6 +19,18 @@ Provenance ProvenanceOfParties(const Analysis& analysis, const Finding& finding)
   return best;
 }
 
+void NoteFusedKernels(const Analysis& analysis, Finding& finding) {
+  const std::vector<Kernel>& kernels = analysis.graph().kernels;
+  for (const KernelId id : finding.kernel_ids) {
+    const StepRange group = analysis.fusion().GroupOf(id);
+    if (group.end - group.first == 1) continue;
+    const Message note =
+        Say("kernels {} to {} are fused, and run as one", Message::Name(kernels[group.first].id),
+            Message::Name(kernels[group.end - 1].id));
+    if (std::ranges::count(finding.notes, note) == 0) finding.notes.push_back(note);
+  }
+}
+
 }  // namespace
 
 bool Findings::HasErrors() const {
@@ -49,6 +61,7 @@ void Findings::MoveInto(const Analysis& analysis, Report& report) {
   for (Finding& finding : report.findings) {
     for (const TensorId id : finding.tensor_ids) finding.tensors.push_back(graph.tensors[id].id);
     for (const KernelId id : finding.kernel_ids) finding.kernels.push_back(graph.kernels[id].id);
+    NoteFusedKernels(analysis, finding);
     finding.provenance = ProvenanceOfParties(analysis, finding);
   }
   report.assumptions = std::move(assumptions_);

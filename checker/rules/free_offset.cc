@@ -35,7 +35,7 @@ FreeOffsets::Move FreeOffsets::For(TensorId storage) {
                           name)};
   }
   const Message move = Say("move {} to offset {}", name, *offset);
-  const Bytes end = *offset + context_.layout.ReservedSize(storage);
+  const Bytes end = *offset + mobilities_[storage].reach;
   if (end <= context_.layout.ArenaSize(address->arena))
     return {offset, true, move + ", which is free"};
   if (context_.plan.arenas[address->arena].size) {
@@ -48,7 +48,9 @@ std::optional<Bytes> FreeOffsets::Lowest(TensorId storage, Address address) {
   std::vector<ByteRange> taken;
   if (!Exhausted()) AddLiveTogether(storage, address.arena, taken);
   if (!context_.analysis.order().sequential()) AddUnordered(storage, address.arena, taken);
-  if (Exhausted()) taken = {{0, context_.layout.HighestEnd(address.arena)}};
+  // Without barriers, only bytes that nothing else has are sure to be free.
+  if (Exhausted() || context_.analysis.paths().size() > 1)
+    taken = {{0, context_.layout.HighestEnd(address.arena)}};
 
   const Arena& arena = context_.plan.arenas[address.arena];
   const Tensor& tensor = context_.graph.tensors[storage];
@@ -63,7 +65,7 @@ std::optional<Bytes> FreeOffsets::Lowest(TensorId storage, Address address) {
   }
   const Bytes limit = std::min(arena.capacity.value_or(kMaxNumber),
                                context_.BudgetOf(address.arena).value_or(kMaxNumber));
-  if (offset + context_.layout.ReservedSize(storage) > limit) return std::nullopt;
+  if (offset + mobilities_[storage].reach > limit) return std::nullopt;
   return offset;
 }
 
@@ -74,6 +76,10 @@ void FreeOffsets::FindMobilities() {
     return mobilities_[context_.analysis.aliases().WindowOf(id).root];
   };
   for (TensorId id = 0; id < graph.tensors.size(); ++id) {
+    if (const Bytes reach = context_.layout.Reach(id); reach > 0) {
+      of(id).reach =
+          std::max(of(id).reach, context_.analysis.aliases().WindowOf(id).bytes.begin + reach);
+    }
     if (graph.tensors[id].alignment == 1) continue;
     of(id).alignment = CommonMultiple(of(id).alignment, graph.tensors[id].alignment);
   }

@@ -27,6 +27,7 @@ class FreeOffsets {
  private:
   struct Mobility {
     Bytes alignment = 1;  // That of the storage and all its aliases.
+    Bytes reach = 0;      // With the over-reads of its aliases.
     bool tied = false;
   };
 

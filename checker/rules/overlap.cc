@@ -6,6 +6,7 @@
 #include "checker/analysis/max_tree.h"
 #include "checker/rules/clash_findings.h"
 #include "checker/rules/sharing.h"
+#include "checker/rules/zeroed.h"
 #include "checker/support/radix_sort.h"
 #include "checker/support/text.h"
 
@@ -50,10 +51,12 @@ class OverlapSweep {
       }
       for (; end->half_step <= start->half_step; ++end) in_force_.Set(end->claim, 0);
       Open(start->claim);
-      if (result_.pairs.size() >= std::max(kMaxClashPairs, context_.options.max_findings) ||
+      if (result_.pairs.size() + dirtied_.size() >=
+              std::max(kMaxClashPairs, context_.options.max_findings) ||
           clashes_ >= kMaxClashWork) {
         result_.complete = false;
         findings_.MarkAtLeast(Rule::kOverlap);
+        findings_.MarkAtLeast(Rule::kZeroDirtied);
         break;
       }
     }
@@ -124,22 +127,35 @@ class OverlapSweep {
   }
 
   Permission PermissionOf(const Claim& writer, const Claim& victim) const {
-    const LiveRange& live_range = live_ranges_[writer.live_range];
-    return PermissionToOverwrite(context_.analysis, live_range, live_ranges_[victim.live_range],
-                                 writer.bytes.begin - live_range.bytes.begin == victim.bytes.begin);
+    const LiveRange& written = live_ranges_[writer.live_range];
+    const LiveRange& held = live_ranges_[victim.live_range];
+    const Bytes window =
+        victim.bytes.begin - held.bytes.begin + context_.analysis.WindowStart(held);
+    return PermissionToOverwrite(
+        context_.analysis, written, held,
+        static_cast<std::int64_t>(window - (writer.bytes.begin - written.bytes.begin)));
   }
 
   void Judge(const Claim& opening, const Claim& held) {
     const LiveRange* writer = &live_ranges_[opening.live_range];
     const LiveRange* victim = &live_ranges_[held.live_range];
     if (writer->storage == victim->storage || !Clobbers(*writer, *victim)) return;
+    if (victim->zeroed) {
+      ++clashes_;
+      if (!dirtied_.Insert(writer->storage, victim->storage)) return;
+      return findings_.Add(Rule::kZeroDirtied, [&] {
+        return ExplainDirtiedZeros(context_, *writer, *victim, free_offsets_);
+      });
+    }
     Permission permission = PermissionOf(opening, held);
     if (permission == Permission::kNone && victim->steps.first == writer->steps.first) {
       permission = PermissionOf(held, opening);
       if (permission != Permission::kNone) std::swap(writer, victim);
     }
     if (permission == Permission::kProven) {
-      ++result_.in_place_pairs;
+      const bool pieces = writer->piece || victim->piece;
+      if (!pieces || in_place_pieces_.Insert(writer->storage, victim->storage))
+        ++result_.in_place_pairs;
     } else if (permission != Permission::kNone) {
       if (!unproven_.Insert(writer->storage, victim->storage)) return;
       findings_.Add(Rule::kUnverified,
@@ -161,6 +177,8 @@ class OverlapSweep {
   bool any_declared_ = false;
   std::uint64_t clashes_ = 0;
   PairSet unproven_;
+  PairSet dirtied_;
+  PairSet in_place_pieces_;
   Overlaps result_;
 };
 
@@ -183,8 +201,8 @@ RuleDefinition OverlapRule() {
               "With the kernels run one by one in the listed order, through any arm and any number "
               "of trips, a kernel writes an output or a workspace onto bytes that a later kernel, "
               "the same kernel or the caller still needs. An output may cover an input of its own "
-              "kernel only if it lists it in \"may_overwrite\", starts at exactly its address, and "
-              "is its last reader.",
+              "kernel only if it lists it in \"may_overwrite\", is its last reader, and starts at "
+              "exactly its address or, with a \"lead\", at least that far below it.",
           .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}, {"id": "b", "size": 64}],
   "kernels": [{"id": "conv", "outputs": ["a"]},

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "checker/analysis/congruence.h"
 #include "checker/rules/findings.h"
 #include "checker/rules/pair_set.h"
 #include "checker/support/text.h"
@@ -20,7 +21,9 @@ void CheckAssigned(const CheckContext& context, Findings& findings) {
   }
   for (TensorId id = 0; id < graph.tensors.size(); ++id) {
     const Tensor& tensor = graph.tensors[id];
-    if (context.layout.AnchorOf(id) != id || !context.LacksPlace(id) || tensor.size == 0) continue;
+    if (context.layout.AnchorOf(id) != id || !context.LacksPlace(id) || tensor.size == 0 ||
+        !context.analysis.IsStored(id))
+      continue;
     const auto output = output_in.find(id);
     findings.Add(output == output_in.end() ? Rule::kUnassigned : Rule::kOutputUnassigned, [&] {
       const std::span<const KernelId> producers = context.analysis.Producers(id);
@@ -77,6 +80,36 @@ void CheckAlignment(const CheckContext& context, TensorId id, Address address, F
   });
 }
 
+// Where the tensor starts, in an arena or in storage that the caller provides.
+Extent StartOf(const CheckContext& context, TensorId id) {
+  const Window& window = context.analysis.aliases().WindowOf(id);
+  return context.ExtentOf(window.root, {window.bytes.begin, window.bytes.begin});
+}
+
+// The caller chooses where a storage outside the plan lies, but one address must suit all in it.
+void CheckAlignmentsOutside(const CheckContext& context, Findings& findings) {
+  std::unordered_map<std::uint32_t, std::pair<Congruence, TensorId>> spaces;
+  for (const TensorId id : context.analysis.aliases().bases_first()) {
+    const Tensor& tensor = context.graph.tensors[id];
+    if (tensor.alignment == 1 || tensor.size == 0 || context.layout.AddressOf(id) ||
+        context.LacksPlace(id))
+      continue;
+    const Extent start = StartOf(context, id);
+    auto& space = spaces.try_emplace(start.space, Congruence(), id).first->second;
+    if (space.first.Require(start.bytes.begin, tensor.alignment)) continue;
+    findings.Add(Rule::kMisaligned, [&] {
+      Finding finding = context.About(
+          id,
+          Say("{} needs an alignment of {}, which it cannot have together with {} and what else is "
+              "in their storage, wherever the caller puts that",
+              context.TensorName(id), tensor.alignment, context.TensorName(space.second)),
+          "correct its offset or the alignments");
+      finding.tensor_ids.push_back(space.second);
+      return finding;
+    });
+  }
+}
+
 void CheckArena(const CheckContext& context, TensorId id, Address address, Findings& findings) {
   const Rare<std::string>& wanted = context.graph.tensors[id].arena;
   if (!wanted || *wanted == context.plan.arenas[address.arena].id) return;
@@ -91,11 +124,33 @@ void CheckArena(const CheckContext& context, TensorId id, Address address, Findi
   });
 }
 
+// The caller can put two storages back to back, but cannot move windows on one.
+void CheckNeighboursOutside(const CheckContext& context, TensorId before, TensorId after,
+                            PairSet& reported, Findings& findings) {
+  const Extent first = StartOf(context, before);
+  const Extent second = StartOf(context, after);
+  const Bytes expected = first.bytes.begin + context.layout.ReservedSize(before);
+  if (first.space != second.space || second.bytes.begin == expected ||
+      !reported.Insert(before, after))
+    return;
+  findings.Add(Rule::kNotContiguous, [&] {
+    Finding finding = context.About(
+        after,
+        Say("{} must follow {} directly, at byte {} of the storage that they share, but is at byte "
+            "{}",
+            context.TensorName(after), context.TensorName(before), expected, second.bytes.begin),
+        R"(correct the views' offsets, or the "contiguous" list)");
+    finding.tensor_ids.push_back(before);
+    return finding;
+  });
+}
+
 void CheckNeighbours(const CheckContext& context, TensorId before, TensorId after,
                      PairSet& reported, Findings& findings) {
   const std::optional<Address> first = context.layout.AddressOf(before);
   const std::optional<Address> second = context.layout.AddressOf(after);
-  if ((!first && !second) || context.LacksPlace(before) || context.LacksPlace(after)) return;
+  if (context.LacksPlace(before) || context.LacksPlace(after)) return;
+  if (!first && !second) return CheckNeighboursOutside(context, before, after, reported, findings);
   std::optional<Address> expected = first;
   if (first) {
     expected->offset = RoundUp(first->offset + context.layout.ReservedSize(before),
@@ -140,6 +195,7 @@ void CheckPlacements(const CheckContext& context, Findings& findings) {
     CheckAlignment(context, id, *address, findings);
     CheckArena(context, id, *address, findings);
   }
+  CheckAlignmentsOutside(context, findings);
   CheckContiguity(context, findings);
 }
 
@@ -184,12 +240,13 @@ RuleDefinition TooSmallRule() {
 }
 
 RuleDefinition MisalignedRule() {
-  return {.rule = Rule::kMisaligned,
-          .summary = "an address is not a multiple of its alignment",
-          .explanation =
-              "A placed tensor has to meet its own alignment and its arena's. A view or ref has to "
-              "meet only its own.",
-          .example = R"({"graph": {
+  return {
+      .rule = Rule::kMisaligned,
+      .summary = "an address is not a multiple of its alignment",
+      .explanation =
+          "A placed tensor has to meet its own alignment and its arena's. A view or ref has to "
+          "meet only its own. In a storage outside the plan, some address must suit all of them.",
+      .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64, "alignment": 32}],
   "kernels": [{"id": "make", "outputs": ["a"]}]},
  "plan": {"placements": [{"tensor": "a", "offset": 16}]}})"};

@@ -1,4 +1,5 @@
-// A race is a write that nothing orders with an access to another storage on the same bytes.
+// A race is a write that nothing orders with an access to another storage on the same bytes, or to
+// its own in the trip before.
 //
 // A write need only be held against the occupants that it displaces: if each of those came after
 // all before it, order is transitive. That settles the verdict. Only where it fails is the history
@@ -17,14 +18,16 @@ namespace {
 
 class RaceSearch {
  public:
-  RaceSearch(const CheckContext& context, const Overlaps& overlaps, FreeOffsets& free_offsets,
-             Findings& findings)
+  RaceSearch(const CheckContext& context, const Path& path, const Overlaps& overlaps,
+             PairSet& pairs, FreeOffsets& free_offsets, Findings& findings)
       : context_(context),
-        order_(context.analysis.order()),
+        path_(path),
+        order_(*path.order),
         overlaps_(overlaps),
+        pairs_(pairs),
         free_offsets_(free_offsets),
         findings_(findings),
-        history_(context),
+        history_(context, path),
         suspect_(history_.occupants().size()) {}
 
   void Run() {
@@ -143,27 +146,36 @@ class RaceSearch {
     return finished;
   }
 
-  // Whether this pair has a finding already, or belongs to `overlap`.
+  // Whether this pair has a finding already, or belongs to `overlap` or to another path.
   bool IsSettled(const Access& write, const Access& use) const {
-    if (write.storage == use.storage || pairs_.Contains(write.storage, use.storage) ||
+    if (!path_.Judges({std::min(write.kernel, use.kernel), std::max(write.kernel, use.kernel)}))
+      return true;
+    if (write.storage == use.storage &&
+        (write.kind != AccessKind::kWrite || !path_.CrossesTrips({use.kernel, write.kernel})))
+      return true;
+    if (pairs_.Contains(write.storage, use.storage) ||
         overlaps_.pairs.Contains(write.storage, use.storage)) {
       return true;
     }
-    return !overlaps_.complete && std::ranges::any_of(context_.analysis.LiveRangesOf(use.storage),
-                                                      [&](const LiveRange& live_range) {
-                                                        return IsLiveAt(live_range, write.kernel);
-                                                      });
+    return !overlaps_.complete &&
+           std::ranges::any_of(context_.analysis.LiveRangesOf(use.storage),
+                               [&](const LiveRange& live_range) {
+                                 return IsLiveAt(live_range, path_.KernelAt(write.kernel));
+                               });
   }
 
   void Report(const Access& write, const Access& use) {
     if (IsSettled(write, use)) return;
     pairs_.Insert(write.storage, use.storage);
-    findings_.Add(Rule::kRace, [&] { return ExplainRace(context_, write, use, free_offsets_); });
+    findings_.Add(Rule::kRace,
+                  [&] { return ExplainRace(context_, path_, write, use, free_offsets_); });
   }
 
   const CheckContext& context_;
+  const Path& path_;
   const Order& order_;
   const Overlaps& overlaps_;
+  PairSet& pairs_;
   FreeOffsets& free_offsets_;
   Findings& findings_;
   const AddressHistory history_;
@@ -171,7 +183,6 @@ class RaceSearch {
   std::vector<OccupantUse> known_races_;
   // For an occupant, all below it that may not be done with when it is written.
   std::unordered_map<OccupantId, std::vector<OccupiedRange>> unfinished_;
-  PairSet pairs_;
   std::uint64_t work_ = 0;
 };
 
@@ -179,8 +190,11 @@ class RaceSearch {
 
 void CheckRaces(const CheckContext& context, const Overlaps& overlaps, FreeOffsets& free_offsets,
                 Findings& findings) {
-  if (context.analysis.order().sequential()) return;
-  RaceSearch(context, overlaps, free_offsets, findings).Run();
+  PairSet pairs;
+  for (const Path& path : context.analysis.paths()) {
+    if (!path.order->sequential())
+      RaceSearch(context, path, overlaps, pairs, free_offsets, findings).Run();
+  }
 }
 
 RuleDefinition RaceRule() {
@@ -190,7 +204,8 @@ RuleDefinition RaceRule() {
               "The plan is safe in the listed order, but the streams, syncs and data edges allow "
               "another order in which a write lands on bytes that are still in use. Such a plan "
               "fails only now and then. The finding names the two kernels, the sync that would "
-              "order them, and a free offset.",
+              "order them, and a free offset. In a loop without a barrier, a write may also "
+              "overtake a use of the same tensor in the trip before.",
           .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}, {"id": "b", "size": 64}],
   "kernels": [{"id": "load", "outputs": ["a"]},

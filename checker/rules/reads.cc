@@ -4,6 +4,16 @@
 namespace memreuse {
 namespace {
 
+// Whether an optional loop holds `producer`, and is over by `step`.
+bool IsInOptionalLoop(const CheckContext& context, KernelId producer, Step step) {
+  const ControlFlow& flow = context.analysis.flow();
+  for (BodyId id = flow.BodyOf(producer); id != ControlFlow::kTop && flow.body(id).end <= step;
+       id = flow.body(id).parent) {
+    if (context.graph.regions[flow.body(id).region].optional) return true;
+  }
+  return false;
+}
+
 Finding ExplainUndefinedRead(const CheckContext& context, const UndefinedRead& read) {
   const Message name = context.TensorName(read.tensor);
   const TensorId made = context.analysis.MadeWith(read.tensor);
@@ -25,6 +35,9 @@ Finding ExplainUndefinedRead(const CheckContext& context, const UndefinedRead& r
         producers.front() == read.step
             ? R"(give the output a tensor of its own, with "may_overwrite" or "ref" to share the input's bytes)"
             : "list the producer first";
+  } else if (!read.always && IsInOptionalLoop(context, producers.back(), read.step)) {
+    why = Say("the loop that produces {} may run no trip", what);
+    fix = "make a first value before the loop, and carry this one to it";
   } else if (read.always) {
     why = Say("only another arm produces {}", what);
     fix = "produce it in this arm too, or before the branch";

@@ -7,6 +7,7 @@
 namespace memreuse {
 
 RuleDefinition OverlapRule();
+RuleDefinition ZeroDirtiedRule();
 RuleDefinition RaceRule();
 RuleDefinition UnsynchronizedRule();
 RuleDefinition EventReusedRule();
@@ -31,12 +32,12 @@ RuleDefinition MissedInPlaceRule();
 
 std::span<const RuleDefinition> Rules() {
   static const std::array rules = {
-      OverlapRule(),          RaceRule(),          UnsynchronizedRule(),    EventReusedRule(),
-      UndefinedReadRule(),    AliasAddressRule(),  AliasBoundsRule(),       RefReadOnlyRule(),
-      OutputUnassignedRule(), UnassignedRule(),    WorkspaceTooSmallRule(), TooSmallRule(),
-      OutOfBoundsRule(),      OverCapacityRule(),  MisalignedRule(),        WrongArenaRule(),
-      NotContiguousRule(),    OverBudgetRule(),    UnverifiedRule(),        UnusedTensorRule(),
-      IdleAtPeakRule(),       MissedInPlaceRule(),
+      OverlapRule(),      ZeroDirtiedRule(),      RaceRule(),          UnsynchronizedRule(),
+      EventReusedRule(),  UndefinedReadRule(),    AliasAddressRule(),  AliasBoundsRule(),
+      RefReadOnlyRule(),  OutputUnassignedRule(), UnassignedRule(),    WorkspaceTooSmallRule(),
+      TooSmallRule(),     OutOfBoundsRule(),      OverCapacityRule(),  MisalignedRule(),
+      WrongArenaRule(),   NotContiguousRule(),    OverBudgetRule(),    UnverifiedRule(),
+      UnusedTensorRule(), IdleAtPeakRule(),       MissedInPlaceRule(),
   };
   return rules;
 }

@@ -63,16 +63,22 @@ void CheckSlots(const CheckContext& context, Findings& findings) {
 void CheckBounds(const CheckContext& context, Findings& findings) {
   for (TensorId id = 0; id < context.graph.tensors.size(); ++id) {
     const std::optional<Address> address = context.layout.AddressOf(id);
-    const Bytes reserved = context.layout.ReservedSize(id);
-    if (!address || reserved == 0 ||
-        address->offset + reserved <= context.layout.ArenaSize(address->arena))
-      continue;
-    if (!context.graph.tensors[id].IsStorage() || context.graph.tensors[id].uncounted) continue;
+    const Bytes reach = context.layout.Reach(id);
+    if (!address || reach == 0) continue;
+    const Bytes size = context.layout.ArenaSize(address->arena);
+    if (address->offset + reach <= size) continue;
     findings.Add(Rule::kOutOfBounds, [&] {
-      const Message name = context.TensorName(id);
-      Finding finding = PastTheEnd(
-          context, reserved > context.graph.tensors[id].size ? "the reservation for " + name : name,
-          address->arena, {address->offset, address->offset + reserved});
+      const Tensor& tensor = context.graph.tensors[id];
+      const Bytes reserved = context.layout.ReservedSize(id);
+      Message what = context.TensorName(id);
+      if (tensor.over_read > 0 && (reach > reserved || !tensor.IsStorage())) {
+        what += Say(", with the {} that its readers may load past its end,",
+                    FormatCount(tensor.over_read, "byte"));
+      } else if (reserved > tensor.size) {
+        what = "the reservation for " + what;
+      }
+      Finding finding =
+          PastTheEnd(context, what, address->arena, {address->offset, address->offset + reach});
       Finding about = context.About(id, "", "");
       finding.tensor_ids = std::move(about.tensor_ids);
       finding.kernel_ids = std::move(about.kernel_ids);
@@ -183,7 +189,8 @@ RuleDefinition OutOfBoundsRule() {
   return {.rule = Rule::kOutOfBounds,
           .summary = "something ends past its arena's size",
           .explanation =
-              "A tensor, a reservation or a workspace slot ends beyond the \"size\" that the plan "
+              "A tensor with its \"over_read\", a reservation or a workspace slot ends beyond the "
+              "\"size\" that the plan "
               "allocates for its arena.",
           .example = R"({"graph": {
   "tensors": [{"id": "a", "size": 64}],

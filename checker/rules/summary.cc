@@ -35,7 +35,7 @@ void AddIfAtPeak(const CheckContext& context, TensorId id, Address address,
   const std::optional<Step> peak = context.usage[address.arena].peak_step;
   std::vector<ByteRange> windows;
   for (const LiveRange& live_range : context.analysis.LiveRangesOf(id)) {
-    if (!peak || !live_range.counted || *peak < live_range.steps.first ||
+    if (!peak || !(live_range.counted || live_range.zeroed) || *peak < live_range.steps.first ||
         *peak >= live_range.steps.end)
       continue;
     windows.push_back(context.ExtentOf(id, live_range.bytes).bytes);

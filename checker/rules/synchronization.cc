@@ -1,36 +1,35 @@
 // Data edges that the order does not back, and ref updates that are unordered with other uses.
 #include <algorithm>
+#include <map>
 
 #include "checker/analysis/interference.h"
-#include "checker/analysis/syncs.h"
 #include "checker/rules/address_map.h"
-#include "checker/rules/clash_findings.h"
 #include "checker/rules/findings.h"
 #include "checker/rules/pair_set.h"
+#include "checker/rules/witness.h"
 #include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {
 
+Finding ExplainUnbackedEdge(const CheckContext& context, const Path& path, const DataEdge& data) {
+  Finding finding = context.About(data.tensor, "", "");
+  const Witness& witness = AddWitness(context, path, data.edge.from, data.edge.to, finding);
+  finding.message = Say("kernel {} needs {} from kernel {}, but no sync orders them: {}",
+                        Message::Name(witness.starting), context.TensorName(data.tensor),
+                        Message::Name(witness.running), WitnessText(context, witness));
+  finding.fix = SyncAdvice(context, witness);
+  return finding;
+}
+
 void CheckDataEdges(const CheckContext& context, Findings& findings) {
-  const Graph& graph = context.graph;
-  std::vector<bool> reported(graph.tensors.size());
-  for (const DataEdge& data : UnsynchronizedDataEdges(context.analysis, context.plan)) {
-    if (reported[data.tensor]) continue;
-    reported[data.tensor] = true;
-    findings.Add(Rule::kUnsynchronized, [&] {
-      const Witness witness = WitnessOf(context, data.edge.from, data.edge.to);
-      Finding finding =
-          context.About(data.tensor,
-                        Say("kernel {} needs {} from kernel {}, but no sync orders them: {}",
-                            context.KernelName(data.edge.to), context.TensorName(data.tensor),
-                            context.KernelName(data.edge.from), WitnessText(context, witness)),
-                        SyncAdvice(witness));
-      finding.kernel_ids = {witness.kernels.from, witness.kernels.to};
-      finding.steps = {data.edge.from, Step{data.edge.to} + 1};
-      finding.witness = witness;
-      return finding;
-    });
+  std::vector<bool> reported(context.graph.tensors.size());
+  for (const Path& path : context.analysis.paths()) {
+    for (const DataEdge& data : path.unbacked_edges) {
+      if (reported[data.tensor]) continue;
+      reported[data.tensor] = true;
+      findings.Add(Rule::kUnsynchronized, [&] { return ExplainUnbackedEdge(context, path, data); });
+    }
   }
 }
 
@@ -41,7 +40,7 @@ struct UpdatePair {
   bool exhaustive = true;  // Every pair of its group is listed.
 };
 
-// `group` is the reads and updates of one storage in one block, in the listed order. A large group
+// `group` is the reads and updates of one value in one block, in the path's order. A large group
 // is paired only with the nearest update on each side, which is enough for the verdict.
 void PairUpdates(std::span<const Access* const> group, std::vector<UpdatePair>& pairs) {
   constexpr std::size_t kLargestExhaustive = 32;
@@ -73,58 +72,72 @@ void PairUpdates(std::span<const Access* const> group, std::vector<UpdatePair>& 
   }
 }
 
-std::vector<UpdatePair> FindUpdatePairs(const Analysis& analysis) {
+std::vector<UpdatePair> FindUpdatePairs(const Analysis& analysis, const Path& path) {
+  std::map<std::pair<BodyId, TensorId>, TensorId> carried_from;
+  const std::vector<Region>& regions = analysis.graph().regions;
+  for (RegionId id = 0; id < regions.size() && !path.listed(); ++id) {
+    for (const Carry& carry : regions[id].carries)
+      carried_from[{analysis.flow().LoopBody(id), carry.to}] = carry.from;
+  }
+  // In the next trip, a carry's `to` is the value that this trip knew as `from`.
+  const auto origin = [&](const Access* use) {
+    if (path.listed() || !path.stops[use->kernel].next_trip) return use->storage;
+    const auto carry = carried_from.find({path.stops[use->kernel].loop, use->storage});
+    return carry == carried_from.end() ? use->storage : carry->second;
+  };
   std::vector<bool> updated(analysis.graph().tensors.size());
-  for (const Access& access : analysis.liveness().accesses) {
-    if (access.kind == AccessKind::kUpdate) updated[access.storage] = true;
+  for (const Access& access : path.accesses) {
+    if (access.kind == AccessKind::kUpdate) updated[origin(&access)] = true;
   }
   std::vector<const Access*> uses;
-  for (const Access& access : analysis.liveness().accesses) {
-    if (updated[access.storage] && access.kind != AccessKind::kWrite) uses.push_back(&access);
+  for (const Access& access : path.accesses) {
+    if (updated[origin(&access)]) uses.push_back(&access);
   }
-  RadixSort(uses, [](const Access* use) { return use->storage; });
+  RadixSort(uses, origin);
   std::vector<UpdatePair> pairs;
-  for (auto first = uses.begin(); first != uses.end();) {
+  const auto writes = [](const Access* use) { return use->kind == AccessKind::kWrite; };
+  for (auto first = uses.begin();
+       (first = std::find_if_not(first, uses.end(), writes)) != uses.end();) {
     const auto end = std::find_if(first, uses.end(), [&](const Access* use) {
-      return use->storage != (*first)->storage ||
-             analysis.flow().BlockOf(use->kernel) != analysis.flow().BlockOf((*first)->kernel);
+      return origin(use) != origin(*first) || writes(use) ||
+             path.order->BlockStart(use->kernel) != path.order->BlockStart((*first)->kernel);
     });
     PairUpdates({first, end}, pairs);
     first = end;
   }
+  std::erase_if(pairs, [&](const UpdatePair& pair) { return !path.Judges(pair.required); });
   return pairs;
 }
 
-Finding ExplainUnorderedUpdate(const CheckContext& context, const Access& update,
+Finding ExplainUnorderedUpdate(const CheckContext& context, const Path& path, const Access& update,
                                const Access& other) {
-  const Witness witness = WitnessOf(context, update.kernel, other.kernel);
-  Finding finding = context.About(
-      update.via,
+  Finding finding = context.About(update.via, "", "");
+  const Witness& witness = AddWitness(context, path, update.kernel, other.kernel, finding);
+  finding.message =
       Say("kernel {} updates {} through the ref {} while kernel {} {} those bytes as {}, and "
           "nothing orders them: {}",
-          context.KernelName(update.kernel), context.TensorName(update.storage),
-          context.TensorName(update.via), context.KernelName(other.kernel),
+          context.KernelName(finding.kernel_ids[0]), context.TensorName(update.storage),
+          context.TensorName(update.via), context.KernelName(finding.kernel_ids[1]),
           other.kind == AccessKind::kUpdate ? "updates" : "reads", context.TensorName(other.via),
-          WitnessText(context, witness)),
-      SyncAdvice(witness));
+          WitnessText(context, witness));
+  finding.fix = SyncAdvice(context, witness);
   finding.tensor_ids.push_back(other.via);
-  finding.kernel_ids = {update.kernel, other.kernel};
   finding.bytes = context.ExtentOf(update.storage, Intersect(update.bytes, other.bytes)).bytes;
-  finding.steps = {std::min(update.kernel, other.kernel),
-                   Step{std::max(update.kernel, other.kernel)} + 1};
-  finding.witness = witness;
   return finding;
 }
 
 void CheckUpdates(const CheckContext& context, Findings& findings) {
-  if (context.analysis.order().sequential()) return;
   PairSet reported;
-  for (const UpdatePair& pair : context.analysis.order().Unordered(
-           FindUpdatePairs(context.analysis), &UpdatePair::required)) {
-    if (!reported.Insert(pair.update->via, pair.other->via)) continue;
-    if (!pair.exhaustive) findings.MarkAtLeast(Rule::kUnsynchronized);
-    findings.Add(Rule::kUnsynchronized,
-                 [&] { return ExplainUnorderedUpdate(context, *pair.update, *pair.other); });
+  for (const Path& path : context.analysis.paths()) {
+    if (path.order->sequential()) continue;
+    for (const UpdatePair& pair :
+         path.order->Unordered(FindUpdatePairs(context.analysis, path), &UpdatePair::required)) {
+      if (!reported.Insert(pair.update->via, pair.other->via)) continue;
+      if (!pair.exhaustive) findings.MarkAtLeast(Rule::kUnsynchronized);
+      findings.Add(Rule::kUnsynchronized, [&] {
+        return ExplainUnorderedUpdate(context, path, *pair.update, *pair.other);
+      });
+    }
   }
 }
 

@@ -34,7 +34,9 @@ std::vector<StorageUse> FindStorageUses(const CheckContext& context) {
     const std::optional<Address> address = context.layout.AddressOf(access.storage);
     if (!address) continue;
     StorageUse& use = uses[access.storage];
-    use.needed = use.needed || access.kind != AccessKind::kWrite;
+    // A fused kernel's reads of its own results are not among the accesses.
+    use.needed = use.needed || access.kind != AccessKind::kWrite ||
+                 !context.analysis.Readers(access.storage).empty();
     if (access.kernel < context.usage[address->arena].peak_step) {
       use.last_before_peak = access.kernel;
     } else {
@@ -44,7 +46,8 @@ std::vector<StorageUse> FindStorageUses(const CheckContext& context) {
   for (const LiveRange& live_range : context.analysis.liveness().live_ranges) {
     StorageUse& use = uses[live_range.storage];
     use.declared = use.declared || live_range.declared;
-    use.needed = use.needed || live_range.declared || live_range.via != live_range.storage ||
+    use.needed = use.needed || live_range.declared || live_range.zeroed ||
+                 live_range.via != live_range.storage ||
                  context.analysis.IsGraphOutput(live_range.via);
   }
   return uses;
@@ -80,7 +83,8 @@ void CheckIdle(const CheckContext& context, TensorId id, const StorageUse& use,
   if (idle < kLeastIdleKernels || use.declared || use.first_from_peak == usage.peak_step) return;
   const Tensor& tensor = context.graph.tensors[id];
   const auto holds_peak = [&](const LiveRange& live_range) {
-    return live_range.steps.first <= usage.peak_step && usage.peak_step < live_range.steps.end &&
+    return !live_range.zeroed && live_range.steps.first <= usage.peak_step &&
+           usage.peak_step < live_range.steps.end &&
            IsWorthSaving(live_range.bytes.size(), usage, kIdlePeakFraction);
   };
   if (tensor.MustSurvive() || std::ranges::none_of(context.analysis.LiveRangesOf(id), holds_peak))
@@ -102,6 +106,7 @@ void CheckIdle(const CheckContext& context, TensorId id, const StorageUse& use,
 // Whether the plan could take the option as it stands, without a new sync.
 bool OtherUsesComeFirst(const CheckContext& context, const InPlaceOption& option) {
   const Order& order = context.analysis.order();
+  if (context.analysis.paths().size() > 1) return context.analysis.sequential();
   return order.sequential() ||
          std::ranges::all_of(context.analysis.liveness().accesses, [&](const Access& access) {
            return access.storage != option.storage || access.kernel >= option.step ||
@@ -118,7 +123,7 @@ void CheckMissedInPlace(const CheckContext& context, Findings& findings) {
   for (const InPlaceOption& option : FindInPlaceOptions(context.analysis)) {
     const std::optional<Address> output = context.layout.AddressOf(option.output);
     const std::optional<Address> input = context.layout.AddressOf(option.input);
-    if (!option.proven || !output || !input || output->arena != input->arena ||
+    if (!option.proven || option.loose || !output || !input || output->arena != input->arena ||
         reported == option.output)
       continue;
     const ArenaUsage& usage = context.usage[output->arena];

@@ -32,7 +32,11 @@ std::uint64_t HashPlan(const CheckedPlan& plan) {
     const std::uint64_t first_step = live_ranges.empty() ? 0 : live_ranges.front().steps.first;
     sum += MixWords({arenas[address->arena].size, address->offset, tensors[id].size, first_step});
   }
-  for (const Sync& sync : plan.document().plan.syncs) sum += MixWords({sync.from, sync.to});
+  for (const Sync& sync : plan.document().plan.syncs)
+    sum += sync.next_trip ? MixWords({sync.from, sync.to, 1}) : MixWords({sync.from, sync.to});
+  for (const std::vector<KernelId>& group : plan.document().plan.fused) {
+    if (!group.empty()) sum += MixWords({group.front(), group.back(), 2});
+  }
   return sum;
 }
 

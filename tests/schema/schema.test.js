@@ -25,6 +25,15 @@ everyKey.graph.faults = [{ rule: "overlap", reason: "a reason", fix: "a fix", te
 for (const item of [everyKey.graph.tensors[0], everyKey.graph.kernels[0]]) {
   Object.assign(item, { location: { file: "model.py", line: 4, column: 2, attrs: {} }, scope: "a/b" });
 }
+everyKey.graph.tensors.push(
+  { id: "padded", size: 64, external: true, over_read: 16, zeroed: [[48, 64]] },
+  { id: "column", size: 16, view: { of: "padded", offset: 0, rows: 2, stride: 16 } },
+  { id: "trailing", size: 8, external: true, may_overwrite: [{ of: "padded", lead: 4, attrs: {} }] },
+);
+everyKey.graph.kernels.push({ id: "fill", outputs: ["padded"] }, { id: "drain", inputs: ["column"] });
+everyKey.graph.regions.push({ loop: { first: "fill", last: "drain" }, optional: true, barrier: false });
+everyKey.graph.syncs.push({ from: "drain", to: "fill", next_trip: true });
+everyKey.plan.fused = [["fill", "drain"]];
 everyKey.plan.arenas[0].name = "weights";
 everyKey.plan.runtime = {
   target: "tflm",

@@ -27,9 +27,18 @@ InputError CannotHold(const std::string& what) {
 }
 
 void RefuseConstraints(const Analysis& analysis, const Plan& plan) {
+  for (const Tensor& tensor : analysis.graph().tensors) {
+    const std::string_view key = tensor.zeroed              ? "zeroed"
+                                 : tensor.over_read > 0     ? "over_read"
+                                 : tensor.IsStrided()       ? "stride"
+                                 : tensor.shifted_overwrite ? "lead"
+                                                            : "";
+    if (!key.empty()) throw CannotHold(fmt::format("the \"{}\" of {}", key, Quote(tensor.id)));
+  }
+  if (!plan.fused.empty()) throw CannotHold("fused kernels");
   const Graph& graph = analysis.graph();
   const auto ties = [](const std::vector<TensorId>& group) { return group.size() > 1; };
-  if (!analysis.order().sequential()) throw CannotHold("kernels that may run at the same time");
+  if (!analysis.sequential()) throw CannotHold("kernels that may run at the same time");
   if (plan.arenas.size() > 1) throw CannotHold("more than one arena");
   if (std::ranges::any_of(graph.contiguous, ties)) throw CannotHold("contiguous tensors");
   if (std::ranges::any_of(graph.same_address, ties)) throw CannotHold("a same_address group");
@@ -187,7 +196,7 @@ class TableWriter {
     if (!plan_.placements) return;
     for (const InPlaceOption& option : FindInPlaceOptions(analysis_)) {
       const auto output = layout_.AddressOf(option.output);
-      if (!output || output != layout_.AddressOf(option.input)) continue;
+      if (option.loose || !output || output != layout_.AddressOf(option.input)) continue;
       if (!option.proven) {
         throw CannotHold("the unverified sharing of " + Quote(graph_.tensors[option.output].id));
       }

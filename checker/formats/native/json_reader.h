@@ -62,6 +62,9 @@ class JsonReader {
   // The length of a list that is yet to be read. It costs a quick pass, and saves growing a vector.
   std::size_t Count(Json& value);
 
+  bool IsObject(Json& value) const {
+    return Get(value.type()) == simdjson::ondemand::json_type::object;
+  }
   std::string_view String(Json value);
   bool Bool(Json value);
   std::uint64_t Whole(Json value);  // From 0 to kMaxNumber.

@@ -23,6 +23,9 @@ void ResolveAll(const NameTable& table, std::vector<std::uint32_t>& ids) {
 void ResolveTensor(const NameTable& tensors, const NameTable& kernels, Tensor& tensor) {
   ResolveAll(tensors, tensor.may_overwrite);
   if (tensor.alias) tensor.alias->of = tensors.IndexOf(tensor.alias->of);
+  if (tensor.shifted_overwrite) {
+    for (ShiftedOverwrite& entry : *tensor.shifted_overwrite) entry.of = tensors.IndexOf(entry.of);
+  }
   if (tensor.unproven_overwrite) {
     for (UnprovenOverwrite& entry : *tensor.unproven_overwrite)
       entry.of = tensors.IndexOf(entry.of);
@@ -57,9 +60,9 @@ Plan Parser::ReadPlanFor(const Document& document) {
   const Graph& graph = document.graph;
   for (const Tensor& tensor : graph.tensors) tensors_.Define(tensor.id);
   for (const Kernel& kernel : graph.kernels) kernels_.Define(kernel.id);
-  static constexpr std::string_view kNames[] = {"plan",    "version",         "graph",
-                                                "$schema", "arenas",          "placements",
-                                                "syncs",   "workspace_slots", "runtime"};
+  static constexpr std::string_view kNames[] = {"plan",    "version",    "graph", "$schema",
+                                                "arenas",  "placements", "syncs", "workspace_slots",
+                                                "runtime", "fused"};
   Plan plan = {.arenas = document.plan.arenas};
   for (Arena& arena : plan.arenas) arena.size.reset();
   for (const Arena& arena : document.plan.arenas) graph_arenas_.emplace(arena.id, &arena);
@@ -162,6 +165,7 @@ void Parser::Resolve(Plan& plan) const {
     id = id == kFirstArena ? 0 : arenas_.IndexOf(id);
   };
   ResolveSyncs(kernels_, plan.syncs);
+  for (std::vector<KernelId>& group : plan.fused) ResolveAll(kernels_, group);
   for (WorkspaceSlot& slot : plan.workspace_slots) resolve_arena(slot.arena);
   if (!plan.placements) return;
   for (Placement& placement : *plan.placements) {

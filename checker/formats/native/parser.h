@@ -38,6 +38,8 @@ class Parser {
   TensorKind ReadKind(Json value);
   Alias ReadAlias(Json value, AliasKind kind);
   StepRange ReadSteps(Json value);
+  ByteRange ReadBytes(Json value);
+  void ReadOverwrite(Json value, Tensor& tensor);
   Location ReadLocation(Json value);
   Binding ReadBinding(Json value);
   UnprovenOverwrite ReadUnprovenOverwrite(Json value);

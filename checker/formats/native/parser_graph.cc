@@ -67,12 +67,13 @@ void Parser::ReadKernel(Json value, Kernel& kernel) {
 }
 
 Sync Parser::ReadSync(Json value) {
-  static constexpr std::string_view kNames[] = {"from", "to", "event"};
+  static constexpr std::string_view kNames[] = {"from", "to", "event", "next_trip"};
   Sync sync;
   json_.Members(value, {"a sync", 2, kNames}, sync.attrs, [&](std::string_view key, Json member) {
     if (key == "from") sync.from = Use(kernels_, member);
     if (key == "to") sync.to = Use(kernels_, member);
     if (key == "event") sync.event = json_.Whole(member);
+    if (key == "next_trip") sync.next_trip = json_.Bool(member);
   });
   return sync;
 }
@@ -95,14 +96,20 @@ OrderedBy Parser::ReadOrderedBy(Json value) {
 }
 
 Region Parser::ReadRegion(Json value) {
-  static constexpr std::string_view kNames[] = {"loop", "branch", "carries"};
+  static constexpr std::string_view kNames[] = {"loop", "branch", "carries", "optional", "barrier"};
   const std::size_t start = json_.OffsetOf(value);
   Region region;
   int kinds = 0;
+  bool has_loop_key = false;
   json_.Members(
       value, {"a region", 0, kNames}, region.attrs, [&](std::string_view key, Json member) {
         if (key == "carries") {
           json_.Elements(member, [&](Json carry) { region.carries.push_back(ReadCarry(carry)); });
+          return;
+        }
+        if (key == "optional" || key == "barrier") {
+          (key == "optional" ? region.optional : region.barrier) = json_.Bool(member);
+          has_loop_key = true;
           return;
         }
         ++kinds;
@@ -111,6 +118,8 @@ Region Parser::ReadRegion(Json value) {
         json_.Elements(member, [&](Json arm) { region.arms.push_back(ReadKernelSpan(arm)); });
       });
   if (kinds != 1) json_.Refuse(start, R"(a region needs exactly one of "loop" and "branch")");
+  if (has_loop_key && region.kind != RegionKind::kLoop)
+    json_.Refuse(start, R"(only a loop has "optional" or "barrier")");
   return region;
 }
 

@@ -5,8 +5,8 @@
 namespace memreuse::native {
 
 void Parser::ReadPlan(Json value, Plan& plan) {
-  static constexpr std::string_view kNames[] = {"arenas", "placements", "workspace_slots", "syncs",
-                                                "runtime"};
+  static constexpr std::string_view kNames[] = {"arenas", "placements", "workspace_slots",
+                                                "syncs",  "runtime",    "fused"};
   json_.Members(value, {"a plan", 0, kNames}, plan.attrs,
                 [&](std::string_view key, Json member) { ReadPlanKey(key, member, plan); });
 }
@@ -20,6 +20,7 @@ void Parser::ReadPlanKey(std::string_view key, Json value, Plan& plan) {
   json_.Elements(value, [&](Json element) {
     if (key == "placements") return plan.placements->push_back(ReadPlacement(element));
     if (key == "syncs") return plan.syncs.push_back(ReadSync(element));
+    if (key == "fused") return plan.fused.push_back(UseAll(kernels_, element));
     if (key == "workspace_slots") return plan.workspace_slots.push_back(ReadSlot(element));
     if (!std::exchange(has_arenas_, true)) plan.arenas.clear();
     plan.arenas.push_back(ReadArena(element));

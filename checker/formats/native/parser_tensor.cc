@@ -12,7 +12,8 @@ void Parser::ReadTensor(Json value, Tensor& tensor) {
       "kind",      "may_overwrite", "live",     "view",
       "ref",       "preserve",      "external", "alignment",
       "arena",     "container",     "choice",   "unproven_overwrite",
-      "unchecked", "uncounted",     "location", "scope"};
+      "unchecked", "uncounted",     "location", "scope",
+      "over_read", "zeroed"};
   const std::size_t start = json_.OffsetOf(value);
   bool has_size = false;
   bool has_dimensions = false;
@@ -43,7 +44,11 @@ void Parser::ReadTensor(Json value, Tensor& tensor) {
 
 void Parser::ReadRareTensorKey(std::string_view key, Json value, Tensor& tensor) {
   if (key == "kind") tensor.kind = ReadKind(value);
-  if (key == "may_overwrite") tensor.may_overwrite = UseAll(tensors_, value);
+  if (key == "may_overwrite")
+    json_.Elements(value, [&](Json entry) { ReadOverwrite(entry, tensor); });
+  if (key == "over_read") tensor.over_read = json_.Whole(value);
+  if (key == "zeroed")
+    json_.Elements(value, [&](Json bytes) { tensor.zeroed.Ensure().push_back(ReadBytes(bytes)); });
   if (key == "preserve") tensor.preserve = json_.Bool(value);
   if (key == "external") tensor.external = json_.Bool(value);
   if (key == "container") tensor.container = json_.Bool(value);
@@ -103,12 +108,14 @@ TensorKind Parser::ReadKind(Json value) {
 }
 
 Alias Parser::ReadAlias(Json value, AliasKind kind) {
-  static constexpr std::string_view kNames[] = {"of", "offset"};
+  static constexpr std::string_view kNames[] = {"of", "offset", "rows", "stride"};
   Alias alias = {.kind = kind};
   json_.Members(value, {kind == AliasKind::kView ? "a view" : "a ref", 1, kNames}, alias.attrs,
                 [&](std::string_view key, Json member) {
                   if (key == "of") alias.of = Use(tensors_, member);
                   if (key == "offset") alias.offset = json_.Whole(member);
+                  if (key == "rows") alias.rows = json_.Positive(member);
+                  if (key == "stride") alias.stride = json_.Whole(member);
                 });
   return alias;
 }
@@ -125,6 +132,27 @@ StepRange Parser::ReadSteps(Json value) {
                                     steps.end));
   }
   return steps;
+}
+
+ByteRange Parser::ReadBytes(Json value) {
+  const std::size_t start = json_.OffsetOf(value);
+  ByteRange bytes;
+  std::size_t count = 0;
+  json_.Elements(value,
+                 [&](Json byte) { (count++ == 0 ? bytes.begin : bytes.end) = json_.Whole(byte); });
+  if (count != 2) json_.Refuse(start, "a range of bytes is two numbers, [begin, end]");
+  return bytes;
+}
+
+void Parser::ReadOverwrite(Json value, Tensor& tensor) {
+  if (!json_.IsObject(value)) return tensor.may_overwrite.push_back(Use(tensors_, value));
+  static constexpr std::string_view kNames[] = {"of", "lead"};
+  ShiftedOverwrite& entry = tensor.shifted_overwrite.Ensure().emplace_back();
+  json_.Members(value, {"a shifted permission", 2, kNames}, entry.attrs,
+                [&](std::string_view key, Json member) {
+                  if (key == "of") entry.of = Use(tensors_, member);
+                  if (key == "lead") entry.lead = json_.Whole(member);
+                });
 }
 
 Location Parser::ReadLocation(Json value) {

@@ -104,8 +104,9 @@ class ChangeLister {
     for (std::size_t i = 0; i < after_.syncs.size(); ++i) {
       const Sync& sync = after_.syncs[i];
       const auto ends = [&] {
-        return fmt::format("from {} to {}", Quote(graph_.kernels[sync.from].id),
-                           Quote(graph_.kernels[sync.to].id));
+        return fmt::format("from {} to {}{}", Quote(graph_.kernels[sync.from].id),
+                           Quote(graph_.kernels[sync.to].id),
+                           sync.next_trip ? " in the next trip" : "");
       };
       if (i >= before_.syncs.size()) {
         ++result_.syncs_added;

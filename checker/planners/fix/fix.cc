@@ -195,8 +195,8 @@ FixResult BlameMeans(const Report& report, const FixOptions& options, bool needs
     const Rule rule = finding.rule;
     if (needs_syncs)
       return rule == Rule::kUnsynchronized || rule == Rule::kEventReused || rule == Rule::kRace;
-    return rule == Rule::kOverlap || rule == Rule::kAliasAddress || rule == Rule::kMisaligned ||
-           rule == Rule::kWrongArena || rule == Rule::kNotContiguous ||
+    return rule == Rule::kOverlap || rule == Rule::kZeroDirtied || rule == Rule::kAliasAddress ||
+           rule == Rule::kMisaligned || rule == Rule::kWrongArena || rule == Rule::kNotContiguous ||
            (rule == Rule::kRace && !options.syncs);
   };
   FixResult result{.reason = needs_syncs ? "The plan cannot be repaired without adding syncs."

@@ -25,6 +25,10 @@ bool IsPlacementRule(Rule rule) {
          rule == Rule::kWrongArena || rule == Rule::kNotContiguous;
 }
 
+Sync WithoutEvent(const Sync& sync) {
+  return {.from = sync.from, .to = sync.to, .next_trip = sync.next_trip};
+}
+
 // The groups that clash, each with those that it clashes with.
 class Clashes {
  public:
@@ -104,7 +108,7 @@ class Repairer {
   Report CheckWorkingPlan(std::size_t findings) {
     work_budget_.Spend(check_work_);
     context_.trial.plan = working_plan_.Render(placer_.sizes());
-    for (const Sync& sync : syncs_) context_.trial.plan.syncs.push_back({sync.from, sync.to});
+    for (const Sync& sync : syncs_) context_.trial.plan.syncs.push_back(WithoutEvent(sync));
     return Check(context_.trial, {.max_findings = findings});
   }
 
@@ -178,11 +182,14 @@ class Repairer {
     Clashes all;
     Clashes urgent;  // No sync will be added for these.
     for (const Finding& finding : report.findings) {
-      if (finding.rule != Rule::kOverlap && finding.rule != Rule::kRace) continue;
+      if (finding.rule != Rule::kOverlap && finding.rule != Rule::kZeroDirtied &&
+          finding.rule != Rule::kRace)
+        continue;
       const std::optional<GroupId> a = GroupOf(finding.tensor_ids.front());
       const std::optional<GroupId> b = GroupOf(finding.tensor_ids.back());
       if (!a || !b) continue;
-      const bool must_move = finding.rule == Rule::kOverlap || !options_.syncs;
+      const bool must_move =
+          finding.rule != Rule::kRace || !options_.syncs || finding.witness.value().repair.empty();
       if (must_move) urgent.Add(*a, *b);
       if (must_move || strategy_.move_for_races) all.Add(*a, *b);
     }
@@ -209,21 +216,23 @@ class Repairer {
   // One sync for each race that no other new sync between the same streams settles.
   bool AddSyncs(const Report& report) {
     if (!options_.syncs) return false;
-    std::vector<Edge> edges;
+    std::vector<const Witness*> witnesses;
     for (const Finding& finding : report.findings) {
-      if (!finding.witness) continue;
-      edges.push_back({finding.witness->kernels.from, finding.witness->kernels.to});
+      if (finding.witness) witnesses.push_back(&*finding.witness);
     }
-    std::ranges::sort(edges, {}, [](Edge edge) { return std::pair(edge.to, ~edge.from); });
+    std::ranges::stable_sort(witnesses, {}, [](const Witness* witness) {
+      return std::pair(witness->kernels.to, ~witness->kernels.from);
+    });
     const Order& order = context_.problem.analysis().order();
-    std::map<std::pair<std::uint32_t, std::uint32_t>, KernelId> latest;
+    std::map<std::tuple<std::uint32_t, std::uint32_t, bool>, KernelId> latest;
     const std::size_t before = syncs_.size();
-    for (const Edge edge : edges) {
-      const auto [known, fresh] =
-          latest.try_emplace({order.ChainOf(edge.from), order.ChainOf(edge.to)}, edge.from);
-      if (edge.from >= edge.to || (!fresh && known->second >= edge.from)) continue;
-      known->second = edge.from;
-      syncs_.push_back({.from = edge.from, .to = edge.to});
+    for (const Witness* witness : witnesses) {
+      const Sync& pair = witness->kernels;
+      const auto [known, fresh] = latest.try_emplace(
+          {order.ChainOf(pair.from), order.ChainOf(pair.to), pair.next_trip}, pair.from);
+      if (!fresh && known->second >= pair.from) continue;
+      known->second = pair.from;
+      syncs_.insert(syncs_.end(), witness->repair.begin(), witness->repair.end());
     }
     return syncs_.size() > before;
   }
@@ -260,7 +269,7 @@ RepairContext::RepairContext(const Document& document, const FixOptions& fix_opt
       trial{.graph = document.graph, .schema = document.schema, .attrs = document.attrs} {
   const std::vector<Sync>& completed = problem.document().plan.syncs;
   for (std::size_t i = own_syncs; i < completed.size(); ++i)
-    syncs.push_back({completed[i].from, completed[i].to});
+    syncs.push_back(WithoutEvent(completed[i]));
 }
 
 std::optional<Plan> Repair(RepairContext& context, const RepairStrategy& strategy) {

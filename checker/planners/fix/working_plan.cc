@@ -45,6 +45,7 @@ void WorkingPlan::Adopt(MovableGroup& movable) const {
         std::max(movable.shape.size, member.offset + submitted_.ReservedSize(member.storage));
   }
   movable.shape.members = std::move(placed);
+  movable.shape.SumUpOverReads();
   movable.shape.phase = start % movable.shape.alignment;
   movable.offset = static_cast<Height>(start);
   movable.old_offsets = {static_cast<Height>(start)};
@@ -95,6 +96,14 @@ std::vector<Placement> WorkingPlan::RenderPlacements() const {
       if (placement->size || padded) placement->size = member.size;
     }
   }
+  for (const Placement& container : problem_.containers()) {
+    const Placement* entry = submitted_.PlacementOf(container.tensor);
+    if (entry == nullptr && submitted_.SlotOf(container.tensor) != nullptr) continue;
+    Placement& placement = entry != nullptr ? placements[entry - original.placements.value().data()]
+                                            : placements.emplace_back(container);
+    placement.arena = container.arena;
+    placement.offset = container.offset;
+  }
   std::erase_if(placements, [&](const Placement& placement) { return dropped_[placement.tensor]; });
   for (Placement& placement : placements) {
     if (placement.size)
@@ -129,6 +138,7 @@ Plan WorkingPlan::Render(std::span<const Height> sizes) const {
   Plan plan{.arenas = original.arenas,
             .placements = RenderPlacements(),
             .workspace_slots = original.workspace_slots,
+            .fused = original.fused,
             .attrs = original.attrs};
   FitSlots(plan, sizes);
   const Layout layout(problem_.analysis(), plan);

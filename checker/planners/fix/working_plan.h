@@ -21,7 +21,8 @@ struct MovableGroup {
   std::vector<Height> old_offsets;  // Offsets that leave members where they were, best first.
   bool reshaped = false;
 
-  Height size() const { return static_cast<Height>(shape.size); }
+  // What it needs between its offset and the end of its arena.
+  Height size() const { return static_cast<Height>(shape.size + shape.over_read); }
   bool Unmoved() const { return !old_offsets.empty() && offset == old_offsets.front(); }
 };
 

@@ -5,6 +5,7 @@
 #include "checker/planners/graph_engine/blocks.h"
 #include "checker/planners/graph_engine/ceilings.h"
 #include "checker/planners/graph_engine/translation.h"
+#include "checker/planners/refused_keys.h"
 #include "checker/support/text.h"
 
 namespace memreuse::ge {
@@ -93,6 +94,7 @@ PlanResult CompletePlan(const Problem& problem, BlockPlan plan) {
 }
 
 PlanResult PlanWithBlocks(const Document& document, Grading grading, const PlanOptions& options) {
+  RefuseKeysThatChangeLifetimes(document);
   const Problem problem(document, kProblemOptions);
   BlockPlan plan = PlaceInBlocks(problem, grading, false, options);
   return options.cancelled() ? CancelledResult() : CompletePlan(problem, std::move(plan));

@@ -13,6 +13,7 @@
 #include "checker/planners/graph_engine/ring.h"
 #include "checker/planners/graph_engine/translation.h"
 #include "checker/planners/planner.h"
+#include "checker/planners/refused_keys.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 
@@ -188,6 +189,7 @@ Document PrepareFills(const Document& input, std::vector<std::string>& notes) {
 }
 
 PlanResult PlanBufferPools(const Document& input, const PlanOptions& options) {
+  RefuseKeysThatChangeLifetimes(input);
   if (std::ranges::none_of(input.graph.kernels,
                            [](const Kernel& k) { return HintsOf(k).buffer_pool.has_value(); })) {
     PlanResult result = PlanWithBlocks(input, Grading::kBetterOfBoth, options);

@@ -77,7 +77,7 @@ class FillAnalysis {
     }
     const KernelId consumer = analysis_.Readers(outputs.front()).front();
     return consumer > fill &&
-           analysis_.flow().BlockOf(consumer) == analysis_.flow().BlockOf(fill) &&
+           analysis_.flow().BlockStart(consumer) == analysis_.flow().BlockStart(fill) &&
            !HintsOf(graph_.kernels[consumer]).buffer_pool;
   }
 
@@ -125,6 +125,10 @@ void DropFillsPermissions(const Problem& problem, TensorId id, Tensor& tensor) {
     });
   };
   std::erase_if(tensor.may_overwrite, lapses);
+  if (tensor.shifted_overwrite) {
+    std::erase_if(*tensor.shifted_overwrite,
+                  [&](const ShiftedOverwrite& entry) { return lapses(entry.of); });
+  }
   if (!tensor.unproven_overwrite) return;
   std::erase_if(*tensor.unproven_overwrite,
                 [&](const UnprovenOverwrite& entry) { return lapses(entry.of); });

@@ -51,7 +51,7 @@ class Ring {
   };
 
   // The edges of regions order all else.
-  bool Together(KernelId a, KernelId b) const { return flow_.BlockOf(a) == flow_.BlockOf(b); }
+  bool Together(KernelId a, KernelId b) const { return flow_.BlockStart(a) == flow_.BlockStart(b); }
 
   bool WouldOverwriteItself(std::span<const Fill> fills) const {
     Bytes end = cursor_;

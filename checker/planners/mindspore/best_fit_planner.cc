@@ -1,10 +1,12 @@
 #include "checker/planners/mindspore/best_fit.h"
 #include "checker/planners/planner.h"
+#include "checker/planners/refused_keys.h"
 
 namespace memreuse {
 namespace {
 
 PlanResult PlanBestFit(const Document& document, const PlanOptions& /*options*/) {
+  RefuseKeysThatChangeLifetimes(document);
   const Problem problem(document, best_fit::kProblemOptions);
   const best_fit::Outcome outcome = best_fit::PlaceInMembufs(problem);
   return {.document = problem.Apply(outcome.offsets, outcome.sizes), .notes = problem.notes()};

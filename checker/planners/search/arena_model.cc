@@ -14,7 +14,11 @@ namespace {
 class InPlaceBundler {
  public:
   InPlaceBundler(const ArenaModel& model, const std::vector<Box>& hulls, WorkBudget& budget)
-      : model_(model), budget_(budget), bundles_{.boxes = hulls}, guests_(hulls.size()) {
+      : model_(model),
+        budget_(budget),
+        bundles_{.boxes = hulls},
+        guests_(hulls.size()),
+        depths_(hulls.size()) {
     for (int block = 0; block < model.count(); ++block) bundles_.locations.push_back({block, 0});
   }
 
@@ -22,15 +26,18 @@ class InPlaceBundler {
     return bundles_.boxes[bundles_.locations[block].box].size;
   }
 
-  // Puts `block` at `distance` from `input`.
-  bool Tie(int block, int input, Height distance) {
+  // Puts `block` at `distance` from `input`. It may lie below the bundle's start, if the bundle
+  // then stays smaller than `limit`.
+  bool Tie(int block, int input, Height distance, Height limit) {
     const int host = bundles_.locations[input].box;
     const Height offset = bundles_.locations[input].offset + distance;
     if (bundles_.locations[block].box != block || !guests_[block].empty() || host == block)
       return false;
     Box& box = bundles_.boxes[host];
     const Box& own = model_.hull(block);
-    if (offset < 0 || own.first < box.first) return false;
+    const Height depth = std::max(depths_[host], -offset);
+    const Height size = std::max(box.size - depths_[host], offset + own.size) + depth;
+    if (own.first < box.first || (depth > depths_[host] && size >= limit)) return false;
     const std::optional<Grid> grid = CommonGrid(box.grid, own.grid, offset);
     if (!grid || Clashes(block, host, offset)) return false;
     std::vector<int>& guests = guests_[host];
@@ -42,7 +49,8 @@ class InPlaceBundler {
       return false;
     }
     guests.push_back(block);
-    box = {box.first, std::max(box.end, own.end), std::max(box.size, offset + own.size), *grid};
+    box = {box.first, std::max(box.end, own.end), size, *grid};
+    depths_[host] = depth;
     bundles_.locations[block] = {host, offset};
     return true;
   }
@@ -53,9 +61,11 @@ class InPlaceBundler {
     for (int block = 0; block < model_.count(); ++block) {
       if (bundles_.locations[block].box != block) continue;
       renamed[block] = static_cast<int>(kept.size());
-      kept.push_back(bundles_.boxes[block]);
+      Grid& grid = kept.emplace_back(bundles_.boxes[block]).grid;
+      grid.phase = ((grid.phase - depths_[block]) % grid.step + grid.step) % grid.step;
     }
-    for (Bundles::Location& location : bundles_.locations) location.box = renamed[location.box];
+    for (Bundles::Location& location : bundles_.locations)
+      location = {renamed[location.box], location.offset + depths_[location.box]};
     bundles_.boxes = std::move(kept);
     return std::move(bundles_);
   }
@@ -80,6 +90,8 @@ class InPlaceBundler {
   Bundles bundles_;
   // By host, those that may still be there. Blocks are tied in the order of their first steps.
   std::vector<std::vector<int>> guests_;
+  // By host, how far its guests reach below it. Until Finish(), offsets and grids are the host's.
+  std::vector<Height> depths_;
   Step latest_ = std::numeric_limits<Step>::min();
   std::vector<OpenInterval> ranges_;
 };
@@ -145,6 +157,9 @@ GraphFacts::GraphFacts(const Problem& of)
   unproven = std::ranges::any_of(of.graph().kernels, &Kernel::opaque);
   for (const Tensor& tensor : of.graph().tensors) {
     for (const TensorId input : tensor.may_overwrite) overwritable[input] = true;
+    if (tensor.shifted_overwrite) {
+      for (const ShiftedOverwrite& entry : *tensor.shifted_overwrite) overwritable[entry.of] = true;
+    }
     if (!tensor.unproven_overwrite) continue;
     unproven = true;
     for (const UnprovenOverwrite& entry : *tensor.unproven_overwrite) overwritable[entry.of] = true;
@@ -156,17 +171,43 @@ ArenaModel::ArenaModel(const GraphFacts& facts, ArenaId arena)
   for (const GroupId id : facts.groups[arena]) {
     const Group& group = facts.problem.groups()[id];
     RaiseFloor(group);
+    if (group.over_read > 0) over_reading_.push_back(id);
     if (facts.block_of[id] < 0) continue;
     blocks_.push_back(id);
     hulls_.push_back({group.lifetime.steps.first, group.lifetime.settled,
                       static_cast<Height>(group.size), GridOf(group)});
     for (const Member& member : group.members) AddCores(group, member);
   }
+  FindLeastOverRead();
   cores_.emplace(core_boxes_);
   plain_ = hulls_ == core_boxes_ && std::ranges::all_of(blocks_, [&](GroupId id) {
-             return facts.problem.groups()[id].members.size() == 1;
+             const Group& group = facts.problem.groups()[id];
+             return group.members.size() == 1 &&
+                    static_cast<Height>(group.over_read) == least_over_read_;
            });
   in_place_loads_ = HullLoadsAt(facts.in_place[arena]);
+}
+
+void ArenaModel::FindLeastOverRead() {
+  if (facts_.problem.FloorOf(arena_) > 0 || facts_.groups[arena_].empty()) return;
+  least_over_read_ = kNoLimit;
+  for (const GroupId id : facts_.groups[arena_]) {
+    for (const Member& member : facts_.problem.groups()[id].members) {
+      const Bytes past = member.reach - std::min(member.reach, member.size);
+      least_over_read_ = std::min(least_over_read_, static_cast<Height>(past));
+    }
+  }
+}
+
+Height ArenaModel::SizeOf(const Packing& packing) const {
+  Height size = std::max(packing.height, own_floor_) + least_over_read_;
+  for (const GroupId id : over_reading_) {
+    const Group& group = facts_.problem.groups()[id];
+    const int block = facts_.block_of[id];
+    const Height offset = block < 0 ? static_cast<Height>(group.phase) : packing.offsets[block];
+    size = std::max(size, offset + static_cast<Height>(group.size + group.over_read));
+  }
+  return size;
 }
 
 void ArenaModel::RaiseFloor(const Group& group) {
@@ -250,9 +291,14 @@ Bundles ArenaModel::TieHulls(Height target, unsigned percent, Random& random,
     const bool needed =
         in_place_loads_[i] > target && (equal || percent == 100 || !random.OneIn(4));
     if (!needed && !(equal && random.Below(100) < percent)) continue;
-    bundler.Tie(
-        block, host,
-        offset_of(*input) + static_cast<Height>(options[i].covered.begin) - offset_of(*output));
+    const Height step = std::max(hulls_[block].grid.step, hulls_[host].grid.step);
+    const Height lead = Grid{step}.Align(static_cast<Height>(options[i].lead));
+    // Along a chain of shifted permissions a bundle drifts downwards, so it is cut where keeping
+    // the two apart costs no more.
+    bundler.Tie(block, host,
+                offset_of(*input) + static_cast<Height>(options[i].covered.begin) -
+                    offset_of(*output) - lead,
+                options[i].lead == 0 ? 0 : std::max(target + 1, in_place_loads_[i]));
   }
   return std::move(bundler).Finish();
 }

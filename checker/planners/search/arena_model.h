@@ -59,10 +59,20 @@ class ArenaModel {
   Height own_floor() const { return own_floor_; }
   Height floor() const { return floor_; }
   const std::vector<TensorId>& floor_tensors() const { return floor_tensors_; }
+  // Whichever storage lies on top, the arena must reach this far past it. The search's heights, and
+  // the floors above, leave that out.
+  Height least_over_read() const { return least_over_read_; }
+  // The size of the arena for a packing of the blocks, with every over-read.
+  Height SizeOf(const Packing& packing) const;
+  // What the block needs between its offset and the search's height.
+  Height HeadroomOf(int block) const {
+    return hulls_[block].size + static_cast<Height>(group(block).over_read) - least_over_read_;
+  }
   // What a plan might do that this planner does not, such as "more syncs"; often nothing.
   std::vector<std::string> UnusedTechniques() const;
 
  private:
+  void FindLeastOverRead();
   void RaiseFloor(const Group& group);
   void AddCores(const Group& group, const Member& member);
   std::vector<Height> HullLoadsAt(std::span<const InPlaceOption> options) const;
@@ -76,6 +86,8 @@ class ArenaModel {
   std::vector<TensorId> core_storages_;
   std::optional<Boxes> cores_;
   bool plain_ = false;
+  std::vector<GroupId> over_reading_;
+  Height least_over_read_ = 0;
   Height own_floor_ = 0;
   Height floor_ = 0;
   std::vector<TensorId> floor_tensors_;

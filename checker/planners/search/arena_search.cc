@@ -103,7 +103,7 @@ void ArenaSearch::Settle(const std::vector<Height>& offsets) {
 
 void ArenaSearch::TryCores(const SearchState::Snapshot& snapshot) {
   std::optional<Packing> packing = cores_.Attempt(snapshot.lowest, snapshot.highest);
-  if (cores_.lower_bound() > snapshot.bound) {
+  if (cores_.lower_bound() + model_.least_over_read() > snapshot.bound) {
     state_.Prove({.size = cores_.lower_bound(), .cores = cores_.culprits()}, true);
   }
   if (!packing) return;
@@ -165,7 +165,7 @@ void ArenaSearch::TryPairs(const SearchState::Snapshot& snapshot) {
 void ArenaSearch::TryCliques(const SearchState::Snapshot& snapshot) {
   std::vector<int> clique;
   const Height size = DrawCliqueBound(model_, neighbours_, random_, budget_, clique);
-  if (size > snapshot.own_bound)
+  if (size + model_.least_over_read() > snapshot.own_bound)
     state_.Prove(BoundOfBlocks(size, clique), proofs_hold_for_any_plan_);
 }
 

@@ -39,7 +39,8 @@ bool OrderSearch::Fit(State& state, std::size_t from) {
   }
   state.packing.height = 0;
   for (int block = 0; block < model_.count(); ++block) {
-    state.packing.height = std::max(state.packing.height, offsets[block] + model_.hull(block).size);
+    state.packing.height =
+        std::max(state.packing.height, offsets[block] + model_.HeadroomOf(block));
   }
   return true;
 }
@@ -48,7 +49,7 @@ bool OrderSearch::Fit(State& state, std::size_t from) {
 double OrderSearch::Excess(const Packing& packing, Height target) const {
   double excess = 0;
   for (int block = 0; block < model_.count(); ++block) {
-    const Height over = packing.offsets[block] + model_.hull(block).size - target;
+    const Height over = packing.offsets[block] + model_.HeadroomOf(block) - target;
     if (over > 0) excess += static_cast<double>(over);
   }
   return excess;
@@ -85,7 +86,7 @@ std::size_t OrderSearch::Disturb(State& state, Height target) {
   std::size_t to = random_.Below(order.size());
   if (!random_.OneIn(4)) {
     const auto too_high = [&](int block) {
-      return state.packing.offsets[block] + model_.hull(block).size > target;
+      return state.packing.offsets[block] + model_.HeadroomOf(block) > target;
     };
     for (std::size_t i = 0; i < order.size() && !too_high(order[from]); ++i) {
       from = (from + 1) % order.size();

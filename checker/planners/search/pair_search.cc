@@ -14,7 +14,7 @@ Outcome PairSearch::Solve(Height capacity, std::uint64_t work) {
   std::vector<Height> offsets;
   for (int block = 0; block < model_.count(); ++block) {
     offsets.push_back(model_.hull(block).grid.phase);
-    if (offsets.back() + model_.hull(block).size > capacity) return Outcome::kImpossible;
+    if (offsets.back() + model_.HeadroomOf(block) > capacity) return Outcome::kImpossible;
   }
   return Descend(offsets, 0);
 }
@@ -74,7 +74,8 @@ Outcome PairSearch::Lift(std::vector<Height>& offsets, const Decision& decision)
     if (along.above == decision.below && path + along.distance > 0) return Outcome::kImpossible;
     const Box& hull = model_.hull(along.above);
     offsets[along.above] = hull.grid.Align(least);
-    if (offsets[along.above] + hull.size > capacity_) return Outcome::kImpossible;
+    if (offsets[along.above] + model_.HeadroomOf(along.above) > capacity_)
+      return Outcome::kImpossible;
     for (const Decision& next : decisions_[along.above])
       pushes.push_back({next, path + along.distance});
   }

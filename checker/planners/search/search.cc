@@ -112,7 +112,7 @@ class SearchRun {
       const Goal goal{
           .capacity = static_cast<Height>(problem_.arenas()[arena].capacity.value_or(kNoLimit)),
           .enough = arena < enough.size() ? static_cast<Height>(enough[arena]) : 0};
-      states_.emplace_back(goal, model.own_floor());
+      states_.emplace_back(goal, model);
     }
   }
 

@@ -11,12 +11,13 @@ SearchState::Snapshot SearchState::snapshot() const {
   return {.best = best_,
           .bound = bound_.size,
           .own_bound = own_bound_.size,
-          .lowest = std::max(own_bound_.size, std::min(goal_.enough, goal_.capacity)),
-          .highest = std::min(best_ - 1, goal_.capacity)};
+          .lowest = std::max(own_bound_.size, std::min(goal_.enough, goal_.capacity)) -
+                    model_.least_over_read(),
+          .highest = std::min(best_ - 1, goal_.capacity) - model_.least_over_read()};
 }
 
 void SearchState::Offer(Packing packing) {
-  packing.height = std::max(packing.height, own_floor_);
+  packing.height = model_.SizeOf(packing);
   const std::lock_guard lock(mutex_);
   if (packing.height >= packing_.height) return;
   best_ = std::min(best_, packing.height);
@@ -31,6 +32,7 @@ bool SearchState::OfferSize(Height size) {
 }
 
 void SearchState::Prove(Bound bound, bool for_any_plan) {
+  bound.size += model_.least_over_read();
   const std::lock_guard lock(mutex_);
   if (for_any_plan && bound.size > bound_.size) bound_ = bound;
   if (bound.size > own_bound_.size) own_bound_ = std::move(bound);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "checker/model/document.h"
+#include "checker/planners/search/arena_model.h"
 #include "checker/planners/search/boxes.h"
 
 namespace memreuse::search {
@@ -28,13 +29,15 @@ class SearchState {
     Height best = kNoLimit;  // Of the search's own packings and of whole plans from elsewhere.
     Height bound = 0;        // No plan is smaller.
     Height own_bound = 0;    // No plan is smaller without ArenaModel::UnusedTechniques(). >= bound.
-    Height lowest = 0;       // The heights that are still worth trying for.
+    // The heights of packings that are still worth trying for. Unlike the sizes above, they leave
+    // out ArenaModel::least_over_read().
+    Height lowest = 0;
     Height highest = 0;
 
-    bool finished() const { return highest < lowest || best <= lowest; }
+    bool finished() const { return highest < lowest; }
   };
 
-  SearchState(Goal goal, Height own_floor) : goal_(goal), own_floor_(own_floor) {}
+  SearchState(Goal goal, const ArenaModel& model) : goal_(goal), model_(model) {}
 
   const Goal& goal() const { return goal_; }
   Snapshot snapshot() const;
@@ -42,7 +45,8 @@ class SearchState {
   void Offer(Packing packing);
   // A plan from elsewhere has this size. Returns whether it is the best so far.
   bool OfferSize(Height size);
-  // `for_any_plan`: it also holds for plans that use ArenaModel::UnusedTechniques().
+  // `bound` is on the height. `for_any_plan`: it also holds for plans that use
+  // ArenaModel::UnusedTechniques().
   void Prove(Bound bound, bool for_any_plan);
 
   // These are for when the search is over.
@@ -52,7 +56,7 @@ class SearchState {
 
  private:
   const Goal goal_;
-  const Height own_floor_;
+  const ArenaModel& model_;
   mutable std::mutex mutex_;
   Height best_ = kNoLimit;
   Packing packing_;

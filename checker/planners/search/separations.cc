@@ -44,9 +44,15 @@ Height LowestOutside(std::vector<OpenInterval>& ranges, Grid grid) {
 void Separations::AddOverlaps(TensorId a, TensorId b, Height shift, std::vector<OpenInterval>& out,
                               WorkBudget& budget) const {
   const Analysis& analysis = problem_.analysis();
-  const auto in_place = [&](const LiveRange& writer, const LiveRange& victim) {
+  const auto in_place = [&](const LiveRange& writer, const LiveRange& victim, Bytes below) {
     return victim.steps.end == writer.steps.first + 1 &&
-           PermissionToOverwrite(analysis, writer, victim, true) == Permission::kProven;
+           PermissionToOverwrite(analysis, writer, victim, static_cast<Height>(below)) ==
+               Permission::kProven;
+  };
+  const auto lead_over = [&](const LiveRange& writer, const LiveRange& victim) {
+    const std::optional<Bytes> lead =
+        LeadOver(problem_.graph().tensors[writer.storage], victim.via);
+    return lead && in_place(writer, victim, *lead) ? std::optional<Height>(*lead) : std::nullopt;
   };
   const std::span<const LiveRange> ranges_of_b = analysis.LiveRangesOf(b);
   for (const LiveRange& of_a : analysis.LiveRangesOf(a)) {
@@ -54,13 +60,19 @@ void Separations::AddOverlaps(TensorId a, TensorId b, Height shift, std::vector<
     for (const LiveRange& of_b : ranges_of_b) {
       if (!Interfere(of_a, of_b)) continue;
       OpenInterval clash = Meeting(of_a.bytes, of_b.bytes);
+      const auto window_a = static_cast<Height>(analysis.WindowStart(of_a));
+      const auto window_b = static_cast<Height>(analysis.WindowStart(of_b));
+      if (const auto lead = lead_over(of_a, of_b))
+        clash.low = std::max(clash.low, window_b - *lead);
+      if (const auto lead = lead_over(of_b, of_a))
+        clash.high = std::min(clash.high, *lead - window_a);
       const auto spare = [&](Height distance) {
         if (!clash.Holds(distance)) return;
         if (distance - clash.low > 1) out.push_back({clash.low + shift, distance + shift});
         clash.low = distance;
       };
-      if (in_place(of_b, of_a)) spare(-static_cast<Height>(of_a.bytes.begin));
-      if (in_place(of_a, of_b)) spare(static_cast<Height>(of_b.bytes.begin));
+      if (in_place(of_b, of_a, 0)) spare(-window_a);
+      if (in_place(of_a, of_b, 0)) spare(window_b);
       if (clash.high - clash.low > 1) out.push_back({clash.low + shift, clash.high + shift});
     }
   }
@@ -69,6 +81,11 @@ void Separations::AddOverlaps(TensorId a, TensorId b, Height shift, std::vector<
 void Separations::AddRaces(TensorId a, TensorId b, Height shift, std::vector<OpenInterval>& out,
                            WorkBudget& budget) const {
   if (problem_.sequential()) return;
+  if (problem_.MayOvertake(a, b) || problem_.MayOvertake(b, a)) {
+    const std::vector<Tensor>& tensors = problem_.graph().tensors;
+    const OpenInterval clash = Meeting({0, tensors[a].size}, {0, tensors[b].size});
+    return out.push_back({clash.low + shift, clash.high + shift});
+  }
   const auto add = [&](const Access& of_a, const Access& of_b) {
     if (!MayRace(of_a, of_b, problem_.analysis().order())) return;
     const OpenInterval clash = Meeting(of_a.bytes, of_b.bytes);

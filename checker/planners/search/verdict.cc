@@ -39,7 +39,8 @@ std::string NoteOn(const ArenaModel& model, const Arena& arena,
 std::vector<TensorId> Culprits(const ArenaModel& model, const Bound& bound, Height capacity) {
   std::vector<TensorId> tensors = bound.tensors;
   if (!bound.cores.empty()) {
-    for (const int core : NarrowCulprits(model.core_boxes(), bound.cores, capacity)) {
+    for (const int core :
+         NarrowCulprits(model.core_boxes(), bound.cores, capacity - model.least_over_read())) {
       tensors.push_back(model.StorageOfCore(core));
     }
   }

@@ -105,7 +105,8 @@ class TraceWriter {
   void WriteSyncs() {
     std::uint64_t flow = 0;
     for (const Sync& sync : AllSyncs(graph_, plan_.document().plan)) {
-      if (sync.from < kernels_.first || sync.to >= kernels_.end) continue;
+      // The trace shows one trip, and a viewer draws no flow that leads backwards.
+      if (sync.next_trip || sync.from < kernels_.first || sync.to >= kernels_.end) continue;
       const std::string name = sync.event ? fmt::format("event {}", *sync.event) : "sync";
       ++flow;
       for (const auto& [phase, kernel] : {std::pair("s", sync.from), std::pair("f", sync.to)}) {

@@ -40,6 +40,25 @@ TEST(OutsideThePlan, ATieThroughAViewKeepsItsOffset) {
   }
 }
 
+TEST(OutsideThePlan, OneAddressMustSuitEveryAlignment) {
+  const std::string text = R"({'graph': {
+    'tensors': [{'id': 'x', 'size': 64, 'kind': 'input', 'alignment': 16},
+                {'id': 'v', 'size': 8, 'view': {'of': 'x', 'offset': 16}, 'alignment': 32}],
+    'kernels': [{'id': 'use', 'inputs': ['v']}]}, 'plan': {'placements': []}})";
+  EXPECT_EQ(CountsOf(Checked(text)), "");
+  EXPECT_EQ(CountsOf(Checked(With(text, "'offset': 16", "'offset': 8"))), "misaligned=1");
+}
+
+TEST(OutsideThePlan, WindowsOnOneStorageMustBeContiguousThemselves) {
+  const std::string text = R"({'graph': {'contiguous': [['u', 'v', 'y']],
+    'tensors': [{'id': 'x', 'size': 24, 'kind': 'input'}, {'id': 'y', 'size': 8, 'kind': 'input'},
+                {'id': 'u', 'size': 8, 'view': {'of': 'x', 'offset': 8}},
+                {'id': 'v', 'size': 8, 'view': {'of': 'x', 'offset': 16}}],
+    'kernels': [{'id': 'use', 'inputs': ['u', 'v', 'y']}]}, 'plan': {'placements': []}})";
+  EXPECT_EQ(CountsOf(Checked(text)), "");
+  EXPECT_EQ(CountsOf(Checked(With(text, "'offset': 8", "'offset': 7"))), "not-contiguous=1");
+}
+
 TEST(OutsideThePlan, ATiedContainerThatIsReadIsUnverified) {
   EXPECT_EQ(CountsOf(Checked(With(kTiedOutside, "'input'", "'input', 'container': true"))),
             "unverified=1");

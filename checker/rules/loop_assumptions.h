@@ -1,0 +1,15 @@
+// What a pass owes to the defaults of its loops, which a tile compiler's loops may not meet.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checker/model/document.h"
+
+namespace memreuse {
+
+// For a plan that passes. Checks it again without the barriers, and with every loop optional, and
+// gives a sentence for each that it fails.
+std::vector<std::string> LoopAssumptions(const Document& document);
+
+}  // namespace memreuse
