@@ -73,6 +73,21 @@ void UpdateListsAndCoverage(RunRepository& repository) {
   }
 }
 
+// A first commit has no ancestors to send, so its baseline goes by time, and may be a descendant
+// that the short lines of shallow clones had not yet joined to it. Only a near one can be as old.
+std::vector<RunId> RunsAtFirstCommit(RunRepository& repository, const Run& run) {
+  constexpr std::int64_t kSearched = 100;
+  std::vector<RunId> ids;
+  WalkAncestors(repository, run, [&](const Node& node, std::int64_t back) {
+    if (node.parent) return back >= kSearched;
+    for (const RunVerdict& first : repository.RunsAt(run.series, node.commit)) {
+      if (!repository.LoadRun(first.id).parent) ids.push_back(first.id);
+    }
+    return true;
+  });
+  return ids;
+}
+
 bool IsPinned(RunRepository& repository, const Run& run) {
   return repository.LimitsOf(run.series).pinned_commit == run.commit;
 }
@@ -94,8 +109,16 @@ std::optional<NodeId> RecordAncestors(RunRepository& repository, const std::stri
 
 void UpdateAfterInsert(RunRepository& repository, RunId id) {
   const Run run = repository.LoadRun(id);
-  const std::vector<StoredRegression> resolved = repository.RegressionsResolvedBy(id);
+  std::vector<StoredRegression> resolved = repository.RegressionsResolvedBy(id);
   std::vector<RunId> ids = Dependents(repository, run);
+  // Only a run that arrives after its descendants can join them to the first commit.
+  if (!ids.empty()) {
+    for (const RunId first : RunsAtFirstCommit(repository, run)) {
+      ids.push_back(first);
+      for (StoredRegression& stored : repository.RegressionsResolvedBy(first))
+        resolved.push_back(std::move(stored));
+    }
+  }
   ids.insert(ids.begin(), id);
   RelinkRuns(repository, ids, id);
   // With its true ancestors, it may no longer come after what it seemed to resolve.
