@@ -26,7 +26,8 @@ struct Option {
   std::string help;
   bool required = false;
   std::vector<std::string> choices;
-  std::string environment;  // A variable that supplies the value if the option is not given.
+  std::string environment;     // A variable that supplies the value if the option is not given.
+  bool refuses_empty = false;  // Where an unset variable in a script would widen what is done.
 };
 
 // A row of Commands(), in commands.cc.

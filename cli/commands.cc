@@ -13,6 +13,8 @@ Command ServeCommand();
 Command SubmitCommand();
 Command HistoryCommand();
 Command RegressionsCommand();
+Command StatusCommand();
+Command AcceptCommand();
 Command TokenCommand();
 Command BackupCommand();
 Command PruneCommand();
@@ -21,10 +23,10 @@ Command CompletionCommand();
 
 std::vector<Command> Commands() {
   return {
-      CheckCommand(),  DiffCommand(),    PlanCommand(),        FixCommand(),
-      ExportCommand(), ConvertCommand(), RulesCommand(),       ServeCommand(),
-      SubmitCommand(), HistoryCommand(), RegressionsCommand(), TokenCommand(),
-      BackupCommand(), PruneCommand(),   ManualCommand(),      CompletionCommand(),
+      CheckCommand(),       DiffCommand(),   PlanCommand(),       FixCommand(),    ExportCommand(),
+      ConvertCommand(),     RulesCommand(),  ServeCommand(),      SubmitCommand(), HistoryCommand(),
+      RegressionsCommand(), StatusCommand(), AcceptCommand(),     TokenCommand(),  BackupCommand(),
+      PruneCommand(),       ManualCommand(), CompletionCommand(),
   };
 }
 

@@ -17,19 +17,6 @@ namespace {
 constexpr std::string_view kConfigName = "memreuse.toml";
 constexpr std::size_t kMaxConfigBytes = 1 << 20;
 
-std::string FindConfig() {
-  const std::filesystem::path here = std::filesystem::current_path();
-  for (std::filesystem::path folder = here;; folder = folder.parent_path()) {
-    const std::filesystem::path file = folder / kConfigName;
-    if (std::error_code ignored; exists(symlink_status(file, ignored))) {
-      return file.lexically_proximate(here).string();
-    }
-    if (folder == folder.parent_path()) break;
-  }
-  throw InputError("", fmt::format("FILE is required, since there is no {} in this folder or above",
-                                   kConfigName));
-}
-
 std::vector<Option> OptionTable(InputOptions& target) {
   std::vector<Option> options;
   AddOtherFileOptions(target, options);
@@ -176,8 +163,25 @@ std::string Config::Folder() const {
   return folder.empty() ? "." : folder;
 }
 
+std::optional<std::string> FindConfig() {
+  const std::filesystem::path here = std::filesystem::current_path();
+  for (std::filesystem::path folder = here;; folder = folder.parent_path()) {
+    const std::filesystem::path file = folder / kConfigName;
+    if (std::error_code ignored; exists(symlink_status(file, ignored))) {
+      return file.lexically_proximate(here).string();
+    }
+    if (folder == folder.parent_path()) return std::nullopt;
+  }
+}
+
 Config ReadConfig(InputOptions typed, const std::vector<std::string>& given) {
-  Config config = ConfigReader(FindConfig()).Read();
+  const std::optional<std::string> path = FindConfig();
+  if (!path) {
+    throw InputError(
+        "",
+        fmt::format("FILE is required, since there is no {} in this folder or above", kConfigName));
+  }
+  Config config = ConfigReader(*path).Read();
   for (std::string* file : {&typed.plan, &typed.baseline}) {
     if (!file->empty() && *file != "-") *file = std::filesystem::absolute(*file).string();
   }

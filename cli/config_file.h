@@ -2,6 +2,7 @@
 // describes it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,10 @@ struct Config {
   std::string Folder() const;
 };
 
-// Reads the file in the working folder, or the nearest above it. The options in `typed` whose names
+// The path of the file in the working folder, or of the nearest above it.
+std::optional<std::string> FindConfig();
+
+// Reads that file. The options in `typed` whose names
 // are in `given` replace the file's. Throws InputError, also if there is none.
 Config ReadConfig(InputOptions typed, const std::vector<std::string>& given);
 

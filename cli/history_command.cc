@@ -10,8 +10,7 @@ Command HistoryCommand() {
        .examples = {"memreuse history --server http://127.0.0.1:8080 --project demo --branch main",
                     "memreuse history --series encoder --limit 0 --format csv -o encoder.csv"}},
       client::Listed::kRuns,
-      {{"commit", "COMMIT", "Only this commit"},
-       {"verdict", "VERDICT", "Only runs with this verdict", {"pass", "fail"}}});
+      {{"verdict", "VERDICT", "Only runs with this verdict", {"pass", "fail"}}});
 }
 
 }  // namespace memreuse

@@ -10,6 +10,7 @@
 
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "cli/client/transport.h"
 #include "cli/commands.h"
 
 namespace memreuse {
@@ -66,6 +67,9 @@ void AddCommand(CLI::App& parent, const Command& command, const Command*& chosen
           [](const std::string& path) { return path.empty() ? "the file's name is empty" : ""; });
     }
     names.emplace_back(added, option.names);
+    if (option.refuses_empty) {
+      added->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+    }
     if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
     if (!option.environment.empty()) variables.emplace_back(added, option.environment);
   }
@@ -144,6 +148,9 @@ int main(int argc, char** argv) {
     return memreuse::RunCommandLine(argc, argv);
   } catch (const memreuse::InputError& error) {
     return memreuse::Complain(error.what());
+  } catch (const memreuse::client::ServiceError& error) {
+    memreuse::Complain(error.what());
+    return memreuse::kExitUnreachable;
   } catch (const std::bad_alloc&) {
     return memreuse::Complain("there is not enough memory for this input");
   } catch (const std::exception& error) {

@@ -19,9 +19,18 @@ namespace {
 struct ListArguments {
   ServiceArguments service;
   std::vector<ListFilter> filters;
-  client::ListRequest request{.limit = 50, .format = "table"};
+  client::ListRequest request{.limit = 50, .format = "table", .causes = 10};
   std::string output;
 };
+
+// "No regressions" would be false comfort about a commit that was never submitted.
+bool IsOfUnknownCommit(const client::ServiceClient& service, client::ListRequest request) {
+  std::erase_if(request.filters, [](const auto& filter) { return filter.first != "commit"; });
+  if (request.what != client::Listed::kRegressions || request.filters.empty()) return false;
+  const client::ListRequest runs{
+      .project = request.project, .filters = request.filters, .limit = 1, .format = "json"};
+  return client::List(service, runs).count == 0;
+}
 
 int RunList(const ListArguments& arguments) {
   client::ListRequest request = arguments.request;
@@ -33,30 +42,53 @@ int RunList(const ListArguments& arguments) {
                                              : filter.value);
   }
   RefuseMisleadingName(arguments.output, request.format == "json");
-  try {
-    const client::Listing listing = client::List(arguments.service.Client(), request);
-    WriteOutput(arguments.output, [&](std::ostream& out) { out << listing.text; });
-    if (listing.count == 0 && request.format == "table") {
-      std::cerr << (request.what == client::Listed::kRuns ? "No runs.\n" : "No regressions.\n");
-    } else if (!listing.next.empty() && request.format != "json") {
-      std::cerr << "There are more: use --limit 0 for all, or --cursor " << Printable(listing.next)
-                << " for the next.\n";
-    }
-    return kExitPass;
-  } catch (const client::ServiceError& error) {
-    std::cerr << "memreuse: error: " << error.what() << '\n';
-    return kExitUnreachable;
+  const client::ServiceClient service = arguments.service.Client();
+  const client::Listing listing = client::List(service, request);
+  WriteOutput(arguments.output, [&](std::ostream& out) { out << listing.text; });
+  if (listing.count == 0 && IsOfUnknownCommit(service, request)) {
+    std::cerr << "That commit has no runs.\n";
+  } else if (listing.count == 0 && request.format == "table") {
+    std::cerr << (request.what == client::Listed::kRuns ? "No runs.\n" : "No regressions.\n");
+  } else if (!listing.next.empty() && request.format != "json") {
+    std::cerr << "There are more: use --limit 0 for all, or --cursor " << Printable(listing.next)
+              << " for the next.\n";
   }
+  if (listing.lacks_causes && request.causes > 0) {
+    std::cerr << "Only the newest show their causes: --causes N shows more.\n";
+  }
+  return kExitPass;
 }
 
 }  // namespace
 
+void ServiceArguments::FillIn(const Config& config) {
+  takes_config = true;
+  if (project.empty()) project = config.project;
+  if (!server.empty() || config.server.empty()) return;
+  server = config.server;
+  // Whoever can edit the file can point it at any server, so the log says where a token went.
+  const client::ServerUrl url = client::ParseServerUrl(server);
+  if (url.IsLoopback() || client::ProcessEnvironment("MEMREUSE_TOKEN").empty()) return;
+  std::cerr << "memreuse: note: the token goes to " << Printable(url.ToString()) << ", which "
+            << Printable(config.path) << " names\n";
+}
+
+void ServiceArguments::FillInFromAnyConfig() {
+  if (server.empty() || project.empty()) FillIn(FindConfig() ? ReadConfig({}, {}) : Config());
+}
+
 client::ServiceClient ServiceArguments::Client() const {
+  const auto require = [&](const std::string& key, const std::string& value) {
+    if (!value.empty()) return;
+    throw InputError("", fmt::format("--{} is required{}", key,
+                                     takes_config ? ", or " + key + " in memreuse.toml" : ""));
+  };
+  require("server", server);
+  require("project", project);
   constexpr double kMaxTimeoutSeconds = 86'400;
   if (!(timeout_seconds > 0 && timeout_seconds <= kMaxTimeoutSeconds)) {
     throw InputError("--timeout", "it must be above 0 and at most 86400 seconds");
   }
-  if (project.empty()) throw InputError("--project", "the name is empty");
   const client::ConnectionOptions connection{
       .url = client::ParseServerUrl(server),
       .ca_file = ca_file,
@@ -79,13 +111,11 @@ void AddServiceOptions(ServiceArguments& target, std::vector<Option>& options) {
                      .target = &target.server,
                      .value_name = "URL",
                      .help = "The service's address; the token is read from MEMREUSE_TOKEN",
-                     .required = true,
                      .environment = "MEMREUSE_SERVER"});
   options.push_back({.names = "--project",
                      .target = &target.project,
                      .value_name = "NAME",
                      .help = "The project",
-                     .required = true,
                      .environment = "MEMREUSE_PROJECT"});
   options.push_back({.names = "--ca-file",
                      .target = &target.ca_file,
@@ -118,11 +148,13 @@ Command ListCommand(Command command, client::Listed what, std::vector<ListFilter
   const auto arguments = std::make_shared<ListArguments>();
   arguments->request.what = what;
   arguments->filters = std::move(more_filters);
-  arguments->filters.insert(arguments->filters.begin(),
-                            {{"series", "NAME", "Only this series"},
-                             {"branch", "NAME", "Only this branch"},
-                             {"since", "TIME", "From this date or RFC 3339 time on"},
-                             {"until", "TIME", "Up to and including this date or time"}});
+  arguments->filters.insert(
+      arguments->filters.begin(),
+      {{"series", "NAME", "Only this series"},
+       {"branch", "NAME", "Only this branch"},
+       {"commit", "COMMIT", "Only this commit; its first seven characters serve"},
+       {"since", "TIME", "From this date or RFC 3339 time on"},
+       {"until", "TIME", "Up to and including this date or time"}});
   std::vector<Option>& options = command.options;
   AddServiceOptions(arguments->service, options);
   for (ListFilter& filter : arguments->filters) {
@@ -135,6 +167,10 @@ Command ListCommand(Command command, client::Listed what, std::vector<ListFilter
   options.push_back({"--limit", &arguments->request.limit, "N", "The newest so many; 0 for all"});
   options.push_back(
       {"--cursor", &arguments->request.cursor, "CURSOR", "Go on with an earlier list"});
+  if (what == client::Listed::kRegressions) {
+    options.push_back(
+        {"--causes", &arguments->request.causes, "N", "In a table, say where so many runs grew"});
+  }
   options.push_back({.names = "--format",
                      .target = &arguments->request.format,
                      .value_name = "FORMAT",
@@ -145,6 +181,7 @@ Command ListCommand(Command command, client::Listed what, std::vector<ListFilter
     for (const ListFilter& filter : arguments->filters) {
       if (filter.value_name == "TIME") CheckTimeOption("--" + filter.name, filter.value);
     }
+    arguments->service.FillInFromAnyConfig();
     return RunList(*arguments);
   };
   return command;

@@ -8,6 +8,7 @@
 #include "cli/client/listing.h"
 #include "cli/client/service_client.h"
 #include "cli/command.h"
+#include "cli/config_file.h"
 
 namespace memreuse {
 
@@ -18,6 +19,11 @@ struct ServiceArguments {
   std::string proxy;
   std::uint64_t retries = 4;
   double timeout_seconds = 120;
+  bool takes_config = false;
+
+  // These take the server and the project from memreuse.toml, unless they were given.
+  void FillIn(const Config& config);
+  void FillInFromAnyConfig();
 
   // With the token in MEMREUSE_TOKEN. Retries are announced on standard error. Throws InputError.
   client::ServiceClient Client() const;
@@ -37,8 +43,8 @@ struct ListFilter {
   std::string value;
 };
 
-// Gives `command` the options and the body of one that lists `what`. Series, branch and time are
-// filters of both lists.
+// Gives `command` the options and the body of one that lists `what`. Series, branch, commit and
+// time are filters of both lists.
 Command ListCommand(Command command, client::Listed what, std::vector<ListFilter> more_filters);
 
 }  // namespace memreuse

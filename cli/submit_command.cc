@@ -50,17 +50,6 @@ client::Revision RevisionToSubmit(const SubmitArguments& arguments) {
   return revision;
 }
 
-// Whoever can edit the file can point it at any server, so the log says where a token went.
-void TakeService(const Config& config, ServiceArguments& service) {
-  if (service.project.empty()) service.project = config.project;
-  if (!service.server.empty() || config.server.empty()) return;
-  service.server = config.server;
-  const client::ServerUrl url = client::ParseServerUrl(config.server);
-  if (url.IsLoopback() || client::ProcessEnvironment("MEMREUSE_TOKEN").empty()) return;
-  std::cerr << "memreuse: note: the token goes to " << Printable(url.ToString()) << ", which "
-            << Printable(config.path) << " names\n";
-}
-
 // It also fills in the service, if memreuse.toml names one.
 std::vector<Input> InputsToSubmit(SubmitArguments& arguments) {
   if (!arguments.files.empty()) return FindInputs(arguments.files, arguments.input);
@@ -70,19 +59,8 @@ std::vector<Input> InputsToSubmit(SubmitArguments& arguments) {
     if (entry.options.plan.empty()) continue;
     throw InputError(entry.origin, "submit stores one file, so it takes no separate plan");
   }
-  TakeService(config, arguments.service);
+  arguments.service.FillIn(config);
   return InputsOfConfig(config);
-}
-
-client::ServiceClient ServiceToSubmitTo(const SubmitArguments& arguments) {
-  const auto require = [&](const std::string& key, const std::string& value) {
-    if (!value.empty()) return;
-    throw InputError("", "--" + key + " is required" +
-                             (arguments.files.empty() ? ", or " + key + " in memreuse.toml" : ""));
-  };
-  require("server", arguments.service.server);
-  require("project", arguments.service.project);
-  return arguments.service.Client();
 }
 
 // A failing plan outranks a lost upload, so that a job which forgives status 3 still fails on it.
@@ -150,7 +128,7 @@ int RunSubmit(SubmitArguments arguments) {
     RefuseOutputOverInput(output, PathsOf(inputs));
   }
   for (Input& input : inputs) input.series.insert(0, arguments.Prefix());
-  const client::ServiceClient service = ServiceToSubmitTo(arguments);
+  const client::ServiceClient service = arguments.service.Client();
 
   Submissions submissions = CheckSubmissions(inputs, WantsColour(arguments.output));
   if (lone) submissions.lone_series = arguments.series;
@@ -215,7 +193,6 @@ Command SubmitCommand() {
       .run = [arguments] { return RunSubmit(*arguments); },
       .given = &arguments->given};
   AddServiceOptions(arguments->service, command.options);
-  for (Option& option : command.options) option.required = false;  // memreuse.toml may give them.
   AddSubmitOptions(*arguments, command.options);
   AddInputOptions(arguments->input, command.options);
   return command;

@@ -16,13 +16,15 @@ struct ListRequest {
   Query filters;
   std::uint64_t limit = 0;  // 0: all.
   std::string cursor;
-  std::string format;  // "table", "csv", or "json" for the API's own form.
+  std::string format;        // "table", "csv", or "json" for the API's own form.
+  std::uint64_t causes = 0;  // For how many runs a table of regressions says why they grew.
 };
 
 struct Listing {
   std::string text;
   std::uint64_t count = 0;
   std::string next;  // The cursor from which more would follow.
+  bool lacks_causes = false;
 };
 
 // Throws ServiceError.

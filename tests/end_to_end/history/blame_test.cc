@@ -133,9 +133,10 @@ TEST_F(BlameTest, EachRegressionFallsOnTheCommitThatMadeIt) {
   const auto brief = [&](const std::string& name) {
     return repository_.Git({"rev-parse", name}).substr(0, 10);
   };
-  EXPECT_THAT(Job("memreuse regressions --state mended").out,
-              testing::ContainsRegex("^RUN +TIME +SERIES .*\n +[0-9]+ .* net +main +" +
-                                     brief("X1") + " +broke .* mended by " + brief("Y") + "\n$"));
+  EXPECT_THAT(
+      Job("memreuse regressions --state mended").out,
+      testing::ContainsRegex("^RUN +TIME +SERIES .*\n +[0-9]+ .* net +main +" + brief("X1") +
+                             " +broke .* mended by " + brief("Y") + " +overlap\n$"));
   EXPECT_THAT(Job("memreuse history --commit M").out,
               testing::ContainsRegex(brief("M") + " +pass +1,500 +1,500 +\\+500 +" + brief("B") +
                                      " +regressed\n$"));
