@@ -9,6 +9,22 @@ die() {
   exit 2
 }
 
+# shellcheck source=/dev/null
+system() { (source /etc/os-release && echo "$ID-${VERSION_ID:-}"); }
+
+# apt_get install|satisfy ARGUMENT...: as root, with fresh lists, and removing nothing.
+apt_get() {
+  local root=()
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "run this as root: apt-get $*"
+    root=(sudo)
+  fi
+  "${root[@]}" apt-get update -qq ||
+    say "Some package lists could not be updated; trying those at hand."
+  "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get "$1" -y -qq --no-install-recommends --no-remove "${@:2}"
+}
+
 # One compiler for each core, but no more than one for each 2 GiB of memory.
 job_count() {
   awk -v cores="$(nproc)" '/^MemTotal/ {

@@ -1,9 +1,8 @@
-// Runs the commands of docs/ci.md as each CI system would.
+// Runs the commands of docs/ci.md as a job would. ../integrations has GitHub's and GitLab's.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "tests/cli/client/repository.h"
 #include "tests/end_to_end/history/job.h"
@@ -17,17 +16,6 @@ std::string RecipeUnder(const std::string& heading) {
   const std::string page = Slurp(SourcePath("docs/ci.md"));
   const std::size_t start = page.find('\n', page.find("```", page.find("## " + heading))) + 1;
   return page.substr(start, page.find("```", start) - start);
-}
-
-// What follows `marker` on the lines where the program's name does.
-std::vector<std::string> RecipeCommands(const std::string& recipe, const std::string& marker) {
-  std::vector<std::string> commands;
-  std::istringstream lines(recipe);
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t at = line.find(marker + "memreuse ");
-    if (at != std::string::npos) commands.push_back(line.substr(at + marker.size()));
-  }
-  return commands;
 }
 
 class RecipeTest : public testing::Test {
@@ -59,48 +47,27 @@ class RecipeTest : public testing::Test {
   Outcome last_;
 };
 
-TEST_F(RecipeTest, GitHubActions) {
-  const std::vector<std::string> steps = RecipeCommands(RecipeUnder("GitHub Actions"), "run: ");
-  ASSERT_EQ(steps.size(), 2U);
-  const auto job = [&](const std::string& sha, const std::string& variable) {
-    return Build(1, steps,
-                 {"GITHUB_ACTIONS=true", "GITHUB_SHA=" + sha, "GITHUB_REF_NAME=main",
-                  "GITHUB_STEP_SUMMARY=summary", variable});
+TEST_F(RecipeTest, Jenkins) {
+  const std::vector<std::string> steps = {RecipeUnder("Jenkins and others")};
+  const auto job = [&](const std::string& commit, const std::string& variable) {
+    return Build(1, steps, {"JENKINS_URL=x", "GIT_COMMIT=" + commit, variable});
   };
+  repository_.Write("memreuse.toml", "[[input]]\npath = \"plan.json\"\n");
   const std::string fork = Commit(1000);
-  EXPECT_EQ(job(fork, "GITHUB_EVENT_NAME=push"), 0);
-  EXPECT_EQ(job(Commit(3000), "GITHUB_EVENT_NAME=push"), 1);
-  EXPECT_THAT(Slurp(Workspace("summary")), testing::HasSubstr("- `b` resized: 900 to 2,900 bytes"));
+  EXPECT_EQ(job(fork, "BRANCH_NAME=main"), 0) << last_.err;
+  EXPECT_EQ(job(Commit(3000), "BRANCH_NAME=main"), 1);
+  EXPECT_THAT(Slurp(Workspace("memreuse.md")), testing::HasSubstr("900 to 2,900 bytes"));
 
   // The request changes nothing. That main grew since the fork is not its fault.
   repository_.Git({"checkout", "--quiet", "-b", "docs", fork});
   repository_.Commit();
   repository_.Git({"checkout", "--quiet", "--detach", "main"});
-  EXPECT_EQ(job(repository_.Merge("docs"), "GITHUB_HEAD_REF=docs"), 0);
-  EXPECT_THAT(Slurp(Workspace("summary")), testing::StartsWith("**Pass**: 1 unchanged\n"));
+  EXPECT_EQ(job(repository_.Merge("docs"), "CHANGE_BRANCH=docs"), 0);
 
-  // A fork's request has no token, and still gets the verdict.
-  EXPECT_EQ(job(Commit(9000), "MEMREUSE_TOKEN="), 0);
-  EXPECT_EQ(job(Commit(1000, true), "MEMREUSE_TOKEN="), 1);
-  EXPECT_THAT(Slurp(Workspace("summary")), testing::HasSubstr("The gate did not run"));
-  EXPECT_EQ(
-      nlohmann::json::parse(Slurp(Workspace("memreuse.sarif")))["runs"][0]["results"][0]["ruleId"],
-      "overlap");
-}
-
-TEST_F(RecipeTest, GitLabCi) {
-  const std::vector<std::string> steps = RecipeCommands(RecipeUnder("GitLab CI"), "- ");
-  ASSERT_EQ(steps.size(), 2U);
-  EXPECT_EQ(Build(1, steps, {"CI_COMMIT_SHA=" + Commit(1000), "CI_COMMIT_BRANCH=main"}), 0);
-  Commit(1000);
-  EXPECT_EQ(
-      Build(2, steps,
-            {"CI_COMMIT_SHA=" + Commit(1000, true), "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=faster"}),
-      1);
+  EXPECT_EQ(job(Commit(3000, true), "CHANGE_BRANCH=faster"), 1);
   EXPECT_THAT(Slurp(Workspace("memreuse.xml")), testing::HasSubstr("<failure type=\"overlap\""));
-  EXPECT_THAT(Slurp(Workspace("memreuse.md")), testing::HasSubstr("nearest earlier run passed"));
   Build(1, {"memreuse regressions --format csv | cut -d, -f4,6"}, {});
-  EXPECT_EQ(last_.out, "branch,kind\nfaster,broke\n");
+  EXPECT_EQ(last_.out, "branch,kind\nfaster,broke\nmain,grew\n");
 }
 
 TEST_F(RecipeTest, PlainCurl) {
