@@ -100,7 +100,6 @@ describe("signing in", () => {
       await third.goto(page.url());
       await drawn(third);
       await click(page, "button", "Sign out");
-      await click(third, "link", "hidden");
       await third.getByRole("link", { name: "Sign in", exact: true }).waitFor();
     }));
 
