@@ -50,6 +50,13 @@ NewPlan Repair(const StoredDocument& old, const NewPlanRequest& request) {
 void WriteFileFacts(const LoadedInput& input, const PlannedFile& file, JsonWriter& json) {
   json.BeginObject().Field("extension", file.extension);
   json.Field("own_format", input.format == "json" || file.extension != ".json");
+  // A program pads its arenas, which can take up all that the plan saves.
+  if (input.format == "pte" && file.extension != ".json") {
+    Bytes size = 0;
+    const LoadedInput written = Load({.bytes = file.bytes}, input.options);
+    for (const ArenaReport& arena : Check(written.document).arenas) size += arena.size;
+    json.Field("padded_size", size);
+  }
   json.Field("notes", file.notes).EndObject();
 }
 

@@ -87,7 +87,9 @@ describe("new plans and downloads", () => {
       const { name, path } = await download(page, "Repaired plan");
       assert.equal(name, "map_faulty-fix.pte");
       assert.equal(readFileSync(path).toString("latin1", 4, 6), "ET");
-      assert.equal(checked(path).verdict, "pass");
+      const { verdict, arenas } = checked(path);
+      assert.equal(verdict, "pass");
+      await see(page, `A safe plan takes ${arenas[0].size} B`);
     }));
 
   it("offers no repair for warnings, and says when they outlast one", async () => {

@@ -81,7 +81,7 @@ function aboutFile({ file }: JobResult): string {
 function Outcome({ work, result, report }: { work: Work; result: JobResult; report: Report }) {
   const { verdict, errors, optimal, arenas, notes } = result;
   const before = arenas.reduce((sum, arena) => sum + arena.submitted_size, 0);
-  const after = arenas.reduce((sum, arena) => sum + arena.size, 0);
+  const after = result.file?.padded_size ?? arenas.reduce((sum, arena) => sum + arena.size, 0);
   const safeAsItIs = report.verdict === "pass" || failsOnWarnings(report);
   if (work.kind === "tight" && safeAsItIs && after >= before)
     return <span>{optimal ? "No smaller plan exists." : "No smaller plan was found."}</span>;
