@@ -143,3 +143,13 @@ CREATE TABLE open_counts (
   count INTEGER NOT NULL,
   PRIMARY KEY (series, branch, kind)
 ) STRICT, WITHOUT ROWID;
+
+-- The `page` report of large results, which takes seconds to derive. Any row may be dropped.
+CREATE TABLE page_data (
+  id INTEGER PRIMARY KEY,  -- The latest has the highest.
+  result INTEGER NOT NULL UNIQUE REFERENCES results ON DELETE CASCADE,
+  build TEXT NOT NULL,  -- Of the program that wrote it; no other may serve it.
+  blob INTEGER NOT NULL REFERENCES blobs,
+  packed_size INTEGER NOT NULL
+) STRICT;
+CREATE INDEX page_data_by_blob ON page_data (blob);

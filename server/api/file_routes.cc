@@ -8,6 +8,7 @@
 #include "checker/support/text.h"
 #include "server/api/access.h"
 #include "server/api/download_names.h"
+#include "server/api/page_cache.h"
 #include "server/api/report_request.h"
 #include "server/api/routes.h"
 
@@ -62,6 +63,26 @@ ThreadPool& PoolFor(const Call& call,
   return call.context.pools.reports;
 }
 
+namespace {
+
+void SendPage(const CallPtr& call, const ReportFormat* format, const std::string& name,
+              store::ResultId result) {
+  if (IsPageCached(call->store(), result)) {
+    return Continue(call->context.pools.downloads, call, [=](const CallPtr& same) {
+      same->SendFile(format->media_type, name,
+                     [&](std::ostream& out) { CopyCachedPage(same->store(), result, out); });
+    });
+  }
+  Continue(PoolFor(*call, {result}), call, [=](const CallPtr& same) {
+    const std::shared_ptr<const CheckedPlan> plan = same->context.plans.Get(result);
+    same->SendFile(format->media_type, name,
+                   [&](std::ostream& out) { format->write(*plan, {}, out); });
+    CachePage(same->store(), result, *plan);
+  });
+}
+
+}  // namespace
+
 void GetInput(const CallPtr& call) {
   const store::RunSummary run = call->store().GetSummary(call->run);
   Continue(call->context.pools.downloads, call, [run](const CallPtr& same) {
@@ -83,6 +104,9 @@ void GetReport(const CallPtr& call) {
     report.options.baseline = RunTitle(*base_run);
   }
   const std::string name = DownloadName(ModelName(run), report.format->file_name);
+  if (report.format->use == ReportUse::kPage && !base) {
+    return SendPage(call, report.format, name, run.result);
+  }
   Continue(PoolFor(*call, {run.result, base}), call,
            [report, base, name, result = run.result](const CallPtr& same) {
              PlanCache& plans = same->context.plans;

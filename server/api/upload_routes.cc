@@ -1,6 +1,8 @@
 // The two routes that take a file.
 #include <fmt/core.h>
 
+#include <future>
+
 #include "checker/formats/folder.h"
 #include "checker/formats/reader_version.h"
 #include "checker/operations/check.h"
@@ -9,6 +11,7 @@
 #include "checker/support/text.h"
 #include "server/api/download_names.h"
 #include "server/api/names.h"
+#include "server/api/page_cache.h"
 #include "server/api/plan_hash.h"
 #include "server/api/posted_file.h"
 #include "server/api/reading.h"
@@ -72,12 +75,23 @@ void CheckAndStore(const CallPtr& call, OpenedFile file, const RunOptions& optio
   if (run.series.empty()) run.series = AsName(plan->report().name);
   if (run.series.empty()) run.series = "default";
   run.more_follow = call->context.pools.checks.backlogged();
-  call->store().AddRun(std::move(run), [call, gate, report = std::move(report)](
+  const bool large = run.result.unwrapped_size > ThreadPools::kLargeBytes;
+  const auto stored = std::make_shared<std::promise<std::optional<store::ResultId>>>();
+  call->store().AddRun(std::move(run), [call, gate, stored, report = std::move(report)](
                                            const store::AddedRun* added,
                                            const std::exception_ptr& error) mutable {
-    if (error) return call->SendError(error);
+    if (error) {
+      call->SendError(error);
+      return stored->set_value(std::nullopt);
+    }
     Attempt(call, [&](const CallPtr&) { AnswerUpload(*call, *added, std::move(report), gate); });
+    // A repeated upload is answered with the earlier result, whose options may differ from these.
+    stored->set_value(added->created ? std::optional(added->detail.summary.result) : std::nullopt);
   });
+  if (!large) return;
+  // After the answer, which need not wait for it; and on this thread, so that the pool still bounds
+  // the plans in memory.
+  if (const auto result = stored->get_future().get()) CachePage(call->store(), *result, *plan);
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ void DropBlobIfUnused(Sql& sql, BlobId id) {
   sql.Run(
       "DELETE FROM blobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM results WHERE input = ?1) "
       "AND NOT EXISTS (SELECT 1 FROM results WHERE report = ?1) "
+      "AND NOT EXISTS (SELECT 1 FROM page_data WHERE blob = ?1) "
       "AND NOT EXISTS (SELECT 1 FROM jobs WHERE document = ?1)",
       id);
 }

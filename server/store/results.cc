@@ -79,7 +79,7 @@ void DropResultIfUnused(Sql& sql, ResultId result) {
       sql.Query(
              "SELECT input FROM results WHERE id = ?1 UNION ALL SELECT report FROM results "
              "WHERE id = ?1 UNION ALL SELECT document FROM jobs WHERE result = ?1 AND document "
-             "IS NOT NULL",
+             "IS NOT NULL UNION ALL SELECT blob FROM page_data WHERE result = ?1",
              result)
           .All();
   sql.Run("DELETE FROM results WHERE id = ?", result);

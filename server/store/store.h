@@ -91,6 +91,13 @@ class Store {
   // For those that were running when the service last ended.
   void FailRunningJobs(const std::string& reason);
 
+  // The `page` report, as the program `build` wrote it. Putting one drops the oldest, so that they
+  // take at most `max_bytes` together.
+  bool HasPageData(ResultId result, const std::string& build);
+  void CopyPageData(ResultId result, const std::string& build, std::ostream& out);
+  void PutPageData(ResultId result, const std::string& build, const Blob& data,
+                   std::uint64_t max_bytes);
+
   // The runs that the policy lets go, series by series.
   std::vector<RunId> ExpiredRuns(const Retention& retention);
   // Removes them, a few to a transaction so that uploads go on, and shrinks the file.
