@@ -11,6 +11,7 @@
 #include "checker/diff/labelled_graph.h"
 #include "checker/diff/matching.h"
 #include "checker/model/arena_identity.h"
+#include "checker/rules/rule_table.h"
 
 namespace memreuse {
 namespace diff {
@@ -158,6 +159,12 @@ std::set<Rule> PartlyListed(const Report& report) {
   return rules;
 }
 
+// Advice on waste is withheld from a plan that is unsafe or cannot be changed.
+bool WasLookedFor(Rule rule, const Report& report) {
+  return Rules()[RuleIndex(rule)].stage != Stage::kIfSafe ||
+         (report.ErrorCount() == 0 && report.fixed_addresses.empty());
+}
+
 // Those of `report` that `other` surely lacks.
 std::vector<Finding> FindingsOnlyIn(const Report& report, const std::vector<Hash>& keys,
                                     const Report& other, const std::vector<Hash>& other_keys) {
@@ -167,7 +174,8 @@ std::vector<Finding> FindingsOnlyIn(const Report& report, const std::vector<Hash
   std::vector<Finding> findings;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const Finding& finding = report.findings[i];
-    if (--unclaimed[keys[i]] < 0 && !partly_listed.contains(finding.rule)) {
+    if (--unclaimed[keys[i]] < 0 && !partly_listed.contains(finding.rule) &&
+        WasLookedFor(finding.rule, other)) {
       findings.push_back(finding);
     }
   }

@@ -197,7 +197,8 @@ RuleDefinition IdleAtPeakRule() {
   "kernels": [{"id": "make", "outputs": ["early"]}, {"id": "k1", "workspaces": ["t"]},
               {"id": "k2"}, {"id": "k3"}, {"id": "k4"}, {"id": "k5"}, {"id": "k6"}, {"id": "k7"},
               {"id": "k8"}, {"id": "use", "inputs": ["early"]}]},
- "plan": {"placements": [{"tensor": "early", "offset": 0}, {"tensor": "t", "offset": 4096}]}})"};
+ "plan": {"placements": [{"tensor": "early", "offset": 0}, {"tensor": "t", "offset": 4096}]}})",
+          .stage = Stage::kIfSafe};
 }
 
 RuleDefinition MissedInPlaceRule() {
@@ -211,7 +212,8 @@ RuleDefinition MissedInPlaceRule() {
   "tensors": [{"id": "a", "size": 4096}, {"id": "b", "size": 4096, "may_overwrite": ["a"]}],
   "kernels": [{"id": "conv", "outputs": ["a"]}, {"id": "relu", "inputs": ["a"], "outputs": ["b"]}],
   "outputs": ["b"]},
- "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "b", "offset": 4096}]}})"};
+ "plan": {"placements": [{"tensor": "a", "offset": 0}, {"tensor": "b", "offset": 4096}]}})",
+          .stage = Stage::kIfSafe};
 }
 
 }  // namespace memreuse

@@ -295,6 +295,22 @@ TEST(Diff, DoesNotCallAnUnlistedFindingFixed) {
   EXPECT_FALSE(diff.findings_complete);
 }
 
+TEST(Diff, DoesNotCallAWarningFixedThatAFailingPlanOnlyOmits) {
+  const auto with_unused_tensor = [](Document document) {
+    const auto stale = static_cast<TensorId>(document.graph.tensors.size());
+    document.graph.tensors.push_back({.id = "stale", .size = 64});
+    document.plan.placements->push_back({.tensor = stale, .offset = 4096});
+    return document;
+  };
+  const Document warned = with_unused_tensor(Network(kPlainLayers));
+  const Document failing = with_unused_tensor(Clashing(kPlainLayers, {1}));
+  EXPECT_TRUE(Between(warned, failing).fixed_findings.empty());
+  EXPECT_TRUE(Between(failing, warned).new_findings.empty());
+  const PlanDiff mended = Between(warned, Network(kPlainLayers));
+  ASSERT_EQ(mended.fixed_findings.size(), 1U);
+  EXPECT_EQ(mended.fixed_findings[0].rule, Rule::kUnusedTensor);
+}
+
 TEST(Diff, CountsPastTheEndOfItsLists) {
   const PlanDiff diff = Between(Network({}), Network(ResidualBlocks(100)));
   EXPECT_EQ(diff.kernels.added_count, 300U);
