@@ -14,6 +14,7 @@ import {
 } from "./browser.js";
 import { chain, MARKUP } from "./plans.js";
 import { scratchFile, Service } from "./service.js";
+import { pick } from "./team.js";
 
 const SERIES = `net/int8 ${MARKUP}`;
 // The third commit grows the arena, the fourth breaks the plan, and the fifth mends it.
@@ -51,7 +52,10 @@ describe("history", () => {
       await click(page, "link", SERIES);
       const plot = page.getByRole("img", { name: "Size of arena main over 5 runs" });
       await plot.hover();
-      assert.match(await page.getByRole("tooltip").innerText(), /c2 pass[^]*size 5\.50 KiB/);
+      assert.match(
+        await page.getByRole("tooltip").innerText(),
+        /c2 has regressed[^]*size 5\.50 KiB/,
+      );
       for (const mark of ["budget", "bound", "regressed", "failed"]) {
         assert.equal(await plot.locator(`.${mark}`).count(), 1, mark);
       }
@@ -126,11 +130,7 @@ describe("history", () => {
       await click(page, "link", "t1");
       assert.deepEqual([param(page, "old"), param(page, "new")], ["t1", "t1"]);
       await assertAccessible(page);
-      await page
-        .getByRole("group", { name: "New run" })
-        .getByRole("combobox")
-        .first()
-        .selectOption(`${runs[3]}`);
+      await pick(page, "New", "c3");
       await see(page, "New findings");
     }));
 });

@@ -93,7 +93,7 @@ describe("the layout", () => {
 
   it("moves the keyboard's focus to a new view without framing it", () =>
     open("projects/p/runs", 1366, "", async (page) => {
-      await page.getByRole("link", { name: "c204800" }).press("Enter");
+      await page.getByRole("link", { name: `run ${first}` }).press("Enter");
       await drawn(page);
       const outline = (main) => getComputedStyle(main).outlineStyle;
       assert.equal(await page.locator("main:focus").evaluate(outline), "none");

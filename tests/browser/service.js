@@ -84,7 +84,7 @@ export class Service {
     assert.equal(memreuse("token", "revoke", "--db", this.database, `${this.tokens}`).status, 0);
   }
 
-  token(project, scope) {
+  token(project, scope, name) {
     this.tokens++;
     const words = [
       "token",
@@ -95,6 +95,7 @@ export class Service {
       project,
       "--scope",
       scope,
+      ...(name ? ["--name", name] : []),
     ];
     return memreuse(...words).stdout.trim();
   }

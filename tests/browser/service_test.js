@@ -39,11 +39,11 @@ describe("the service's page", () => {
       await withPage(browser, service.url, async (page) => {
         await click(page, "link", "2 runs");
         await page.getByRole("checkbox").first().waitFor();
-        await click(page, "link", "safe");
+        await click(page, "link", `run ${safe.id}`);
         await see(page, "✓ Pass");
         await drawn(page);
         await page.goBack();
-        await click(page, "link", "faulty");
+        await click(page, "link", `run ${faulty.id}`);
         await see(page, "✕ Fail");
         await see(page, faulty.report.findings[0].message);
         await drawn(page);
@@ -58,7 +58,6 @@ describe("the service's page", () => {
         await assertAccessible(page);
         const env = { ...process.env, no_proxy: "127.0.0.1" };
         execFileSync("sh", ["-c", command], { env, stdio: "pipe" });
-        await page.reload();
         await see(page, "✓ pass");
       }),
     ));

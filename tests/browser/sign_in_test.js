@@ -134,7 +134,10 @@ describe("signing in", () => {
         await page.getByRole("link", { name: "Sign in", exact: true }).waitFor();
         await signIn(page, token);
         await see(page, "✓ pass");
-        assert.equal(page.url(), `${fresh.url}/tools/memory/#/projects/p/series/attention`);
+        assert.equal(
+          page.url(),
+          `${fresh.url}/tools/memory/#/projects/p/series/attention?branch=main`,
+        );
       });
     }));
 });

@@ -12,6 +12,8 @@ import "./style/check.css";
 import "./style/history.css";
 import "./style/run.css";
 import "./style/graph.css";
+import "./style/commit.css";
+import "./style/settings.css";
 
 const embedded = [...document.querySelectorAll<HTMLElement>("script[data-source]")];
 

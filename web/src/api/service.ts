@@ -4,7 +4,7 @@ import type { components } from "./schema";
 type Schemas = components["schemas"];
 
 export type Service = Schemas["Service"];
-export type Acceptance = Schemas["Acceptance"];
+export type Acceptance = Schemas["AcceptedAmount"];
 export type Comparison = Schemas["Comparison"];
 export type Status = Comparison["status"];
 export type RunSummary = Schemas["RunSummary"];
@@ -16,3 +16,6 @@ export type JobKind = Job["kind"];
 export type Regression = Schemas["Regression"];
 export type Project = Schemas["Project"];
 export type Series = Schemas["Series"];
+export type Commit = Schemas["Commit"];
+export type ArenaChange = Comparison["arenas"][number];
+export type ProjectPatch = Schemas["ProjectPatch"];

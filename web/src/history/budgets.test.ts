@@ -3,8 +3,11 @@ import { budgetOf, withBudgets } from "./budgets";
 
 test("an arena's own entry comes before the one for all, whatever its name", () => {
   const budgets = { sram: 0, "*": 64 };
-  expect(["sram", "dram", "constructor"].map((id) => budgetOf(budgets, id))).toEqual([0, 64, 64]);
-  expect(budgetOf({}, "toString")).toBeUndefined();
+  expect(["sram", "dram", "constructor"].map((id) => budgetOf(budgets, { id }))).toEqual([
+    0, 64, 64,
+  ]);
+  expect(budgetOf({}, { id: "toString" })).toBeUndefined();
+  expect(budgetOf(budgets, { id: "parameter/0", name: "sram" })).toBe(0);
 });
 
 test("the lower of the upload's budget and the project's counts", () => {

@@ -5,23 +5,24 @@ import { useJson, type Loaded } from "../api/load";
 import type { ArenaReport } from "../api/report";
 import type { RunSummary, Series } from "../api/service";
 import type { Plan } from "../plan/plan";
+import type { ArenaKey } from "./arenas";
 
-/** Bytes by arena id, where "*" is each arena without an entry. */
+/** Bytes by an arena's name or id, where "*" is each arena without an entry. */
 export type Budgets = Series["limits"]["budgets"];
 
 const NONE: Budgets = {};
 
-export function budgetOf(budgets: Budgets, arena: string): number | undefined {
-  return budgets[Object.hasOwn(budgets, arena) ? arena : "*"];
+export function budgetOf(budgets: Budgets, { id, name }: ArenaKey): number | undefined {
+  return budgets[[name || id, id].find((key) => Object.hasOwn(budgets, key)) ?? "*"];
 }
 
 /** Where the upload had a budget too, both bind, so the lower counts. */
-export function withBudgets<T extends { arenas: Pick<ArenaReport, "id" | "budget">[] }>(
+export function withBudgets<T extends { arenas: Pick<ArenaReport, "id" | "name" | "budget">[] }>(
   whole: T,
   budgets: Budgets = NONE,
 ): T {
   const arenas = whole.arenas.map((arena) => {
-    const budget = budgetOf(budgets, arena.id);
+    const budget = budgetOf(budgets, arena);
     if (budget === undefined) return arena;
     return { ...arena, budget: Math.min(budget, arena.budget ?? budget) };
   });

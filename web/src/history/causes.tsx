@@ -1,8 +1,10 @@
 // Why two plans differ: each arena's change, split and ranked by tensor, and the findings.
 import type { ArenaDiff, Cause, Diff, Finding, Report } from "../api/report";
+import { provenanceOf, provenanceText } from "../plan/provenance";
 import { counted, grouped } from "../shell/format";
 import { Table } from "../shell/table";
 import { Badge, Delta, Scroller, Size, type Tone } from "../shell/widgets";
+import { arenaName } from "./arenas";
 
 const CHANGED = {
   nothing: "Neither the graph nor the plan changed.",
@@ -21,28 +23,36 @@ interface Props {
   current?: string;
 }
 
+/** Where a cause or a finding comes from in the user's program. */
+export function Source({ location, scope }: Pick<Cause | Finding, "location" | "scope">) {
+  const text = provenanceText(provenanceOf({ location, scope }));
+  return text ? <span class="source name">{text}</span> : null;
+}
+
 function ArenaCauses({
   arena,
   reports,
   hrefOf,
   current,
 }: Omit<Props, "diff"> & { arena: ArenaDiff }) {
+  const name = arenaName(arena);
   const unlisted = arena.cause_count - arena.causes.length;
   const wasteUnknown = reports.some(({ arenas }) =>
-    arenas.some(({ id, waste_known }) => id === arena.id && waste_known === false),
+    arenas.some((own) => arenaName(own) === name && own.waste_known === false),
   );
   return (
     <>
       <h2>
-        <span class="name">{arena.id}</span> {arena.old ? <Size bytes={arena.old.size} /> : "new"} →{" "}
+        <span class="name">{name}</span> {arena.old ? <Size bytes={arena.old.size} /> : "new"} →{" "}
         {arena.new ? <Size bytes={arena.new.size} /> : "gone"} (<Delta bytes={arena.delta_bytes} />)
       </h2>
+      {arena.delta_bytes !== 0 && <p>{arena.sentence}</p>}
       <p>
         What the graph needs: <Delta bytes={arena.lower_bound_delta_bytes} />. What the planner
         wastes: {wasteUnknown ? "unknown" : <Delta bytes={arena.waste_delta_bytes} />}.
       </p>
       {arena.causes.length > 0 && (
-        <Scroller label={`Causes in ${arena.id}`} class="causes">
+        <Scroller label={`Causes in ${name}`} class="causes">
           <Table>
             <thead>
               <tr>
@@ -64,7 +74,7 @@ function ArenaCauses({
                     <Delta bytes={cause.peak_delta_bytes} />
                   </td>
                   <td class="wraps prose">
-                    <Badge tone="plain">{cause.change}</Badge> {cause.detail}
+                    <Badge tone="plain">{cause.change}</Badge> {cause.detail} <Source {...cause} />
                   </td>
                 </tr>
               ))}
@@ -91,9 +101,9 @@ function FindingList({
     <>
       <h2>{title}</h2>
       <ul class="notes">
-        {findings.slice(0, MOST_FINDINGS).map(({ rule, message }, index) => (
+        {findings.slice(0, MOST_FINDINGS).map((finding, index) => (
           <li key={index}>
-            <Badge tone={tone}>{rule}</Badge> {message}
+            <Badge tone={tone}>{finding.rule}</Badge> {finding.message} <Source {...finding} />
           </li>
         ))}
         {findings.length > MOST_FINDINGS && (
@@ -117,7 +127,7 @@ export function Causes({ diff, ...links }: Props) {
       <FindingList title="New findings" tone="bad" findings={diff.findings.new} />
       <FindingList title="Fixed findings" tone="good" findings={diff.findings.fixed} />
       {changed.map((arena) => (
-        <ArenaCauses key={arena.id} arena={arena} {...links} />
+        <ArenaCauses key={arenaName(arena)} arena={arena} {...links} />
       ))}
     </>
   );

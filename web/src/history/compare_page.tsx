@@ -1,52 +1,66 @@
 // Any two runs: their maps side by side under one zoom, and the ranked causes of the change.
 import { useState } from "preact/hooks";
-import { projectPath } from "../api/client";
 import { useJson } from "../api/load";
 import type { Cause, Diff } from "../api/report";
-import type { Project, Run, RunSummary } from "../api/service";
+import type { Project, Run } from "../api/service";
 import { useStoredPlan } from "../run/run_page";
 import type { Params } from "../run/selection";
-import { commitName, dateTime } from "../shell/format";
 import { amended, go, link, useTitle, wholeNumber } from "../shell/route";
 import { Empty, Failure, When } from "../shell/states";
 import { Choice } from "../shell/widgets";
 import { useBudgetedPlan, useBudgets } from "./budgets";
 import { Causes } from "./causes";
-import { RunLink, VerdictBadge } from "./run_links";
+import { runCaption, RunPicker, SeriesPicker } from "./pickers";
+import { CommitLink, RunLink } from "./run_links";
+import { RunStatus } from "./status";
 import { TwinMaps } from "./twin_maps";
 
-interface PickerProps {
+interface ChooserProps {
   label: string;
   run?: Run;
   projects: string[];
-  /** The project to offer until a run is chosen. */
-  usual?: string;
+  /** The other side's run, whose project and series are offered until one is chosen here. */
+  other?: Run;
   onChoose: (id: string) => void;
 }
 
-function RunPicker({ label, run, projects, usual, onChoose }: PickerProps) {
-  const [picked, setPicked] = useState<string>();
-  const project: string | undefined = picked ?? run?.project ?? usual ?? projects[0];
-  const path = project === undefined ? null : `${projectPath(project)}/runs`;
-  const listed = useJson<{ runs: RunSummary[] }>(path, { limit: 200 }).value?.runs ?? [];
-  const runs = run && !listed.some(({ id }) => id === run.id) ? [run, ...listed] : listed;
-  const options = runs.map(({ id, series, commit, branch, time }): [string, string] => [
-    String(id),
-    `${commitName(commit, id)} · ${series} · ${branch} · ${dateTime(time)}`,
-  ]);
+function RunChooser({ label, run, projects, other, onChoose }: ChooserProps) {
+  const [picked, setPicked] = useState<{ project: string; series?: string }>();
+  const { project, series } = picked ?? run ?? other ?? { project: projects[0] };
   return (
-    <div class="toolbar" role="group" aria-label={`${label} run`}>
-      <Choice
-        label={label}
-        value={String(run?.id ?? "")}
-        options={run ? options : [["", "Choose a run"], ...options]}
-        onChoose={onChoose}
-      />
-      {projects.length > 1 && (
-        <Choice label="in" value={project} options={projects} onChoose={setPicked} />
-      )}
-      {run && <VerdictBadge run={run} />}
-      {run && <RunLink id={run.id} commit={run.commit} />}
+    <div class="chooser" role="group" aria-label={`${label} run`}>
+      <div class="toolbar">
+        <RunPicker
+          label={label}
+          project={project}
+          series={series}
+          value={run && runCaption(run)}
+          onChoose={onChoose}
+        />
+      </div>
+      <div class="toolbar">
+        {projects.length > 1 && (
+          <Choice
+            label="Project"
+            value={project}
+            options={projects}
+            onChoose={(project) => setPicked({ project })}
+          />
+        )}
+        <SeriesPicker
+          label="Series"
+          project={project}
+          value={series}
+          none="any"
+          onChoose={(series) => setPicked({ project, series: series || undefined })}
+        />
+        {run && (
+          <span class="buttons">
+            <CommitLink project={run.project} commit={run.commit} /> <RunLink id={run.id} />
+            <RunStatus run={run} />
+          </span>
+        )}
+      </div>
     </div>
   );
 }
@@ -99,7 +113,6 @@ export function ComparePage({ params }: { params: Params }) {
   const newer = useJson<Run>(run === null ? null : `runs/${run}`);
   const listed = useJson<{ projects: Project[] }>("projects");
   const projects = listed.value?.projects.map(({ name }) => name) ?? [];
-  const shared = { projects, usual: (newer.value ?? older.value)?.project };
   const choose = (side: string) => (id: string) => go(link(["compare"], { base, run, [side]: id }));
   const failed = [older, newer, listed].find(({ error }) => error);
   return (
@@ -107,13 +120,27 @@ export function ComparePage({ params }: { params: Params }) {
       <div class="heading">
         <h1>Compare two runs</h1>
         {base !== null && run !== null && (
-          <a href={link(["compare"], { base: run, run: base })}>Swap them</a>
+          <a href={link(["compare"], { base: run, run: base, arena: params.arena })}>Swap them</a>
         )}
       </div>
-      <div class="card twins">
-        <RunPicker label="Old" run={older.value} {...shared} onChoose={choose("base")} />
-        <RunPicker label="New" run={newer.value} {...shared} onChoose={choose("run")} />
-      </div>
+      {projects.length > 0 && (
+        <div class="card twins">
+          <RunChooser
+            label="Old"
+            run={older.value}
+            other={newer.value}
+            projects={projects}
+            onChoose={choose("base")}
+          />
+          <RunChooser
+            label="New"
+            run={newer.value}
+            other={older.value}
+            projects={projects}
+            onChoose={choose("run")}
+          />
+        </div>
+      )}
       {failed ? (
         <Failure error={failed.error!} retry={failed.reload} />
       ) : base === null || run === null ? (

@@ -1,13 +1,14 @@
 // Every project with its series; or, on an empty service, the commands that fill it.
 import { projectPath, serviceUrl } from "../api/client";
-import { useJson } from "../api/load";
+import { useJson, usePolling } from "../api/load";
 import type { Project, Series } from "../api/service";
 import { counted } from "../shell/format";
 import { link, useTitle } from "../shell/route";
 import { isSignedOut, useSession } from "../shell/session";
 import { SignIn } from "../shell/sign_in";
-import { When } from "../shell/states";
+import { Empty, When } from "../shell/states";
 import { Badge, Command } from "../shell/widgets";
+import { openRegressionsHref } from "./run_links";
 import { SeriesTable } from "./series_table";
 
 const PROJECTS_PREVIEWED = 12;
@@ -18,7 +19,11 @@ const SAMPLE =
   '  "kernels":[{"id":"k1","outputs":["a"]},{"id":"k2","inputs":["a"],"outputs":["b"]}],"outputs":["b"]},\n' +
   '  "plan":{"placements":[{"tensor":"a","offset":0},{"tensor":"b","offset":64}]}}';
 
-function Welcome() {
+function Welcome({ onFilled }: { onFilled: () => void }) {
+  usePolling<{ projects: Project[] }>(
+    "projects",
+    ({ projects }) => projects.length > 0 && onFilled(),
+  );
   const { token } = useSession().service;
   const project = token && token.project !== "*" ? token.project : "demo";
   const header = token ? ' -H "Authorization: Bearer $MEMREUSE_TOKEN"' : "";
@@ -47,10 +52,38 @@ export function ProjectBadges({ project }: { project: Project }) {
   );
 }
 
-function ProjectCard({ project, preview }: { project: Project; preview: boolean }) {
-  const { name, open_regressions: open } = project;
-  const path = preview ? `${projectPath(name)}/series` : null;
-  const series = useJson<{ series: Series[] }>(path, { limit: SERIES_PREVIEWED });
+/** Stands in for a project's lists until its first run has come. */
+export function NoRuns({ project, onFilled }: { project: string; onFilled: () => void }) {
+  usePolling<Project>(projectPath(project), ({ run_count }) => run_count > 0 && onFilled());
+  return <Empty>This project has no runs.</Empty>;
+}
+
+/** A project's worst series, so that no trouble hides behind those that are left out. */
+function Preview({ project: { name, default_branch, series_count } }: { project: Project }) {
+  const query = { sort: "trouble", limit: SERIES_PREVIEWED };
+  const loaded = useJson<{ series: Series[] }>(`${projectPath(name)}/series`, query);
+  return (
+    <When loaded={loaded} what="Loading the series">
+      {({ series }) => (
+        <>
+          <SeriesTable project={name} series={series} branch={default_branch} />
+          {series_count > series.length && (
+            <p class="padded rest">
+              <a href={link(["projects", name])}>
+                {counted(series_count - series.length, "more series", "more series")}
+              </a>
+              {series.at(-1)?.trouble.length === 0 && ", none in trouble"}
+            </p>
+          )}
+        </>
+      )}
+    </When>
+  );
+}
+
+function ProjectCard(props: { project: Project; preview: boolean; onFilled: () => void }) {
+  const { project, preview, onFilled } = props;
+  const { name, open_regressions: open, default_branch: branch } = project;
   return (
     <section class="card project" aria-label={name}>
       <div class="toolbar">
@@ -61,18 +94,19 @@ function ProjectCard({ project, preview }: { project: Project; preview: boolean 
         <span class="muted">{project.description}</span>
         <span class="spring" />
         {open > 0 && (
-          <a class="bad" href={link(["projects", name, "regressions"], { state: "open" })}>
+          <a class="bad" href={openRegressionsHref(name, { branch })}>
             {counted(open, "open regression")}
           </a>
         )}
         <a href={link(["projects", name])}>{counted(project.series_count, "series", "series")}</a>
         <a href={link(["projects", name, "runs"])}>{counted(project.run_count, "run")}</a>
       </div>
-      {preview && (
-        <When loaded={series} what="Loading the series">
-          {(value) => <SeriesTable project={name} series={value.series} />}
-        </When>
-      )}
+      {preview &&
+        (project.run_count > 0 ? (
+          <Preview project={project} />
+        ) : (
+          <NoRuns project={name} onFilled={onFilled} />
+        ))}
     </section>
   );
 }
@@ -81,7 +115,11 @@ export function HomePage() {
   useTitle("Projects");
   const signedOut = isSignedOut(useSession().service);
   const loaded = useJson<{ projects: Project[] }>("projects");
-  const vacant = signedOut ? <SignIn why="No project here is public." /> : <Welcome />;
+  const vacant = signedOut ? (
+    <SignIn why="No project here is public." />
+  ) : (
+    <Welcome onFilled={loaded.reload} />
+  );
   return (
     <div class="narrow">
       <div class="heading">
@@ -99,6 +137,7 @@ export function HomePage() {
                   key={project.name}
                   project={project}
                   preview={index < PROJECTS_PREVIEWED}
+                  onFilled={loaded.reload}
                 />
               ))
         }

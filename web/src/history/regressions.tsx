@@ -1,114 +1,85 @@
-// The commits that grew an arena or broke the plan, and accepting an intended increase.
-import { useState } from "preact/hooks";
-import { request } from "../api/client";
-import { useAction } from "../api/load";
-import type { Acceptance, Regression } from "../api/service";
-import { dateTime } from "../shell/format";
-import { useMayWrite } from "../shell/session";
+// The commits that grew an arena or broke the plan.
+import type { Regression } from "../api/service";
+import { counted, dateTime } from "../shell/format";
 import { WriteHint } from "../shell/sign_in";
-import { Empty } from "../shell/states";
 import { Table } from "../shell/table";
 import { Badge, Delta, Scroller } from "../shell/widgets";
-import { compareHref, RunLink, seriesHref } from "./run_links";
-
-interface AcceptProps {
-  project: string;
-  run: number;
-  accepted: Acceptance | null;
-  onChange: () => void;
-}
-
-export function Accept({ project, run, accepted, onChange }: AcceptProps) {
-  const mayWrite = useMayWrite(project);
-  const [note, setNote] = useState<string | null>(null);
-  const action = useAction();
-  const send = (method: string, body?: string) =>
-    action.run(async () => {
-      await request(`runs/${run}/accept`, { method, body });
-      setNote(null);
-      onChange();
-    });
-  const submit = (event: Event) => {
-    event.preventDefault();
-    send("POST", JSON.stringify({ note }));
-  };
-  return (
-    <form class="accept" onSubmit={submit}>
-      {accepted && (
-        <span>
-          Accepted{accepted.by && ` by ${accepted.by}`}
-          {accepted.note && `: “${accepted.note}”`}
-        </span>
-      )}
-      {mayWrite && note === null && (
-        <button
-          type="button"
-          disabled={action.busy}
-          onClick={() => (accepted ? send("DELETE") : setNote(""))}
-        >
-          {accepted ? "Undo" : "Accept…"}
-        </button>
-      )}
-      {note !== null && (
-        <>
-          <input
-            ref={(input) => void (note === "" && input?.focus())}
-            aria-label="Why the increase is intended"
-            placeholder="Why it is intended"
-            value={note}
-            onInput={(event) => setNote(event.currentTarget.value)}
-          />
-          <button class="primary" disabled={action.busy}>
-            Accept
-          </button>
-          <button type="button" onClick={() => setNote(null)}>
-            Cancel
-          </button>
-        </>
-      )}
-      {action.error && (
-        <span class="bad" role="alert">
-          {action.error.message}
-        </span>
-      )}
-    </form>
-  );
-}
+import { Accept, Acceptances } from "./accept";
+import { CommitLink, compareHref, RunLink, seriesHref } from "./run_links";
 
 const TONES = { open: "bad", accepted: "plain", mended: "good" } as const;
 
-const isOpenIncrease = ({ state, kind }: Regression) => state === "open" && kind !== "broke";
+interface Props {
+  project: string;
+  item: Regression;
+}
 
-function RegressionRow(props: { project: string; item: Regression; onChange: () => void }) {
-  const { project, item, onChange } = props;
-  const acceptable = item.accepted || isOpenIncrease(item);
+export function WhatHappened({ project, item }: Props) {
+  return (
+    <>
+      <strong>{item.kind}</strong>: {item.message}{" "}
+      {item.rules.map((rule) => (
+        <Badge key={rule} tone="bad">
+          {rule}
+        </Badge>
+      ))}
+      {item.failing_between && item.baseline_commit && (
+        <span class="muted">
+          (the baseline is <CommitLink project={project} commit={item.baseline_commit} />)
+        </span>
+      )}
+    </>
+  );
+}
+
+export function RegressionState({ project, item: { state, mended } }: Props) {
+  return (
+    <span>
+      <Badge tone={TONES[state]}>{state}</Badge> {mended && "by "}
+      {mended?.commit ? (
+        <CommitLink project={project} commit={mended.commit} />
+      ) : (
+        mended && <RunLink id={mended.run} />
+      )}
+    </span>
+  );
+}
+
+const awaitsAcceptance = ({ state, acceptable }: Regression) => state === "open" && acceptable;
+
+function RegressionRow({ project, item, onChange }: Props & { onChange: () => void }) {
+  const { run, baseline_run: base, branches } = item;
+  const arena = item.arena_name ?? item.arena ?? undefined;
+  const shared = { project, onChange };
   return (
     <tr>
       <td>
-        <RunLink id={item.run} commit={item.commit} />
+        <div class="whole">
+          <CommitLink project={project} commit={item.commit} />{" "}
+          <RunLink id={run} arena={item.arena} />
+        </div>
         <div class="muted">{dateTime(item.time)}</div>
       </td>
       <td>
         <div class="whole">
-          <a href={seriesHref(project, item.series, item.branch)}>{item.series}</a>
-          <div class="muted">{item.branch}</div>
+          <a href={seriesHref(project, item.series, item.branch, arena)}>{item.series}</a>
+          <div class="muted" title={branches.join(", ")}>
+            {item.branch}
+            {branches.length > 1 && ` and ${counted(branches.length - 1, "other")}`}
+          </div>
         </div>
       </td>
       <td class="wraps prose">
-        <strong>{item.kind}</strong>: {item.message}{" "}
-        {item.baseline_run !== null && <a href={compareHref(item.baseline_run, item.run)}>Why?</a>}
+        <WhatHappened project={project} item={item} />{" "}
+        {base !== null && <a href={compareHref(base, run, arena)}>Why?</a>}
+        <Acceptances {...shared} run={run} acceptances={item.acceptances} />
       </td>
       <td class="number">{item.delta_bytes !== null && <Delta bytes={item.delta_bytes} />}</td>
       <td class="wraps">
         <div class="buttons">
-          <Badge tone={TONES[item.state]}>{item.state}</Badge>
-          {item.mended && (
-            <span>
-              by <RunLink id={item.mended.run} commit={item.mended.commit} />
-            </span>
-          )}
-          {acceptable && (
-            <Accept project={project} run={item.run} accepted={item.accepted} onChange={onChange} />
+          <RegressionState project={project} item={item} />
+          {awaitsAcceptance(item) && (
+            <Accept {...shared} path={`runs/${run}/accept`} query={{ arena }} />
           )}
         </div>
       </td>
@@ -121,14 +92,13 @@ export function RegressionsTable(props: {
   items: Regression[];
   onChange: () => void;
 }) {
-  if (props.items.length === 0) return <Empty>No regression matches.</Empty>;
   return (
     <>
-      {props.items.some(isOpenIncrease) && (
+      {props.items.some(awaitsAcceptance) && (
         <WriteHint project={props.project} to="accept an increase" />
       )}
       <Scroller label="Regressions">
-        <Table>
+        <Table class="regressions">
           <thead>
             <tr>
               <th>Commit</th>

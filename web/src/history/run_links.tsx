@@ -1,43 +1,45 @@
-// How runs and series are named and linked wherever they are listed.
+// How projects, commits, series and runs are named and linked wherever they are listed.
+import { projectPath, type Query } from "../api/client";
 import type { RunSummary } from "../api/service";
 import { commitName } from "../shell/format";
 import { link } from "../shell/route";
-import { Badge } from "../shell/widgets";
 
-export const seriesHref = (project: string, series: string, branch?: string) =>
-  link(["projects", project, "series", series], { branch });
+export const seriesHref = (project: string, series: string, branch?: string, arena?: string) =>
+  link(["projects", project, "series", series], { branch, arena });
 
-export const compareHref = (base: number | undefined, run: number) =>
-  link(["compare"], { base, run });
+export const commitHref = (project: string, commit: string) =>
+  link(["projects", project, "commits", commit]);
+
+/** In the API. */
+export const commitPath = (project: string, commit: string) =>
+  `${projectPath(project)}/commits/${encodeURIComponent(commit)}`;
+
+export const compareHref = (base: number | undefined, run: number, arena?: string) =>
+  link(["compare"], { base, run, arena });
+
+export const settingsHref = (project: string, series?: string) =>
+  link(["projects", project, "settings"], { series });
+
+/** The list behind a count of open regressions, which is always of one branch. */
+export const openRegressionsHref = (project: string, filter: Query & { branch: string }) =>
+  link(["projects", project, "regressions"], { ...filter, state: "open" });
 
 export const totalSize = (run: RunSummary) => run.arenas.reduce((sum, { size }) => sum + size, 0);
 
-/** Null where there is nothing to compare with. */
-export function totalDelta({ comparison: { arenas } }: RunSummary): number | null {
-  return arenas.length > 0 ? arenas.reduce((sum, arena) => sum + arena.delta_bytes, 0) : null;
-}
-
-export function RunLink({ id, commit }: { id: number; commit: string | null }) {
+/** `arena` is an id. */
+export function RunLink({ id, arena }: { id: number; arena?: string | null }) {
   return (
-    <a class="name" href={link(["runs", id])} title={commit ?? undefined}>
-      {commitName(commit, id)}
+    <a class="run-link" href={link(["runs", id], { arena })}>
+      run {id}
     </a>
   );
 }
 
-export function VerdictBadge({ run }: { run: RunSummary }) {
-  return run.verdict === "pass" ? (
-    <Badge tone="good">✓ pass</Badge>
-  ) : (
-    <Badge tone="bad">✕ fail</Badge>
+export function CommitLink({ project, commit }: { project: string; commit: string | null }) {
+  if (!commit) return null;
+  return (
+    <a class="name" href={commitHref(project, commit)} title={commit}>
+      {commitName(commit, 0)}
+    </a>
   );
-}
-
-/** How a passing run stands against its baseline. */
-export function StatusBadge({ run }: { run: RunSummary }) {
-  const { status, accepted } = run.comparison;
-  if (status === "failed") return null;
-  if (status === "improved") return <Badge tone="good">▼ improved</Badge>;
-  if (status !== "regressed") return <Badge tone="plain">{status.replace("-", " ")}</Badge>;
-  return accepted ? <Badge tone="plain">△ accepted</Badge> : <Badge tone="warn">▲ regressed</Badge>;
 }

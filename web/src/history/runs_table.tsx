@@ -1,23 +1,28 @@
 // A list of runs, of which any two can be ticked and compared.
-import { useState } from "preact/hooks";
 import type { RunSummary } from "../api/service";
 import { dateTime } from "../shell/format";
-import { Empty } from "../shell/states";
+import { amended, currentRoute, go, wholeNumber } from "../shell/route";
 import { Table } from "../shell/table";
-import { Badge, Delta, Scroller, Size } from "../shell/widgets";
-import {
-  compareHref,
-  RunLink,
-  seriesHref,
-  StatusBadge,
-  totalDelta,
-  totalSize,
-  VerdictBadge,
-} from "./run_links";
+import { Scroller, Size } from "../shell/widgets";
+import { ArenaChanges, arenaAtIssue } from "./arena_changes";
+import { arenaName } from "./arenas";
+import { CommitLink, compareHref, RunLink, seriesHref, totalSize } from "./run_links";
+import { RunStatus } from "./status";
 
-function RunRow({ run, ticked, onTick }: { run: RunSummary; ticked: boolean; onTick: () => void }) {
-  const delta = totalDelta(run);
-  const { baseline } = run.comparison;
+/** The ticks are in the address, so they outlast Back and a change of filter. */
+const tickedRuns = () =>
+  (currentRoute().params.ticked ?? "").split(",").flatMap((id) => wholeNumber(id) ?? []);
+
+function tick(id: number) {
+  const before = tickedRuns();
+  const after = before.includes(id)
+    ? before.filter((other) => other !== id)
+    : [...before.slice(-1), id];
+  go(amended({ ticked: after.join() || null }), true);
+}
+
+function RunRow({ run, ticked }: { run: RunSummary; ticked: boolean }) {
+  const arena = arenaAtIssue(run);
   return (
     <tr class={ticked ? "current" : ""}>
       <td>
@@ -25,29 +30,29 @@ function RunRow({ run, ticked, onTick }: { run: RunSummary; ticked: boolean; onT
           type="checkbox"
           aria-label={`Compare run ${run.id}`}
           checked={ticked}
-          onChange={onTick}
+          onChange={() => tick(run.id)}
         />
       </td>
       <td>
-        <RunLink id={run.id} commit={run.commit} />
+        <div class="whole">
+          <CommitLink project={run.project} commit={run.commit} />{" "}
+          <RunLink id={run.id} arena={arena?.id} />
+        </div>
       </td>
       <td>
-        <VerdictBadge run={run} /> <StatusBadge run={run} />{" "}
-        {run.nondeterministic && <Badge tone="warn">plan varies</Badge>}
+        <RunStatus run={run} />
       </td>
       <td class="number">
         <Size bytes={totalSize(run)} />
       </td>
-      <td class="number">
-        {delta !== null && baseline && (
-          <a href={compareHref(baseline.id, run.id)} title="Compare with the baseline">
-            <Delta bytes={delta} />
-          </a>
-        )}
+      <td>
+        <ArenaChanges run={run} />
       </td>
       <td>
         <div class="whole">
-          <a href={seriesHref(run.project, run.series, run.branch)}>{run.series}</a>
+          <a href={seriesHref(run.project, run.series, run.branch, arena && arenaName(arena))}>
+            {run.series}
+          </a>
         </div>
       </td>
       <td>
@@ -58,15 +63,12 @@ function RunRow({ run, ticked, onTick }: { run: RunSummary; ticked: boolean; onT
   );
 }
 
-/** `runs` are newest first. */
-export function RunsTable({ runs }: { runs: RunSummary[] }) {
-  const [ticked, setTicked] = useState<number[]>([]);
-  if (runs.length === 0) return <Empty>No run matches.</Empty>;
-  const tick = (id: number) =>
-    setTicked(
-      ticked.includes(id) ? ticked.filter((other) => other !== id) : [...ticked.slice(-1), id],
-    );
-  const [newer, older] = runs.filter(({ id }) => ticked.includes(id));
+/** `runs` are newest first. A comparison opens `arena`. */
+export function RunsTable({ runs, arena }: { runs: RunSummary[]; arena?: string }) {
+  const ticked = tickedRuns();
+  const listed = runs.map(({ id }) => id).filter((id) => ticked.includes(id));
+  // A filter may hide a ticked run, and then the later upload counts as the newer.
+  const [newer, older] = listed.length === 2 ? listed : [...ticked].sort((a, b) => b - a);
   return (
     <>
       <Scroller label="Runs">
@@ -77,7 +79,7 @@ export function RunsTable({ runs }: { runs: RunSummary[] }) {
               <th>Commit</th>
               <th>Status</th>
               <th class="number">Size</th>
-              <th class="number">Change</th>
+              <th>Change</th>
               <th>Series</th>
               <th>Branch</th>
               <th>Time</th>
@@ -85,25 +87,21 @@ export function RunsTable({ runs }: { runs: RunSummary[] }) {
           </thead>
           <tbody>
             {runs.map((run) => (
-              <RunRow
-                key={run.id}
-                run={run}
-                ticked={ticked.includes(run.id)}
-                onTick={() => tick(run.id)}
-              />
+              <RunRow key={run.id} run={run} ticked={ticked.includes(run.id)} />
             ))}
           </tbody>
         </Table>
       </Scroller>
-      {newer && (
-        <p class="floating" role="status">
-          {older ? (
-            <a class="button primary" href={compareHref(older.id, newer.id)}>
+      {newer !== undefined && (
+        <p class="floating buttons" role="status">
+          {older !== undefined ? (
+            <a class="button primary" href={compareHref(older, newer, arena)}>
               Compare the two runs
             </a>
           ) : (
             "Tick another run to compare."
           )}
+          <button onClick={() => go(amended({ ticked: null }), true)}>Untick</button>
         </p>
       )}
     </>

@@ -1,9 +1,10 @@
 import type { Series } from "../api/service";
 import { counted, dateTime, size } from "../shell/format";
-import { Empty } from "../shell/states";
 import { Table } from "../shell/table";
-import { Delta, Scroller, Size } from "../shell/widgets";
-import { RunLink, seriesHref, StatusBadge, totalDelta, totalSize, VerdictBadge } from "./run_links";
+import { Scroller, Size } from "../shell/widgets";
+import { ArenaChanges, arenaAtIssue } from "./arena_changes";
+import { CommitLink, RunLink, seriesHref, totalSize } from "./run_links";
+import { SeriesStatus } from "./status";
 
 const [WIDTH, HEIGHT, MARGIN] = [140, 28, 4];
 
@@ -42,46 +43,57 @@ function Sparkline({ recent }: { recent: Series["recent"] }) {
   );
 }
 
-export function SeriesTable({ project, series }: { project: string; series: Series[] }) {
-  if (series.length === 0) return <Empty>This project has no runs.</Empty>;
+function SeriesRow({ series, branch }: { series: Series; branch: string }) {
+  const { name, latest, recent } = series;
   return (
-    <Scroller label={`Series of ${project}`}>
+    <tr>
+      <th scope="row">
+        <div class="whole">
+          <a href={seriesHref(latest.project, name, latest.branch)}>{name}</a>
+          {latest.branch !== branch && <div class="muted">on {latest.branch}</div>}
+        </div>
+      </th>
+      <td>
+        <SeriesStatus series={series} branch={branch} />
+      </td>
+      <td class="number">
+        <Size bytes={totalSize(latest)} />
+      </td>
+      <td>
+        <ArenaChanges run={latest} />
+      </td>
+      <td>
+        <Sparkline recent={recent} />
+      </td>
+      <td>
+        <div class="whole">
+          <CommitLink project={latest.project} commit={latest.commit} />{" "}
+          <RunLink id={latest.id} arena={arenaAtIssue(latest)?.id} />
+        </div>
+        <small>{dateTime(latest.time)}</small>
+      </td>
+    </tr>
+  );
+}
+
+/** `branch` is the one that was asked for, else the project's default. */
+export function SeriesTable(props: { project: string; series: Series[]; branch: string }) {
+  return (
+    <Scroller label={`Series of ${props.project}`}>
       <Table class="series">
         <thead>
           <tr>
             <th>Series</th>
             <th>Status</th>
             <th class="number">Size</th>
-            <th class="number">Change</th>
+            <th>Change</th>
             <th>Recent runs</th>
             <th>Latest</th>
           </tr>
         </thead>
         <tbody>
-          {series.map(({ name, latest, recent }) => (
-            <tr key={name}>
-              <th scope="row">
-                <div class="whole">
-                  <a href={seriesHref(project, name)}>{name}</a>
-                </div>
-              </th>
-              <td>
-                <VerdictBadge run={latest} /> <StatusBadge run={latest} />
-              </td>
-              <td class="number">
-                <Size bytes={totalSize(latest)} />
-              </td>
-              <td class="number">
-                {totalDelta(latest) !== null && <Delta bytes={totalDelta(latest)!} />}
-              </td>
-              <td>
-                <Sparkline recent={recent} />
-              </td>
-              <td>
-                <RunLink id={latest.id} commit={latest.commit} />{" "}
-                <small>{dateTime(latest.time)}</small>
-              </td>
-            </tr>
+          {props.series.map((series) => (
+            <SeriesRow key={series.name} series={series} branch={props.branch} />
           ))}
         </tbody>
       </Table>

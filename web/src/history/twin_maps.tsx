@@ -12,12 +12,38 @@ import { useTensorNamed, type Params } from "../run/selection";
 import { amended, go } from "../shell/route";
 import { Empty } from "../shell/states";
 import { Choice } from "../shell/widgets";
+import { arenaName, calledBy, pairArenas, type ArenaKey } from "./arenas";
 
-/** The arena that changed most, else the largest. */
-function usualArena(older: Plan, newer: Plan): string {
-  const before = new Map(older.arenas.map(({ id, size }) => [id, size]));
-  const change = ({ id, size }: Arena) => Math.abs(size - (before.get(id) ?? 0));
-  return [...newer.arenas].sort((a, b) => change(b) - change(a) || b.size - a.size)[0].id;
+/** Called as in the newer plan, if it is there. */
+interface Pair extends ArenaKey {
+  older?: Arena;
+  newer?: Arena;
+}
+
+function pairsOf(older: Plan, newer: Plan): Pair[] {
+  const partners = pairArenas(older.arenas, newer.arenas);
+  const kept = new Set(partners);
+  const pair = ({ id, name }: Arena, sides: Pick<Pair, "older" | "newer">) => ({
+    id,
+    name,
+    ...sides,
+  });
+  return [
+    ...newer.arenas.map((arena, at) => pair(arena, { older: partners[at], newer: arena })),
+    ...older.arenas
+      .filter((arena) => !kept.has(arena))
+      .map((arena) => pair(arena, { older: arena })),
+  ];
+}
+
+/** The arena that grew most, else the one that shrank most, else the largest. */
+function usualPair(pairs: Pair[]): Pair {
+  const bytes = (arena?: Arena) => arena?.size ?? 0;
+  const change = ({ older, newer }: Pair) => bytes(newer) - bytes(older);
+  const growth = (pair: Pair) => Math.max(change(pair), 0);
+  return [...pairs].sort(
+    (a, b) => growth(b) - growth(a) || change(a) - change(b) || bytes(b.newer) - bytes(a.newer),
+  )[0];
 }
 
 function useSide(
@@ -47,11 +73,15 @@ export function TwinMaps({ older, newer, params }: { older: Plan; newer: Plan; p
     useTensorNamed(older, params.old),
     useTensorNamed(newer, params.new),
   ];
-  const ids = [...new Set([...newer.arenas, ...older.arenas].map(({ id }) => id))];
-  const home = (plan: Plan, tensor: number) => plan.arenas[plan.tensors.arena[tensor] - 1]?.id;
-  const wanted = params.arena ?? home(newer, newTensor) ?? home(older, oldTensor);
-  const id = ids.find((known) => known === wanted) ?? usualArena(older, newer);
-  const [oldArena, newArena] = [older, newer].map((plan) => plan.arenas.find((a) => a.id === id));
+  const pairs = useMemo(() => pairsOf(older, newer), [older, newer]);
+  const home = (side: "older" | "newer", plan: Plan, tensor: number) =>
+    pairs.find((pair) => pair[side]?.index === plan.tensors.arena[tensor] - 1);
+  const pair =
+    calledBy(pairs, params.arena) ??
+    home("newer", newer, newTensor) ??
+    home("older", older, oldTensor) ??
+    usualPair(pairs);
+  const { older: oldArena, newer: newArena } = pair;
   const by = chosenColouring(newer, params.colour);
 
   const { bounds, oldColours, newColours } = useMemo(() => {
@@ -69,13 +99,18 @@ export function TwinMaps({ older, newer, params }: { older: Plan; newer: Plan; p
 
   const pick = ({ plan, arena }: Scene, { box }: Spot) => {
     const name = box < 0 ? null : plan.tensors.id.at(arena.boxes.tensor[box]);
-    go(amended({ old: name, new: name, arena: id, view: formatView(viewport.view) }));
+    go(amended({ old: name, new: name, arena: arenaName(pair), view: formatView(viewport.view) }));
   };
   const chooseArena = (arena: string) => go(amended({ arena, view: null, old: null, new: null }));
   return (
     <section class="card" aria-label="Memory maps">
       <div class="toolbar">
-        <Choice label="Arena" value={id} options={ids} onChoose={chooseArena} />
+        <Choice
+          label="Arena"
+          value={arenaName(pair)}
+          options={pairs.map(arenaName)}
+          onChoose={chooseArena}
+        />
         <span class="spring" />
         <ColourChoice by={by} />
         <ZoomButtons viewport={viewport} />

@@ -4,8 +4,8 @@ import { request } from "../api/client";
 import { useJson, useLoad, type Loaded } from "../api/load";
 import type { Run } from "../api/service";
 import { useBudgetedPlan, useBudgets, withBudgets } from "../history/budgets";
-import { Accept } from "../history/regressions";
-import { compareHref, seriesHref, StatusBadge } from "../history/run_links";
+import { CommitLink, seriesHref } from "../history/run_links";
+import { Standing } from "../history/standing";
 import { readPlan, type Plan } from "../plan/plan";
 import { commitName, dateTime } from "../shell/format";
 import { link, useTitle } from "../shell/route";
@@ -22,27 +22,6 @@ export function useStoredPlan(id: number | null): Loaded<Plan> {
   return useLoad(id, (signal) => request(`runs/${id}/reports/page`, { signal }).then(readPlan));
 }
 
-const hasIncrease = ({ comparison }: Run) =>
-  comparison.status === "regressed" && comparison.regressions.length > 0;
-
-function Standing({ run, onChange }: { run: Run; onChange: () => void }) {
-  const { baseline, explanation, regressions, accepted, status } = run.comparison;
-  return (
-    <div class="baseline">
-      {status !== "no-baseline" && <StatusBadge run={run} />}
-      <span>{explanation.replace(/"([0-9a-f]{8})[0-9a-f]{4,}"/g, "$1")}</span>
-      {baseline && <a href={link(["runs", baseline.id])}>Open it</a>}
-      <a href={compareHref(baseline?.id, run.id)}>{baseline ? "Compare" : "Compare with…"}</a>
-      {regressions.length > 0 && (
-        <span class="regression">{regressions.map(({ message }) => message).join("; ")}</span>
-      )}
-      {(accepted || hasIncrease(run)) && (
-        <Accept project={run.project} run={run.id} accepted={accepted} onChange={onChange} />
-      )}
-    </div>
-  );
-}
-
 function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload: () => void }) {
   const { run, params, reload } = props;
   const { id, project, series } = run;
@@ -56,7 +35,7 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
   const { repairable, wasteful } = workFor(run.report);
   const control = { report: run.report, mayStart: useMayWrite(project) };
   const offer = [
-    hasIncrease(run) && !run.comparison.accepted && "accept the increase",
+    run.comparison.acceptable && "accept the increase",
     repairable && !fix.job && "repair the plan",
     wasteful && !tight.job && "find a smaller plan",
   ].find((action) => action !== false);
@@ -66,7 +45,7 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
         <h1>
           <a href={link(["projects", project])}>{project}</a> /{" "}
           <a href={seriesHref(project, series, run.branch)}>{series}</a> /{" "}
-          <span title={run.commit ?? undefined}>{commitName(run.commit, id)}</span>
+          {run.commit ? <CommitLink project={project} commit={run.commit} /> : `run ${id}`}
         </h1>
         <span class="muted">
           {run.branch} · {dateTime(run.time)} · run {id}

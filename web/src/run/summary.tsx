@@ -11,6 +11,7 @@ import { Doubts, Verdict } from "./verdict";
 
 interface Row extends ArenaReport {
   delta?: number;
+  tolerated?: boolean;
   achievable?: number;
   runtime?: Runtime;
 }
@@ -99,7 +100,9 @@ function ArenaRow({ row, has, largest, current }: RowProps) {
         {allocated(row) > row.size && <small>tensors only</small>}
       </td>
       {has("delta") && (
-        <td class="number">{row.delta !== undefined && <Delta bytes={row.delta} />}</td>
+        <td class="number">
+          {row.delta !== undefined && <Delta bytes={row.delta} tolerated={row.tolerated} />}
+        </td>
       )}
       <td class="stretch wide-only">
         <Gauge
@@ -147,6 +150,7 @@ export function Summary({ report, arena, run, tight, diff, planner, children }: 
       ...row,
       runtime: index === 0 ? report.runtime : undefined,
       delta: (compared ?? diff?.arenas.find(named))?.delta_bytes,
+      tolerated: compared?.status === "unchanged",
       achievable: tight?.result?.arenas.find(named)?.size,
     };
   });
@@ -159,7 +163,7 @@ export function Summary({ report, arena, run, tight, diff, planner, children }: 
   const largest = rows.reduce((most, row) => Math.max(most, allocated(row)), 0);
   return (
     <section class="card summary" aria-label="Summary">
-      <Verdict report={report} planner={planner} />
+      <Verdict report={report} planner={planner} run={run} />
       <div class="standing">
         <Doubts report={report} />
         {report.runtime && <RuntimeArena report={report} runtime={report.runtime} />}

@@ -1,5 +1,7 @@
 // The verdict on one plan, and what must be read with it.
 import type { Report } from "../api/report";
+import type { RunSummary } from "../api/service";
+import { concernOf } from "../history/status";
 import { counted, grouped, sentence } from "../shell/format";
 import { amended } from "../shell/route";
 import type { Tone } from "../shell/widgets";
@@ -55,13 +57,19 @@ function caveat(report: Report, planner?: string): string | undefined {
   return report.counts.unverified ? "But not all of it could be checked" : undefined;
 }
 
-/** `planner` made the plan, since the input has none. */
-export function Verdict({ report, planner }: { report: Report; planner?: string }) {
+/** `planner` made the plan, since the input has none. A stored `run` also answers to the gate. */
+export function Verdict(props: { report: Report; planner?: string; run?: RunSummary }) {
+  const { report, planner, run } = props;
   const passed = report.verdict === "pass";
   const but = caveat(report, planner);
+  const concern = run && concernOf(run);
+  const gated = passed && run?.comparison.gate === "fail";
+  const tone = gated ? "bad" : concern ? "warn" : toneOf(report, planner);
+  const pass = gated ? "✕ Gate fails" : planner ? "No plan" : "✓ Pass";
   return (
-    <div class={`verdict ${toneOf(report, planner)}`}>
-      <strong>{!passed ? "✕ Fail" : planner ? "No plan" : "✓ Pass"}</strong>
+    <div class={`verdict ${tone}`}>
+      <strong>{passed ? pass : "✕ Fail"}</strong>
+      {concern && <b>The plan passes, but {concern}</b>}
       {but && <b>{but}</b>}
       <a
         class={passed && report.findings.length > 0 ? "warn" : ""}

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { useScrollMemory } from "./scroll_memory";
 import { Failure } from "./states";
 import { toggleTheme } from "./theme";
 
@@ -26,8 +27,8 @@ export function Layout({ place, links, account, children }: Props) {
     if (!main.current!.contains(document.activeElement)) {
       main.current!.focus({ preventScroll: true });
     }
-    scrollTo(0, 0);
   }, [place]);
+  useScrollMemory(place);
   return (
     <>
       <header class="top">

@@ -1,6 +1,7 @@
 // The page as the service shows it.
 import { CheckPage } from "../check/check_page";
 import { useDropTarget } from "../check/drop";
+import { CommitPage } from "../history/commit_page";
 import { ComparePage } from "../history/compare_page";
 import { HomePage } from "../history/home_page";
 import { ProjectPage } from "../history/project_page";
@@ -20,7 +21,7 @@ const SECTIONS = [
 ];
 
 function View({ route: { path, params } }: { route: Route }) {
-  const [section, name, part, series] = path;
+  const [section, name, part, item] = path;
   useDropTarget();
   const run = wholeNumber(name);
   if (section === undefined) return <HomePage />;
@@ -29,7 +30,8 @@ function View({ route: { path, params } }: { route: Route }) {
   if (section === "check") return <CheckPage params={params} />;
   if (section === "sign-in") return <SignInPage from={params.from} />;
   if (section === "projects" && name !== undefined) {
-    if (series !== undefined) return <SeriesPage project={name} name={series} params={params} />;
+    if (part === "commits" && item) return <CommitPage project={name} id={item} params={params} />;
+    if (part === "series" && item) return <SeriesPage project={name} name={item} params={params} />;
     return <ProjectPage name={name} tab={part ?? "series"} params={params} />;
   }
   return (

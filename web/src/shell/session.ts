@@ -42,8 +42,11 @@ export function useLoadedSession(): Loaded<Session> {
 
 export const isSignedOut = ({ access, token }: Service) => access === "tokens" && !token;
 
-export function useMayWrite(project: string): boolean {
+function useMay(project: string, scopes: string[]): boolean {
   const { access, token } = useSession().service;
   if (access === "open") return true;
-  return token !== null && token.scope !== "read" && ["*", project].includes(token.project);
+  return token !== null && scopes.includes(token.scope) && ["*", project].includes(token.project);
 }
+
+export const useMayWrite = (project: string) => useMay(project, ["write", "admin"]);
+export const useMayConfigure = (project: string) => useMay(project, ["admin"]);

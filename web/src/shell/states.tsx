@@ -45,11 +45,18 @@ export function When<T>({ loaded, what, children }: WhenProps<T>) {
   return loaded.value === undefined ? <Loading what={what} /> : <>{children(loaded.value)}</>;
 }
 
-export function More({ pages }: { pages: Pages<unknown> }) {
-  if (!pages.more) return null;
+export function More({ pages: { more, error } }: { pages: Pages<unknown> }) {
+  if (!more || error) return null;
   return (
     <p class="state">
-      <button onClick={pages.more}>Show more</button>
+      {more.error && (
+        <span class="bad" role="alert">
+          {more.error.message}{" "}
+        </span>
+      )}
+      <button onClick={more.ask} aria-busy={more.busy}>
+        {more.busy && <i class="spinner" />} Show more
+      </button>
     </p>
   );
 }

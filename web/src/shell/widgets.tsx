@@ -18,8 +18,9 @@ export function Size({ bytes }: { bytes: number }) {
   return <span title={`${grouped(bytes)} bytes`}>{size(bytes)}</span>;
 }
 
-export function Delta({ bytes }: { bytes: number }) {
-  const tone = bytes > 0 ? "bad" : bytes < 0 ? "good" : "muted";
+/** A `tolerated` change is neither good nor bad. */
+export function Delta({ bytes, tolerated }: { bytes: number; tolerated?: boolean }) {
+  const tone = tolerated || bytes === 0 ? "muted" : bytes > 0 ? "bad" : "good";
   return (
     <span class={`delta ${tone}`} title={`${grouped(bytes)} bytes`}>
       {signedSize(bytes)}
@@ -87,14 +88,16 @@ export interface Tab {
   name: string;
   href: string;
   count?: number;
+  /** Follows the count, where that is not of all that the tab can show. */
+  counted?: string;
 }
 
 export function Tabs({ label, tabs, current }: { label: string; tabs: Tab[]; current: string }) {
   return (
     <nav class="tabs" aria-label={label}>
-      {tabs.map(({ id, name, href, count }) => (
+      {tabs.map(({ id, name, href, count, counted = "" }) => (
         <a key={id} href={href} aria-current={id === current ? "page" : undefined}>
-          {name} {count ? <span class="count">{grouped(count)}</span> : null}
+          {name} {count ? <span class="count">{`${grouped(count)} ${counted}`.trim()}</span> : null}
         </a>
       ))}
     </nav>
