@@ -19,6 +19,7 @@ constexpr int kSmallCommits = 10;
 constexpr int kAncestors = 8;
 constexpr int kRounds = 7;
 constexpr int kQueriesPerRound = 300;
+constexpr int kWideQueriesPerRound = 5;  // For those that judge every series.
 
 std::string CommitId(int commit) { return Hex(Sha256(std::to_string(commit))).substr(0, 40); }
 
@@ -33,6 +34,7 @@ class Sample {
   Store& store() { return store_; }
   std::string AnySeries() { return fmt::format("model-{}", random_() % kSeries); }
   RunId AnyRun() { return 1 + random_() % (commits_ * kSeries); }
+  std::string AnyCommit() { return CommitId(1 + static_cast<int>(random_() % (commits_ - 1))); }
   Timestamp AnyTime() { return (commits_ / 2 + random_() % (commits_ / 2)) * history::kDay; }
 
   void AddCommit(bool changes) {
@@ -91,13 +93,47 @@ void Compare(std::string_view name, Sample& small, Sample& large, int calls, int
              times[1][kRounds / 2], times[1][kRounds / 2] / times[0][kRounds / 2]);
 }
 
+using Query = std::function<void(Sample&)>;
+
+void CompareCommitsAndOverviews(Sample& small, Sample& large) {
+  const auto query = [&](std::string_view name, int calls, const Query& ask) {
+    Compare(name, small, large, calls, 1, ask);
+  };
+  query("any commit's 1,000 series, by its short id", kWideQueriesPerRound,
+        [](Sample& in) { in.store().GetCommit("p", in.AnyCommit().substr(0, 7), std::nullopt); });
+  query("the newest commit's 1,000 series", kWideQueriesPerRound,
+        [](Sample& in) { in.store().GetNearestCommit("p", {}, std::nullopt); });
+  query("50 regressions of any commit", kQueriesPerRound, [](Sample& in) {
+    in.store().ListRegressions(
+        {.history = {.project = "p", .commit = in.AnyCommit(), .limit = 50}});
+  });
+  query("the newest 100 open regressions", kQueriesPerRound, [](Sample& in) {
+    in.store().ListRegressions({.history = {.project = "p"}, .state = RegressionState::kOpen});
+  });
+  query("10 runs, by the start of any commit's id", kQueriesPerRound, [](Sample& in) {
+    in.store().ListRuns(
+        {.history = {.project = "p", .limit = 10}, .search = in.AnyCommit().substr(0, 5)});
+  });
+  query("100 series by name", kWideQueriesPerRound,
+        [](Sample& in) { in.store().ListSeries({.project = "p"}); });
+  query("the 100 series in most trouble", kWideQueriesPerRound, [](Sample& in) {
+    in.store().ListSeries(
+        {.project = "p", .only_trouble = true, .order = history::SeriesOrder::kTrouble});
+  });
+  query("a series, by part of its name", kQueriesPerRound,
+        [](Sample& in) { in.store().ListSeries({.project = "p", .search = "L-999"}); });
+  query("the project's branches", kQueriesPerRound,
+        [](Sample& in) { in.store().ListBranches({.project = "p"}); });
+  query("the project's counts", kQueriesPerRound, [](Sample& in) { in.store().GetProject("p"); });
+}
+
 void Measure(int runs) {
   Sample small(kSmallCommits);
   Sample large(std::max(kSmallCommits, runs / kSeries));
   fmt::print("{} runs take {} bytes.\n", runs, large.SettledSize());
   fmt::print("{:<46}{:>10}{:>10}{:>8}\n",
              "CPU microseconds, at this many runs:", kSmallCommits * kSeries, runs, "ratio");
-  const auto query = [&](std::string_view name, const std::function<void(Sample&)>& ask) {
+  const auto query = [&](std::string_view name, const Query& ask) {
     Compare(name, small, large, kQueriesPerRound, 1, ask);
   };
   query("100 runs of the project, from any time", [](Sample& in) {
@@ -118,6 +154,7 @@ void Measure(int runs) {
   query("the newest regression of any series", [](Sample& in) {
     in.store().ListRegressions({.history = {.project = "p", .series = in.AnySeries(), .limit = 1}});
   });
+  CompareCommitsAndOverviews(small, large);
   large.AddCommit(/*changes=*/false);
   const std::uint64_t before = large.SettledSize();
   Compare("storing a run, which chooses its baseline", small, large, 1, kSeries,
