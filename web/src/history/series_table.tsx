@@ -54,7 +54,7 @@ function SeriesRow({ series, branch }: { series: Series; branch: string }) {
         </div>
       </th>
       <td>
-        <SeriesStatus series={series} branch={branch} />
+        <SeriesStatus series={series} />
       </td>
       <td class="number">
         <Size bytes={totalSize(latest)} />

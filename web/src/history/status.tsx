@@ -71,11 +71,10 @@ export function RunStatus({ run }: { run: RunSummary }) {
   );
 }
 
-/** `branch` is the one on which the series' open regressions were counted. */
-export function SeriesStatus({ series, branch }: { series: Series; branch: string }) {
+export function SeriesStatus({ series }: { series: Series }) {
   const { name, latest, trouble, open_regressions: open } = series;
   if (trouble.length === 0 && open === 0) return <RunStatus run={latest} />;
-  const list = { series: name, branch: open > 0 ? branch : latest.branch };
+  const list = { series: name, branch: latest.branch };
   return (
     <span class="status">
       {latest.verdict === "fail" && <Failed {...latest} />}{" "}
