@@ -1,6 +1,7 @@
 #include "checker/analysis/usage.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 
 #include "checker/analysis/byte_ranges.h"
@@ -16,6 +17,7 @@ struct Saving {
   Step step = 0;
   Bytes taken = 0;     // By this plan.
   Bytes possible = 0;  // No plan saves more.
+  Bytes padded = 0;    // The same, with each tensor rounded up to the alignment.
 };
 
 // Gathers one step's permissions in one arena.
@@ -30,12 +32,16 @@ class StepSaving {
 
   // Neither an output nor an input can be saved twice. With several of each that is a bound on the
   // best matching, which keeps the lower bound true.
-  Saving Total(Step step) const {
+  Saving Total(Step step, Bytes alignment) const {
+    Bytes padded = 0;
     Bytes outputs = 0;
     Bytes inputs = 0;
-    for (const auto& [output, most] : by_output_) outputs += most;
+    for (const auto& [output, most] : by_output_) {
+      outputs += most;
+      padded += RoundUp(most, alignment);
+    }
     for (const auto& [storage, ranges] : by_storage_) inputs += UnionSize(ranges);
-    return {step, UnionSize(taken_), std::min(outputs, inputs)};
+    return {step, UnionSize(taken_), std::min(outputs, inputs), padded};
   }
 
  private:
@@ -46,8 +52,8 @@ class StepSaving {
 
 class SavingFinder {
  public:
-  SavingFinder(const Analysis& analysis, const Layout& layout, std::size_t arena_count)
-      : analysis_(analysis), layout_(layout), savings_(arena_count) {}
+  SavingFinder(const Analysis& analysis, const Layout& layout, std::span<const Arena> arenas)
+      : analysis_(analysis), layout_(layout), arenas_(arenas), savings_(arenas.size()) {}
 
   std::vector<std::vector<Saving>> Find() && {
     const std::vector<InPlaceOption> options = FindInPlaceOptions(analysis_);
@@ -62,7 +68,8 @@ class SavingFinder {
         AddOpaque(*opaque, step);
         opaque = std::ranges::find_if(opaque + 1, kernels.end(), &Kernel::opaque);
       }
-      for (const auto& [arena, saving] : by_arena_) savings_[arena].push_back(saving.Total(step));
+      for (const auto& [arena, saving] : by_arena_)
+        savings_[arena].push_back(saving.Total(step, arenas_[arena].alignment));
       by_arena_.clear();
     }
     return std::move(savings_);
@@ -121,6 +128,7 @@ class SavingFinder {
 
   const Analysis& analysis_;
   const Layout& layout_;
+  std::span<const Arena> arenas_;
   std::map<ArenaId, StepSaving> by_arena_;
   std::vector<std::vector<Saving>> savings_;
 };
@@ -178,16 +186,54 @@ ArenaUsage SumUsage(std::vector<ByteChange> changes, const std::vector<Saving>& 
   return usage;
 }
 
+// One that is live only in part leaves room for others between its aligned addresses.
+bool IsHeldWhole(const Analysis& analysis, TensorId storage) {
+  const Tensor& tensor = analysis.graph().tensors[storage];
+  return !tensor.unchecked &&
+         std::ranges::all_of(analysis.LiveRangesOf(storage), [&](const LiveRange& live_range) {
+           return live_range.counted && live_range.bytes.size() == tensor.size;
+         });
+}
+
+// The lower bound with each storage rounded up to the alignment. The topmost needs no padding,
+// unless the arena's size is rounded up too, so the storage with the most is taken to lie there.
+Bytes PaddedBound(const Analysis& analysis, std::span<const TensorId> storages,
+                  std::vector<Saving> savings, Bytes alignment, bool pads_top) {
+  std::vector<ByteChange> changes;
+  for (const TensorId id : storages) AppendHeldBytes(analysis.LiveRangesOf(id), changes);
+  for (ByteChange& change : changes) {
+    const auto padded = static_cast<std::int64_t>(RoundUp(std::abs(change.bytes), alignment));
+    change.bytes = change.bytes < 0 ? -padded : padded;
+  }
+  for (Saving& saving : savings) saving.possible = saving.padded;
+  const ArenaUsage usage = SumUsage(std::move(changes), savings, analysis.liveness().run.first);
+  if (pads_top || !usage.bound_step) return usage.lower_bound;
+  Bytes top_padding = 0;
+  for (const TensorId id : storages) {
+    for (const LiveRange& live_range : analysis.LiveRangesOf(id)) {
+      if (*usage.bound_step < live_range.steps.first || *usage.bound_step >= live_range.steps.end)
+        continue;
+      const Bytes size = live_range.bytes.size();
+      top_padding = std::max(top_padding, RoundUp(size, alignment) - size);
+    }
+  }
+  return usage.lower_bound - std::min(usage.lower_bound, top_padding);
+}
+
 }  // namespace
 
 std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& layout,
-                                     std::size_t arena_count) {
-  std::vector<std::vector<ByteChange>> changes(arena_count);
+                                     std::span<const Arena> arenas) {
+  std::vector<std::vector<ByteChange>> changes(arenas.size());
+  std::vector<std::vector<TensorId>> padded(arenas.size());
   changes.front().reserve(2 * analysis.liveness().live_ranges.size());
   for (TensorId id = 0; id < analysis.graph().tensors.size(); ++id) {
     const std::span<const LiveRange> live_ranges = analysis.LiveRangesOf(id);
     const std::optional<Address> address = layout.AddressOf(id);
-    if (address && !live_ranges.empty()) AppendHeldBytes(live_ranges, changes[address->arena]);
+    if (!address || live_ranges.empty()) continue;
+    AppendHeldBytes(live_ranges, changes[address->arena]);
+    if (arenas[address->arena].waste_excludes_padding && IsHeldWhole(analysis, id))
+      padded[address->arena].push_back(id);
   }
   std::map<ArenaId, Bytes> avoidable_zeros;
   for (auto& [arena, zeros] : FindZeros(analysis, layout)) {
@@ -196,15 +242,26 @@ std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& lay
     changes[arena].push_back({analysis.liveness().run.end, -static_cast<std::int64_t>(bytes)});
     avoidable_zeros[arena] = bytes - zeros.least;
   }
-  const auto savings = SavingFinder(analysis, layout, arena_count).Find();
+  const auto savings = SavingFinder(analysis, layout, arenas).Find();
   std::vector<ArenaUsage> usage;
-  usage.reserve(arena_count);
-  for (ArenaId arena = 0; arena < arena_count; ++arena) {
+  usage.reserve(arenas.size());
+  for (ArenaId arena = 0; arena < arenas.size(); ++arena) {
     usage.push_back(
         SumUsage(std::move(changes[arena]), savings[arena], analysis.liveness().run.first));
+    if (padded[arena].empty()) continue;
+    const Bytes alignment = arenas[arena].alignment;
+    const Bytes size = layout.ArenaSize(arena);
+    const bool pads_top = size > layout.HighestEnd(arena) && size % alignment == 0;
+    const Bytes bound = PaddedBound(analysis, padded[arena], savings[arena], alignment, pads_top);
+    usage.back().unavoidable_padding = bound - std::min(bound, usage.back().lower_bound);
   }
   for (const auto& [arena, bytes] : avoidable_zeros) usage[arena].lower_bound -= bytes;
   return usage;
+}
+
+std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& layout,
+                                     std::size_t arena_count) {
+  return MeasureUsage(analysis, layout, std::vector<Arena>(arena_count));
 }
 
 }  // namespace memreuse

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "checker/analysis/analysis.h"
@@ -16,9 +17,14 @@ struct ArenaUsage {
   std::optional<Step> peak_step;  // The first at which `peak_live` is needed.
   Bytes lower_bound = 0;
   std::optional<Step> bound_step;  // The first at which `lower_bound` is needed.
+  // What alignment adds to `lower_bound`, in an arena whose waste excludes padding.
+  Bytes unavoidable_padding = 0;
 };
 
 // One entry per arena. A storage counts in the arena that `layout` has it in.
+std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& layout,
+                                     std::span<const Arena> arenas);
+// The same for arenas with default settings.
 std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& layout,
                                      std::size_t arena_count);
 

@@ -27,6 +27,8 @@ std::vector<ArenaDiff> CompareArenas(const Report& old_report, const Report& new
     pair.waste_known &= arena.waste_known;
     pair.delta_bytes += sign * static_cast<std::int64_t>(arena.size);
     pair.lower_bound_delta_bytes += sign * static_cast<std::int64_t>(arena.lower_bound);
+    pair.unavoidable_padding_delta_bytes +=
+        sign * static_cast<std::int64_t>(arena.unavoidable_padding);
   };
   for (const ArenaReport& arena : new_report.arenas)
     add(arena, arenas.size(), &ArenaDiff::new_arena, 1);

@@ -67,8 +67,11 @@ struct ArenaDiff {
   bool waste_known = true;  // In both plans. If not, waste_delta_bytes() may be all the graph's.
   std::uint64_t cause_count = 0;
   std::vector<Cause> causes;  // The most responsible first.
+  std::int64_t unavoidable_padding_delta_bytes = 0;
 
-  std::int64_t waste_delta_bytes() const { return delta_bytes - lower_bound_delta_bytes; }
+  std::int64_t waste_delta_bytes() const {
+    return delta_bytes - lower_bound_delta_bytes - unavoidable_padding_delta_bytes;
+  }
   bool Differs() const {
     return delta_bytes != 0 || lower_bound_delta_bytes != 0 || !old_arena || !new_arena;
   }

@@ -245,6 +245,7 @@ class DocumentWriter {
     if (!arena.name.empty()) json_.Field("name", arena.name);
     json_.FieldIfSet("size", arena.size).FieldIfSet("capacity", arena.capacity);
     if (arena.alignment != 1) json_.Field("alignment", arena.alignment);
+    if (arena.waste_excludes_padding) json_.Field("waste_excludes_padding", true);
   }
 
   void Fields(const WorkspaceSlot& slot) {

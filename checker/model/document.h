@@ -280,6 +280,7 @@ struct Arena {
   Bytes alignment = 1;
   std::string name;  // Unless empty: what stays from build to build, where the id does not.
   Attrs attrs;
+  bool waste_excludes_padding = false;  // What the alignment costs any plan is not called waste.
 };
 
 struct Placement {

@@ -101,7 +101,11 @@ struct ArenaReport {
   // False if a kernel works in a container: the peak and the bound then leave out what it holds.
   bool waste_known = true;
 
-  Bytes waste() const { return size > lower_bound ? size - lower_bound : 0; }
+  // Of the bytes above the bound, those that any plan loses to alignment. See Arena.
+  Bytes unavoidable_padding = 0;
+
+  Bytes excess() const { return size > lower_bound ? size - lower_bound : 0; }
+  Bytes waste() const { return excess() - unavoidable_padding; }
 };
 
 struct Totals {

@@ -43,10 +43,10 @@ void SummarizePlan(const Planner& planner, const PlanResult& result, std::ostrea
   const Report& report = result.report;
   for (const ArenaReport& arena : report.arenas) {
     if (report.runtime) break;  // Only the device's figures count.
-    const std::string excess = arena.waste() == 0 ? "the lower bound"
-                                                  : fmt::format("{} over the lower bound of {}",
-                                                                FormatNumber(arena.waste()),
-                                                                FormatNumber(arena.lower_bound));
+    const std::string excess = arena.excess() == 0 ? "the lower bound"
+                                                   : fmt::format("{} over the lower bound of {}",
+                                                                 FormatNumber(arena.excess()),
+                                                                 FormatNumber(arena.lower_bound));
     out << fmt::format("{}: arena {} takes {}, {}{}.\n", planner.name, Quote(arena.id),
                        FormatCount(arena.size, "byte"), excess,
                        planner.pads ? ", with the planner's own padding" : "");

@@ -98,7 +98,7 @@ PlanResult PlanAndCheck(const Planner& planner, const Document& document,
   if (result.status == PlanStatus::kPlanned) JudgeSize(planner, result);
   result.proven_optimal |=
       !offline && std::ranges::all_of(result.report.arenas,
-                                      [](const ArenaReport& arena) { return arena.waste() == 0; });
+                                      [](const ArenaReport& arena) { return arena.excess() == 0; });
   return result;
 }
 

@@ -48,6 +48,7 @@ void WriteArena(const ArenaReport& arena, JsonWriter& json) {
       .Field("peak_live", arena.peak_live)
       .Field("lower_bound", arena.lower_bound);
   json.Field("waste", arena.waste());
+  if (arena.unavoidable_padding > 0) json.Field("unavoidable_padding", arena.unavoidable_padding);
   if (!arena.waste_known) json.Field("waste_known", false);
   json.FieldIfSet("capacity", arena.capacity);
   if (arena.capacity) {

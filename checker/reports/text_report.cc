@@ -101,6 +101,8 @@ void WriteArenaText(const ArenaReport& arena, const ReportOptions& options, std:
   if (arena.peak_kernel) peak += ", kernel " + Quote(*arena.peak_kernel);
   WriteRow("peak live", peak, out);
   WriteRow("lower bound", BytesText(arena.lower_bound), out);
+  if (arena.unavoidable_padding > 0)
+    WriteRow("alignment", BytesText(arena.unavoidable_padding) + " more in any plan", out);
   WriteRow("waste",
            !arena.waste_known ? "unknown: a kernel works in scratch whose use is not visible"
            : arena.size < arena.lower_bound

@@ -81,7 +81,7 @@ CheckedPlan::CheckedPlan(Document document, const CheckOptions& options)
     : document_(std::move(document)),
       analysis_(document_),
       layout_(analysis_, document_.plan),
-      usage_(MeasureUsage(analysis_, layout_, document_.plan.arenas.size())),
+      usage_(MeasureUsage(analysis_, layout_, document_.plan.arenas)),
       report_(RunRules({document_.graph, document_.plan, analysis_, layout_, usage_, options})) {
   if (report_.ErrorCount() == 0)
     std::ranges::move(LoopAssumptions(document_), std::back_inserter(report_.assumptions));
@@ -91,7 +91,7 @@ Report Check(const Document& document, const CheckOptions& options) {
   const Analysis analysis(document);
   const Layout layout(analysis, document.plan);
   return RunRules({document.graph, document.plan, analysis, layout,
-                   MeasureUsage(analysis, layout, document.plan.arenas.size()), options});
+                   MeasureUsage(analysis, layout, document.plan.arenas), options});
 }
 
 }  // namespace memreuse

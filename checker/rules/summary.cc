@@ -162,6 +162,7 @@ ArenaReport SummarizeArena(const CheckContext& context, ArenaId id, PeakContents
                        .by_kind = GroupBy(context, contents.shares, RoleOf),
                        .live_bytes = Thinned(usage.live_bytes),
                        .live_bytes_exact = usage.live_bytes.size() <= kMaxLivePoints};
+  arena.unavoidable_padding = std::min(arena.excess(), usage.unavoidable_padding);
   if (arena.by_location.size() == 1 && arena.by_location[0].name.empty()) arena.by_location.clear();
   if (usage.peak_step >= 0 && usage.peak_step < std::ssize(context.graph.kernels)) {
     arena.peak_kernel = context.graph.kernels[*usage.peak_step].id;

@@ -35,6 +35,7 @@ everyKey.graph.regions.push({ loop: { first: "fill", last: "drain" }, optional: 
 everyKey.graph.syncs.push({ from: "drain", to: "fill", next_trip: true });
 everyKey.plan.fused = [["fill", "drain"]];
 everyKey.plan.arenas[0].name = "weights";
+everyKey.plan.arenas[0].waste_excludes_padding = true;
 everyKey.plan.runtime = {
   target: "tflm",
   version: "1",

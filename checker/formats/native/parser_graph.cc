@@ -166,13 +166,17 @@ Fault Parser::ReadFault(Json value) {
     if (key != "rule") return;
     const std::size_t offset = json_.OffsetOf(member);
     const std::string_view name = json_.String(member);
-    static constexpr std::array kRules = {Rule::kOverlap,  Rule::kUndefinedRead, Rule::kUnassigned,
-                                          Rule::kTooSmall, Rule::kOutOfBounds,   Rule::kMisaligned};
+    static constexpr std::array kRules = {
+        Rule::kOverlap,    Rule::kUndefinedRead, Rule::kUnassigned,
+        Rule::kTooSmall,   Rule::kOutOfBounds,   Rule::kMisaligned,
+        Rule::kWrongArena, Rule::kAliasAddress,  Rule::kOutputUnassigned};
     const auto* const rule = std::ranges::find(kRules, name, &Rule::name);
     if (rule == kRules.end()) {
-      json_.Refuse(offset, Quote(name) +
-                               " is none of overlap, undefined-read, unassigned, too-small, "
-                               "out-of-bounds and misaligned");
+      json_.Refuse(
+          offset,
+          Quote(name) +
+              " is none of overlap, undefined-read, unassigned, too-small, "
+              "out-of-bounds, misaligned, wrong-arena, alias-address and output-unassigned");
     }
     fault.rule = *rule;
   });

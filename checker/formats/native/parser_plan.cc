@@ -28,7 +28,8 @@ void Parser::ReadPlanKey(std::string_view key, Json value, Plan& plan) {
 }
 
 Arena Parser::ReadArena(Json value) {
-  static constexpr std::string_view kNames[] = {"id", "size", "capacity", "alignment", "name"};
+  static constexpr std::string_view kNames[] = {"id",        "size", "capacity",
+                                                "alignment", "name", "waste_excludes_padding"};
   Arena arena;
   std::optional<Bytes> alignment;
   json_.Members(value, {"an arena", 1, kNames}, arena.attrs,
@@ -37,11 +38,14 @@ Arena Parser::ReadArena(Json value) {
                   if (key == "size") arena.size = json_.Whole(member);
                   if (key == "capacity") arena.capacity = json_.Whole(member);
                   if (key == "alignment") alignment = json_.Positive(member);
+                  if (key == "waste_excludes_padding")
+                    arena.waste_excludes_padding = json_.Bool(member);
                   if (key == "name") arena.name = json_.String(member);
                 });
   if (const auto known = graph_arenas_.find(arena.id); known != graph_arenas_.end()) {
     if (!arena.capacity) arena.capacity = known->second->capacity;
     if (arena.name.empty()) arena.name = known->second->name;
+    arena.waste_excludes_padding |= known->second->waste_excludes_padding;
     if (!alignment) alignment = known->second->alignment;
   }
   arena.alignment = alignment.value_or(1);

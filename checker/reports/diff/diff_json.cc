@@ -44,6 +44,8 @@ void WriteArenaDiff(const ArenaDiff& arena, JsonWriter& json) {
   WriteArenaState(arena.new_arena, json.Key("new"));
   json.Field("delta_bytes", arena.delta_bytes);
   json.Field("lower_bound_delta_bytes", arena.lower_bound_delta_bytes);
+  if (arena.unavoidable_padding_delta_bytes != 0)
+    json.Field("unavoidable_padding_delta_bytes", arena.unavoidable_padding_delta_bytes);
   json.Field("waste_delta_bytes", arena.waste_delta_bytes());
   if (!arena.waste_known) json.Field("waste_known", false);
   json.Field("cause_count", arena.cause_count).Key("causes").BeginArray();

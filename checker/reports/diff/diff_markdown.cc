@@ -31,7 +31,7 @@ void WriteMarkdownArenas(const std::vector<const ArenaDiff*>& arenas, std::ostre
                        ArenaLabel(arena.id, arena.name, MarkdownCell), size(arena.old_arena),
                        size(arena.new_arena),
                        SizeChange(arena.delta_bytes, arena.old_arena.value_or(ArenaState{}).size),
-                       Signed(arena.lower_bound_delta_bytes), WasteChange(arena));
+                       Signed(arena.delta_bytes - arena.waste_delta_bytes()), WasteChange(arena));
   }
   if (arenas.size() > shown) {
     out << '\n' << FormatCount(arenas.size() - shown, "more arena") << " changed.\n";

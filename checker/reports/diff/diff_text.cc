@@ -56,6 +56,8 @@ void WriteTextArena(const ArenaDiff& arena, bool colour, bool with_causes, std::
   out << fmt::format("  {:>14}  needed by the graph (lower bound {} to {})\n",
                      Signed(arena.lower_bound_delta_bytes), FormatNumber(before.lower_bound),
                      FormatNumber(after.lower_bound));
+  if (const std::int64_t padding = arena.unavoidable_padding_delta_bytes; padding != 0)
+    out << fmt::format("  {:>14}  needed for alignment\n", Signed(padding));
   out << fmt::format("  {:>14}  wasted by the planner\n", WasteChange(arena));
   if (with_causes) WriteTextCauses(arena, out);
 }

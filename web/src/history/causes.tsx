@@ -48,7 +48,7 @@ function ArenaCauses({
       </h2>
       {arena.delta_bytes !== 0 && <p>{arena.sentence}</p>}
       <p>
-        What the graph needs: <Delta bytes={arena.lower_bound_delta_bytes} />. What the planner
+        What the graph needs: <Delta bytes={arena.delta_bytes - arena.waste_delta_bytes} />. What the planner
         wastes: {wasteUnknown ? "unknown" : <Delta bytes={arena.waste_delta_bytes} />}.
       </p>
       {arena.causes.length > 0 && (

@@ -23,7 +23,7 @@ const allocated = (row: Row) => Math.max(row.size, row.runtime?.arena_bytes ?? 0
 function Gauge({ arena, limit, largest }: { arena: Row; limit?: number; largest: number }) {
   const scale = Math.max(allocated(arena), limit ?? largest, 1);
   const share = (bytes: number) => `${(100 * bytes) / scale}%`;
-  const needed = Math.min(arena.lower_bound, arena.size);
+  const needed = arena.size - arena.waste;
   const known = arena.waste_known !== false;
   const runtimeBytes = allocated(arena) - arena.size;
   const parts = [
