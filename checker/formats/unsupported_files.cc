@@ -149,6 +149,19 @@ bool IsBinary(std::string_view bytes) {
   return controls > 1 + size / 32 || malformed > size * 3 / 4;
 }
 
+// Field 1, the module, opens with its name, its entry computation's name and a computation.
+bool IsHloProto(std::string_view bytes) {
+  if (!bytes.starts_with('\x0a')) return false;
+  std::size_t at = 1;
+  while (NumberAt<std::uint8_t>(bytes, at) >= 0x80) ++at;
+  ++at;
+  for (const std::uint8_t tag : {0x0a, 0x12}) {
+    if (NumberAt<std::uint8_t>(bytes, at) != tag) return false;
+    at += 2 + NumberAt<std::uint8_t>(bytes, at + 1);
+  }
+  return NumberAt<std::uint8_t>(bytes, at) == 0x1a && IsBinary(bytes);
+}
+
 struct FileKind {
   bool (*recognise)(std::string_view bytes);
   std::string_view what;
@@ -199,6 +212,8 @@ constexpr FileKind kFileKinds[] = {
      "an ELF file of compiled code",
      "Give the model that was built into it: the .tflite or .pte file, or its C array."},
     {IsSafetensors, "a safetensors file, which has weights but no graph", kGiveModel},
+    {IsHloProto, "an XLA module as a proto (.hlo.pb), which is not read",
+     "Add --xla_dump_hlo_as_text to XLA_FLAGS, and give the folder of the dump."},
     {IsOnnx, "an ONNX model, which has no memory plan",
      "Convert it to .tflite or .pte, or write your runtime's plan as a memreuse document."},
     {IsFlatbufferWithoutIdentifier, "a binary file that looks like a flatbuffer with no identifier",

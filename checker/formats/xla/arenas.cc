@@ -8,7 +8,9 @@
 #include <tuple>
 #include <vector>
 
+#include "checker/formats/xla/alignment.h"
 #include "checker/formats/xla/arena_names.h"
+#include "checker/support/text.h"
 
 namespace memreuse::xla {
 namespace {
@@ -37,7 +39,7 @@ bool StaysOutside(const Program& program, const Allocation& allocation, const Gr
   const TensorId first = allocation.values.front();
   const Value& value = program.values()[first];
   return allocation.values.size() == 1 && graph.tensors[first].MustSurvive() && value.offset == 0 &&
-         value.size <= allocation.size;
+         graph.tensors[first].size == value.size && value.size <= allocation.size;
 }
 
 struct NamedAllocation {
@@ -83,11 +85,22 @@ void PlaceValues(const Program& program, const Origins& origins, Document& docum
     const int time = ++times_used[name];
     const std::string id = time == 1 ? name : fmt::format("{}#{}", name, time);
     const auto arena = static_cast<ArenaId>(plan.arenas.size());
-    plan.arenas.push_back({.id = id, .size = allocation->size});
+    const Bytes alignment = InferAlignment(program.assignment(), *allocation);
+    plan.arenas.push_back({.id = id,
+                           .size = allocation->size,
+                           .alignment = alignment,
+                           .waste_excludes_padding = alignment > 1});
+    if (alignment > 1) {
+      document.graph.assumptions.push_back(
+          fmt::format("Waste and new plans take {} to be aligned to {}, as its offsets suggest.",
+                      Quote(id), FormatCount(alignment, "byte")));
+    }
     for (const TensorId value : allocation->values) {
-      document.graph.tensors[value].arena = id;
-      plan.placements->push_back(
-          {.tensor = value, .arena = arena, .offset = program.values()[value].offset});
+      Tensor& tensor = document.graph.tensors[value];
+      const Value& placed = program.values()[value];
+      tensor.arena = id;
+      plan.placements->push_back({.tensor = value, .arena = arena, .offset = placed.offset});
+      if (placed.size < tensor.size) plan.placements->back().size = placed.size;
     }
   }
   NameArenas(program, origins, sources, plan.arenas);

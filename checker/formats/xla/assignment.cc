@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
+#include "checker/formats/xla/shape.h"
 #include "checker/model/limits.h"
 #include "checker/support/text.h"
 
@@ -17,6 +19,8 @@ struct ValueName {
   std::uint64_t number = 0;
   Position origin;
   bool phi = false;
+  std::uint64_t color = 0;
+  bool operator==(const ValueName&) const = default;
 };
 
 ValueName ScanValueName(Scanner& line) {
@@ -26,7 +30,7 @@ ValueName ScanValueName(Scanner& line) {
   line.Expect(" ");
   name.origin = {ScanName(line), ScanIndex(line)};
   name.phi = line.Skip(" (phi)");
-  if (line.Skip(" @")) line.Number();
+  if (line.Skip(" @")) name.color = line.Number();
   line.Expect(">");
   return name;
 }
@@ -63,6 +67,10 @@ Allocation ParseAllocation(Scanner line) {
     allocation.temp |= flag.rest() == "preallocated-temp";
   }
   line.ExpectEnd();
+  const std::array purposes = {allocation.temp, allocation.constant, allocation.per_thread,
+                               allocation.parameter.has_value()};
+  if (std::ranges::count(purposes, true) > 1)
+    throw line.Error("it can be only one of a parameter, constant, thread-local and temporary");
   return allocation;
 }
 
@@ -80,7 +88,7 @@ class AssignmentParser {
 
  private:
   struct Entry {
-    Position origin;
+    ValueName name;
     std::optional<TensorId> value;  // None if it is thread-local.
     bool described = false;
   };
@@ -103,7 +111,7 @@ class AssignmentParser {
 
   void ReadPlacement(Scanner line) {
     const ValueName name = ScanValueName(line);
-    Value value{.origin = name.origin, .phi = name.phi};
+    Value value{.origin = name.origin, .phi = name.phi, .color = name.color};
     value.allocation = result_.allocations.size() - 1;
     line.Expect(" (size=");
     value.size = line.Number();
@@ -114,12 +122,12 @@ class AssignmentParser {
     if (!value.shape.ends_with(')') && value.shape.find(']') == std::string_view::npos) {
       throw line.Expected("the value's shape");
     }
-    const auto [entry, is_new] = entries_.emplace(name.number, Entry{.origin = name.origin});
+    const auto [entry, is_new] = entries_.emplace(name.number, Entry{.name = name});
     if (!is_new) throw line.Error(Quote(value.Id()) + " has the number of another value");
     Allocation& allocation = result_.allocations.back();
     if (allocation.per_thread) {
       // These are not checked, so a lost header must not slip a real arena's values among them.
-      if (value.offset + value.size <= allocation.size) return;
+      if (value.offset + std::max(value.size, OwnNeed(value.shape).size) <= allocation.size) return;
       throw line.Error(Quote(value.Id()) +
                        " does not fit its thread-local allocation; is a line missing?");
     }
@@ -142,7 +150,7 @@ class AssignmentParser {
     while (!heading.done()) heading = ReadValue(heading, lines);
     for (const auto& [number, entry] : entries_) {
       if (entry.described) continue;
-      throw lines.Scan().Expected("the uses of " + Quote(entry.origin.instruction));
+      throw lines.Scan().Expected("the uses of " + Quote(entry.name.origin.instruction));
     }
   }
 
@@ -150,10 +158,12 @@ class AssignmentParser {
   Scanner ReadValue(Scanner heading, Lines& lines) {
     const ValueName name = ScanValueName(heading);
     const auto entry = entries_.find(name.number);
-    if (entry == entries_.end() || entry->second.origin != name.origin) {
+    if (entry == entries_.end() || entry->second.name.origin != name.origin) {
       throw heading.Error(Quote(name.origin.instruction) +
                           " is in no allocation; a file is cut off or from another module");
     }
+    if (entry->second.name != name)
+      throw heading.Error(Quote(name.origin.instruction) + " has other marks in its allocation");
     if (std::exchange(entry->second.described, true)) {
       throw heading.Error(Quote(name.origin.instruction) + " is listed twice");
     }

@@ -48,6 +48,7 @@ struct Interval {
 struct Value {
   Position origin;
   bool phi = false;  // It stands for whichever value control flow brings.
+  std::uint64_t color = 0;
   std::size_t allocation = 0;
   Bytes size = 0;
   Bytes offset = 0;

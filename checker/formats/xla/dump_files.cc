@@ -1,5 +1,6 @@
 #include "checker/formats/xla/dump_files.h"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <functional>
@@ -62,6 +63,14 @@ std::vector<ModuleFiles> GroupModules(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     const std::optional<PartName> name = SplitPartName(path);
     if (name && name->suffix != kModuleTextSuffix) stems.insert(name->stem);
+  }
+  const auto proto = std::ranges::find_if(present, [](const std::string& path) {
+    return path.ends_with(".hlo.pb") && NumberedModuleName(path);
+  });
+  if (stems.empty() && proto != present.end()) {
+    return {{.parts = {*proto},
+             .fault = "the modules are dumped only as protos, which are not read. Add "
+                      "--xla_dump_hlo_as_text to XLA_FLAGS, and dump them again."}};
   }
   std::vector<ModuleFiles> modules;
   for (const std::string& stem : stems) {

@@ -16,7 +16,8 @@ struct ModuleFiles {
   std::string fault;  // Unless empty, why it cannot be read: the first part is not the assignment.
 };
 
-// The modules that these paths make up, sorted. It goes by their names, and opens no file.
+// The modules that these paths make up, sorted. It goes by their names, and opens no file. A dump
+// that has only protos gives one, with a fault.
 std::vector<ModuleFiles> GroupModules(const std::vector<std::string>& paths);
 
 // "jit_step" for a path whose last part is "module_0007.jit_step.cpu_after_optimizations.txt". None
@@ -24,7 +25,7 @@ std::vector<ModuleFiles> GroupModules(const std::vector<std::string>& paths);
 std::optional<std::string> NumberedModuleName(const std::string& path);
 
 // The buffer-assignment file of each module in and below `folder`, sorted. Throws InputError if the
-// folder cannot be listed, or if it holds a module's live ranges without its buffer assignment.
+// folder cannot be listed, or if a module has a fault.
 std::vector<std::string> ModulesIn(const std::string& folder);
 
 // The buffer-assignment file of the module that the file at `path` is part of. None if it is not

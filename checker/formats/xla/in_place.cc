@@ -3,23 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <optional>
+#include <string>
+
+#include "checker/formats/xla/fused_update.h"
+#include "checker/formats/xla/indexing.h"
+#include "checker/formats/xla/moved_elements.h"
 
 namespace memreuse::xla {
 namespace {
-
-// clang-format off
-constexpr auto kElementwise = std::to_array<std::string_view>({
-    "abs", "acos", "acosh", "add", "and", "asin", "asinh", "atan2", "atanh", "bitcast-convert",
-    "cbrt", "ceil", "clamp", "compare", "complex", "convert", "copy", "cosh", "cosine",
-    "count-leading-zeros", "divide", "erf", "exponential", "exponential-minus-one", "floor", "imag",
-    "is-finite", "log", "log-plus-one", "logistic", "map", "maximum", "minimum", "mulhi",
-    "multiply", "negate", "not", "or", "popcnt", "power", "real", "reduce-precision", "remainder",
-    "round-nearest-afz", "round-nearest-even", "rsqrt", "select", "shift-left",
-    "shift-right-arithmetic", "shift-right-logical", "sign", "sine", "sinh", "sqrt",
-    "stochastic-convert", "subtract", "tan", "tanh", "xor"});
-// clang-format on
-static_assert(std::ranges::is_sorted(kElementwise));
 
 // Each element of the output takes a whole row of the operand, so some row is read after part of
 // it has been overwritten.
@@ -28,33 +20,9 @@ bool IsContraction(std::string_view opcode) {
          opcode == "scaled-dot";
 }
 
-// The "1,0" of "f32[8,32]{1,0:S(1)}".
-std::string_view DimensionOrder(std::string_view shape) {
-  Scanner scanner(shape, 0);
-  scanner.TakeUntil("{");
-  scanner.Skip("{");
-  return scanner.TakeUntil(":}");
-}
-
-Verdict Unknown(std::string note) { return {Safety::kUnknown, std::move(note)}; }
-
-void Worsen(Verdict& verdict, Verdict other) {
-  if (other.safety > verdict.safety) verdict = std::move(other);
-}
-
 // The index of the output that belongs to one of `count` operands that are treated alike.
 std::string OutputFor(std::uint64_t operand, std::size_t count) {
   return count == 1 ? "" : std::to_string(operand);
-}
-
-bool IsElementwise(std::string_view opcode) {
-  return std::ranges::binary_search(kElementwise, opcode);
-}
-
-// Whether an elementwise `user` puts an element elsewhere than `source` has it.
-bool ChangesLayout(const Instruction& source, const Instruction& user) {
-  const std::string_view order = DimensionOrder(source.shape);
-  return IsElementwise(user.opcode) && !order.empty() && order != DimensionOrder(user.shape);
 }
 
 Verdict JudgeOpcode(std::string_view opcode, std::uint64_t operand) {
@@ -127,29 +95,72 @@ void InPlaceJudge::AddFusedTies(const Computation& fused, std::vector<Tie>& ties
   }
 }
 
-bool InPlaceJudge::IsTied(const Instruction& instruction, const Read& read,
-                          std::string_view output_index) {
-  return std::ranges::any_of(TiesOf(instruction), [&](const Tie& tie) {
-    return tie.operand == read.operand && tie.operand_index == read.index &&
-           tie.output_index == output_index;
-  });
+Verdict InPlaceJudge::Judge(const Instruction& instruction, std::span<const Read> reads,
+                            std::string_view output_index) {
+  if (instruction.RunsComputations()) return {};
+  for (const Tie& tie : TiesOf(instruction)) {
+    const auto is_tied = [&](const Read& read) {
+      return tie.operand == read.operand && tie.operand_index == read.index;
+    };
+    if (tie.output_index == output_index && std::ranges::any_of(reads, is_tied))
+      return JudgeTied(instruction, reads, tie);
+  }
+  Verdict worst;
+  for (const Read& read : reads) Worsen(worst, JudgeRead(instruction, read, output_index));
+  return worst;
 }
 
-Verdict InPlaceJudge::Judge(const Instruction& instruction, const Read& read,
-                            std::string_view output_index) {
-  if (instruction.RunsComputations() || IsTied(instruction, read, output_index)) return {};
+// The tie itself is safe. What else the instruction does with the value may not be.
+Verdict InPlaceJudge::JudgeTied(const Instruction& instruction, std::span<const Read> reads,
+                                const Tie& tie) {
+  if (instruction.opcode == "scatter" && reads.size() > 1)
+    return Unknown("the scatter also reads the buffer that it updates");
+  const Computation* fused = program_.FusedBy(instruction);
+  const std::optional<std::size_t> output = fused ? fused->Output(tie.output_index) : std::nullopt;
+  if (!output || !tie.operand_index.empty()) return {};
+  const Node* update = &BehindBitcasts(*fused, *output);
+  if (update->opcode == "get-tuple-element") update = &fused->nodes[update->inputs[0]];
+  const auto position = [&](const Node* node) -> std::size_t { return node - fused->nodes.data(); };
+  for (const Tie& inner : TiesOf(*update)) {
+    if (&BehindBitcasts(*fused, update->inputs[inner.operand]) != fused->Parameter(tie.operand))
+      continue;
+    Verdict worst;
+    for (const Read& read : reads) {
+      const Node* parameter = fused->Parameter(read.operand);
+      if (parameter == nullptr) continue;
+      Worsen(worst, JudgeFusedUpdate(program_, instruction, *fused, position(parameter),
+                                     position(update), inner.operand));
+    }
+    return worst;
+  }
+  return {};  // The tie is declared, so whoever wrote the fusion vouches for it.
+}
+
+Verdict InPlaceJudge::JudgeRead(const Instruction& instruction, const Read& read,
+                                std::string_view output_index) {
   if (instruction.opcode == "fusion") {
     if (!read.index.empty()) return Unknown("the fusion takes it inside a tuple");
     return JudgeFusion(instruction, read.operand, output_index);
   }
-  if (read.operand < instruction.operands.size()) {
-    const std::optional<Step> step = program_.StepOf(instruction.operands[read.operand]);
-    const Instruction* source = step ? program_.steps()[*step].instruction : nullptr;
-    if (source != nullptr && ChangesLayout(*source, instruction)) {
-      return Unknown("the instruction changes its layout");
-    }
+  Verdict verdict = JudgeOpcode(instruction.opcode, read.operand);
+  if (read.operand >= instruction.operands.size()) return verdict;
+  const Instruction source = {.shape = program_.ShapeOf(instruction.operands[read.operand])};
+  if (ChangesLayout(source, instruction)) verdict = Unknown("the instruction changes its layout");
+  if (verdict.safety == Safety::kUnknown && MovesOperand(instruction, read))
+    return {Safety::kUnsafe};
+  return verdict;
+}
+
+// Takes the instruction and its operands for a small computation.
+bool InPlaceJudge::MovesOperand(const Instruction& instruction, const Read& read) const {
+  std::vector<Node> nodes;
+  Node last = {instruction};
+  for (const std::string_view operand : instruction.operands) {
+    last.inputs.push_back(nodes.size());
+    nodes.push_back({{.shape = program_.ShapeOf(operand)}});
   }
-  return JudgeOpcode(instruction.opcode, read.operand);
+  nodes.push_back(std::move(last));
+  return MovesElements(nodes, read.operand, nodes.size() - 1, false);
 }
 
 Verdict InPlaceJudge::JudgeFusion(const Instruction& fusion, std::uint64_t operand,
@@ -157,10 +168,14 @@ Verdict InPlaceJudge::JudgeFusion(const Instruction& fusion, std::uint64_t opera
   const Computation* fused = program_.FusedBy(fusion);
   if (fused == nullptr) return Unknown("without the module text, the fusion's inside is unknown");
   const Path& path = PathOf(fusion, *fused, operand);
-  const Node& root = fused->nodes[fused->root];
-  if (path.verdict.safety != Safety::kSafe || root.opcode != "tuple") return path.verdict;
-  // An output that does not come from the operand may be written in another order than it is read.
   const std::optional<std::size_t> output = fused->Output(output_index);
+  if (path.verdict.safety == Safety::kUnknown && output && !path.reached.empty() &&
+      MovesElements(fused->nodes, fused->parameters.at(operand), *output, fusion.kind == "kLoop")) {
+    return {Safety::kUnsafe};
+  }
+  if (path.verdict.safety != Safety::kSafe || fused->nodes[fused->root].opcode != "tuple")
+    return path.verdict;
+  // An output that does not come from the operand may be written in another order than it is read.
   if (output && !output_index.empty() && path.reached[*output]) return {};
   return Unknown("it feeds another of the fusion's outputs, not this one");
 }

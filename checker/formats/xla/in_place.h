@@ -3,23 +3,16 @@
 
 #include <cstdint>
 #include <map>
-#include <string>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "checker/formats/xla/program.h"
+#include "checker/formats/xla/verdict.h"
 
 namespace memreuse::xla {
-
-// From best to worst.
-enum class Safety : std::uint8_t { kSafe, kUnknown, kUnsafe };
-
-struct Verdict {
-  Safety safety = Safety::kSafe;
-  std::string note;  // Why it is unknown.
-};
 
 // Remembers what it has learnt of each fused computation.
 class InPlaceJudge {
@@ -27,12 +20,12 @@ class InPlaceJudge {
   explicit InPlaceJudge(const Program& program) : program_(program) {}
 
   const std::vector<Tie>& TiesOf(const Instruction& instruction);
-  bool IsTied(const Instruction& instruction, const Read& read, std::string_view output_index);
 
-  // Whether the output at `output_index` can be written over what `read` names, given that the two
-  // have one address and size. A fusion is judged by the path of that operand through it, never by
-  // its kind.
-  Verdict Judge(const Instruction& instruction, const Read& read, std::string_view output_index);
+  // Whether the output at `output_index` can be written over the value that `reads` name, given
+  // that the two have one address and size. A fusion is judged by the path of that operand through
+  // it, never by its kind.
+  Verdict Judge(const Instruction& instruction, std::span<const Read> reads,
+                std::string_view output_index);
 
  private:
   // Where one parameter of a fused computation goes.
@@ -41,6 +34,10 @@ class InPlaceJudge {
     std::vector<bool> reached;  // By node.
   };
 
+  Verdict JudgeTied(const Instruction& instruction, std::span<const Read> reads, const Tie& tie);
+  Verdict JudgeRead(const Instruction& instruction, const Read& read,
+                    std::string_view output_index);
+  bool MovesOperand(const Instruction& instruction, const Read& read) const;
   void AddFusedTies(const Computation& fused, std::vector<Tie>& ties);
   const Path& PathOf(const Instruction& fusion, const Computation& fused, std::uint64_t parameter);
   Verdict JudgeInside(const Instruction& fusion, const Node& node, std::size_t operand);

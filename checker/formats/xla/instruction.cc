@@ -60,6 +60,14 @@ void ReadAttribute(std::string_view key, Scanner value, Instruction& instruction
 
 }  // namespace
 
+std::string_view Instruction::Attribute(std::string_view key) const {
+  for (Scanner list(attributes, 0); list.Skip(", ");) {
+    Scanner attribute = list.Over(ScanBalanced(list, ','));
+    if (attribute.Skip(key) && attribute.Skip("=")) return attribute.rest();
+  }
+  return {};
+}
+
 std::string_view ScanName(Scanner& line) {
   line.Skip("%");
   const std::string_view text = line.rest();
@@ -121,9 +129,12 @@ Instruction ParseInstruction(Scanner line) {
   line.Expect(")");
   if (instruction.opcode == "parameter") {
     instruction.number = operands.Number();
-  } else if (instruction.opcode != "constant") {
+  } else if (instruction.opcode == "constant") {
+    instruction.literal = operands.rest();
+  } else {
     AppendNames(operands, instruction.operands);
   }
+  instruction.attributes = line.rest();
   while (!line.done()) {
     line.Expect(", ");
     const std::string_view key = ScanName(line);

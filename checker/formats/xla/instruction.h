@@ -27,13 +27,17 @@ struct Instruction {
   std::vector<std::string_view> operands;
   std::vector<std::string_view> callees;  // Without reducers and comparators.
   std::vector<Tie> declared_ties;
-  std::uint64_t number = 0;  // A parameter's, or the element that get-tuple-element takes.
-  std::string_view kind;     // A fusion's.
-  std::string_view target;   // A custom call's.
-  std::string_view body;     // A loop's; also among the callees.
+  std::uint64_t number = 0;     // A parameter's, or the element that get-tuple-element takes.
+  std::string_view kind;        // A fusion's.
+  std::string_view target;      // A custom call's.
+  std::string_view body;        // A loop's; also among the callees.
+  std::string_view literal;     // A constant's.
+  std::string_view attributes;  // All of them: ", dimensions={1,0}, ..."
   Metadata metadata;
   bool root = false;
   bool disjoint_regions = false;  // Its author vouches that what it updates is not read again.
+
+  std::string_view Attribute(std::string_view key) const;  // Empty if it has none.
 
   // Whether the instructions that it runs are scheduled before it, and do its reading and writing.
   bool RunsComputations() const {

@@ -66,6 +66,7 @@ void Module::ReadHeader(Scanner line) {
   name_ = line.TakeUntil(",");
   while (line.Skip(", ")) {
     Scanner attribute = line.Over(ScanBalanced(line, ','));
+    scheduled_ |= attribute.rest() == "is_scheduled=true";
     if (attribute.Skip("input_output_alias=")) donations_ = ParseTies(attribute);
   }
   line.ExpectEnd();
@@ -91,6 +92,8 @@ Computation Module::ReadComputation(Scanner opening, Lines& lines) const {
     for (const std::string_view name : node.callees) {
       const Computation* callee = Find(name);
       if (callee == nullptr) throw line.Error(Quote(name) + " is not defined above");
+      if (node.opcode == "fusion" && callee->parameters.size() != node.operands.size())
+        throw line.Error(Quote(name) + " does not have one parameter for each operand");
       computation.depth = std::max(computation.depth, callee->depth + 1);
     }
     if (computation.depth > kMaxRegionDepth) {
@@ -99,12 +102,18 @@ Computation Module::ReadComputation(Scanner opening, Lines& lines) const {
     if (!position_of.emplace(node.name, position).second) {
       throw line.Error(Quote(node.name) + " is defined twice");
     }
-    if (node.opcode == "parameter") computation.parameters.emplace(node.number, position);
+    if (node.opcode == "parameter" && !computation.parameters.emplace(node.number, position).second)
+      throw line.Error(Quote(node.name) + " has the number of another parameter");
+    if (node.root && has_root) throw line.Error(Quote(computation.name) + " has a second ROOT");
     if (node.root) computation.root = position;
     has_root |= node.root;
     computation.nodes.push_back(std::move(node));
   }
   if (!has_root) throw lines.Scan().Error(Quote(computation.name) + " has no ROOT instruction");
+  for (std::size_t number = 0; number < computation.parameters.size(); ++number) {
+    if (computation.parameters.contains(number)) continue;
+    throw lines.Scan().Error(fmt::format("{} lacks parameter {}", Quote(computation.name), number));
+  }
   lines.Advance();
   return computation;
 }

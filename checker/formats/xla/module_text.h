@@ -36,6 +36,8 @@ class Module {
   explicit Module(std::string_view text);
 
   std::string_view name() const { return name_; }
+  // Whether each computation lists its instructions in the order in which they run.
+  bool scheduled() const { return scheduled_; }
   const Computation& entry() const { return computations_[entry_]; }
   const Computation* Find(std::string_view name) const;  // Not null for a callee of this module.
   // Results that take the place of a donated parameter, whose number is the tie's operand.
@@ -47,6 +49,7 @@ class Module {
   Computation ReadComputation(Scanner opening, Lines& lines) const;
 
   std::string_view name_;
+  bool scheduled_ = false;
   std::vector<Tie> donations_;
   StackFrames frames_;
   std::vector<Computation> computations_;

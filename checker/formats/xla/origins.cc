@@ -119,8 +119,7 @@ void Origins::TakeOwn(Step step) {
 
 bool Origins::IsEntryParameter(Step step) const {
   const Operation& operation = program_.steps()[step];
-  return operation.Is("parameter") &&
-         (operation.scope == nullptr || operation.scope->outer == nullptr);
+  return operation.Is("parameter") && (operation.scope == nullptr || operation.InEntry());
 }
 
 // Backwards, so that a line passes up a chain, and the first reader has the last word.

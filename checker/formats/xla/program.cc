@@ -5,19 +5,43 @@
 #include <algorithm>
 #include <tuple>
 
+#include "checker/formats/xla/shape.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 
 namespace memreuse::xla {
 namespace {
 
+// The two texts may spell one shape differently.
+bool ShapesAgree(std::string_view a, std::string_view b) {
+  if (a == b) return true;
+  const std::optional<ArrayShape> one = ParseArrayShape(a);
+  const std::optional<ArrayShape> other = ParseArrayShape(b);
+  return !one || !other ||
+         std::tie(one->dimensions, one->minor_to_major, one->bits) ==
+             std::tie(other->dimensions, other->minor_to_major, other->bits);
+}
+
+// Holds what the plan says of a value against its instruction in the module text.
+void CheckMaker(const Value& value, const Instruction& maker, bool in_entry) {
+  if (maker.IsAsynchronous()) return;
+  if (value.phi && !maker.RunsComputations() && (maker.opcode != "parameter" || in_entry))
+    throw Mismatch(value.Id(), "is marked (phi), but no control flow joins there");
+  const auto facts = [](const Instruction& each) {
+    return std::tie(each.opcode, each.operands, each.number, each.kind, each.callees);
+  };
+  const std::optional<Instruction>& listed = value.definition;
+  if (listed && (facts(*listed) != facts(maker) || !ShapesAgree(listed->shape, maker.shape)))
+    throw Mismatch(maker.name, "differs between the module text and the used values");
+}
+
+}  // namespace
+
 InputError Mismatch(std::string_view name, std::string_view what) {
   return {"", fmt::format("{} {}; a file of this XLA dump is cut off, damaged or from another "
                           "module",
                           Quote(name), what)};
 }
-
-}  // namespace
 
 Program::Program(const Assignment& assignment, const Module* module)
     : assignment_(assignment), module_(module) {
@@ -29,6 +53,7 @@ Program::Program(const Assignment& assignment, const Module* module)
   if (module != nullptr) {
     Enter(module->entry(), nullptr, nullptr);
     CheckAgainstModule();
+    for (const Tie& tie : module->donations()) donated_.emplace(tie.operand, tie.operand_index);
   }
   CollectReads();
 }
@@ -66,11 +91,10 @@ void Program::Enter(const Computation& computation, const Scope* outer, const In
     const std::optional<Step> step = StepOf(node.name);
     if (!step) throw Mismatch(node.name, "is in the module text but not in the schedule");
     Operation& operation = steps_[*step];
-    if (const Instruction* listed = operation.instruction;
-        listed != nullptr && !node.IsAsynchronous() &&
-        (listed->opcode != node.opcode || listed->operands != node.operands)) {
-      throw Mismatch(node.name, "differs between the module text and the used values");
-    }
+    for (const TensorId value : operation.defines)
+      CheckMaker(values()[value], node, outer == nullptr);
+    if (module_->scheduled() && *step < scope.last)
+      throw Mismatch(node.name, "has another place in the module text than in the schedule");
     operation.instruction = &node;
     operation.scope = &scope;
     scope.first = std::min(scope.first, *step);
@@ -114,8 +138,14 @@ void Program::CollectReads() {
     std::vector<Read>& reads = operation.reads;
     if (operation.instruction != nullptr && !operation.instruction->Forwards()) {
       const std::vector<std::string_view>& operands = operation.instruction->operands;
+      // These look at a tuple, and leave its elements to others.
+      const bool shallow = operation.Is("copy") || operation.instruction->RunsComputations() ||
+                           operation.instruction->IsAsynchronous();
       for (std::size_t operand = 0; operand < operands.size(); ++operand) {
-        if (const auto value = ValueAt(operands[operand], "")) reads.push_back({*value, operand});
+        for (const NamedValue& named : ValuesAt(operands[operand])) {
+          if (shallow && !named.index.empty()) break;
+          reads.push_back({named.value, operand, named.index});
+        }
       }
     }
     std::ranges::sort(reads, {}, [](const Read& read) { return std::pair(read.operand, read); });
@@ -132,6 +162,11 @@ std::optional<Step> Program::StepOf(std::string_view instruction) const {
 const Operation* Program::MakerOf(TensorId value) const {
   const std::optional<Step> step = StepOf(values()[value].origin.instruction);
   return step ? &steps_[*step] : nullptr;
+}
+
+std::string_view Program::ShapeOf(std::string_view instruction) const {
+  const std::optional<Step> step = StepOf(instruction);
+  return step && steps_[*step].instruction != nullptr ? steps_[*step].instruction->shape : "";
 }
 
 const Computation* Program::FusedBy(const Instruction& instruction) const {
@@ -156,6 +191,10 @@ std::optional<TensorId> Program::ValueAt(std::string_view instruction,
 std::span<const NamedValue> Program::Results() const {
   if (module_ == nullptr) return ValuesAt(steps_.back().name);
   return ValuesAt(module_->entry().nodes[module_->entry().root].name);
+}
+
+bool Program::MayBeDonated(std::uint64_t parameter, std::string_view index) const {
+  return module_ == nullptr || donated_.contains({parameter, index});
 }
 
 bool Program::Exclusive(Step a, Step b) const {

@@ -7,13 +7,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "checker/formats/xla/assignment.h"
 #include "checker/formats/xla/module_text.h"
+#include "checker/support/input_error.h"
 
 namespace memreuse::xla {
 
@@ -49,7 +52,11 @@ struct Operation {
   std::optional<Step> entry;  // Where a loop's body or a conditional's first arm starts.
 
   bool Is(std::string_view opcode) const { return instruction && instruction->opcode == opcode; }
+  bool InEntry() const { return scope != nullptr && scope->outer == nullptr; }
 };
+
+// The refusal of a dump whose parts disagree about `name`.
+InputError Mismatch(std::string_view name, std::string_view what);
 
 class Program {
  public:
@@ -67,7 +74,8 @@ class Program {
   const std::vector<const Computation*>& shared() const { return shared_; }
 
   std::optional<Step> StepOf(std::string_view instruction) const;
-  const Operation* MakerOf(TensorId value) const;  // Null if it is not scheduled.
+  const Operation* MakerOf(TensorId value) const;                // Null if it is not scheduled.
+  std::string_view ShapeOf(std::string_view instruction) const;  // Empty if nothing describes it.
   // Null if it is no fusion, or the module text is missing.
   const Computation* FusedBy(const Instruction& instruction) const;
   // The values that go by this instruction's name, by index.
@@ -75,6 +83,8 @@ class Program {
   std::optional<TensorId> ValueAt(std::string_view instruction, std::string_view index) const;
   // What the caller reads. Without the module text, the last instruction is taken for the root.
   std::span<const NamedValue> Results() const;
+  // Whether the caller gives up this part of a parameter. Only the module text can deny it.
+  bool MayBeDonated(std::uint64_t parameter, std::string_view index) const;
   // Whether the two steps lie in different arms of one conditional.
   bool Exclusive(Step a, Step b) const;
 
@@ -91,6 +101,7 @@ class Program {
   std::unordered_map<std::string_view, std::vector<NamedValue>> values_at_;
   std::unordered_map<const Computation*, Scope> scopes_;
   std::vector<const Computation*> shared_;
+  std::set<std::pair<std::uint64_t, std::string_view>> donated_;
 };
 
 }  // namespace memreuse::xla

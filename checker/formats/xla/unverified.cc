@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <set>
+#include <string_view>
+
+#include "checker/formats/xla/shape.h"
 #include "checker/support/text.h"
 
 namespace memreuse::xla {
@@ -19,6 +23,25 @@ void WarnOfUnjoinedValues(const Program& program, Graph& graph) {
     if (step && program.steps()[*step].Is("constant")) continue;
     graph.unverified.push_back(
         {.reason = Quote(position.instruction) + " has a live range but is in no allocation"});
+  }
+}
+
+// An instruction that computes an array needs a value to write it to.
+void WarnOfMissingValues(const Program& program, Graph& graph) {
+  std::set<std::string_view> reported;
+  for (const Position& position : program.assignment().unallocated)
+    reported.insert(position.instruction);
+  for (const Operation& operation : program.steps()) {
+    const Instruction* instruction = operation.instruction;
+    if (instruction == nullptr || !operation.defines.empty() || instruction->Forwards() ||
+        instruction->RunsComputations() || instruction->IsAsynchronous() ||
+        operation.Is("parameter") || operation.Is("constant") ||
+        operation.Is("set-dimension-size")) {
+      continue;
+    }
+    if (reported.contains(operation.name) || OwnNeed(instruction->shape).size == 0) continue;
+    graph.unverified.push_back(
+        {.reason = "the dump does not say where " + Quote(operation.name) + " writes its result"});
   }
 }
 
@@ -48,6 +71,7 @@ void AddUnverifiedNotes(const Program& program, Graph& graph) {
                                Quote(computation->name))});
   }
   WarnOfUnjoinedValues(program, graph);
+  WarnOfMissingValues(program, graph);
 }
 
 }  // namespace memreuse::xla

@@ -7,9 +7,12 @@
 #include "checker/formats/input.h"
 #include "checker/formats/text/attribute.h"
 #include "checker/formats/xla/alias_sets.h"
+#include "checker/formats/xla/allocation_faults.h"
 #include "checker/formats/xla/arenas.h"
+#include "checker/formats/xla/forwarding.h"
 #include "checker/formats/xla/in_place.h"
 #include "checker/formats/xla/lives.h"
+#include "checker/formats/xla/needs.h"
 #include "checker/formats/xla/origins.h"
 #include "checker/formats/xla/parts.h"
 #include "checker/formats/xla/program.h"
@@ -24,6 +27,7 @@ class Translator {
   explicit Translator(const Program& program)
       : program_(program),
         values_(program.values()),
+        needs_(FindNeeds(program)),
         judge_(program),
         sets_(FindAliasSets(program, judge_)),
         lives_(program, sets_.buffers) {}
@@ -38,6 +42,7 @@ class Translator {
     const Origins origins(program_);
     origins.Annotate(graph());
     PlaceValues(program_, origins, document_);
+    AddAllocationFaults(program_, graph());
     AddUnverifiedNotes(program_, graph());
     return std::move(document_);
   }
@@ -53,13 +58,14 @@ class Translator {
       if (maker != nullptr && maker->instruction != nullptr) return maker->Is(opcode);
       return allocation.values.front() == id;
     };
-    Tensor tensor{.id = value.Id(), .size = value.size};
+    Tensor tensor{.id = value.Id(), .size = needs_[id].size, .alignment = needs_[id].alignment};
     Interval life = lives_.Of(id);
     if (allocation.constant && made_by("constant")) {
       tensor.kind = TensorKind::kConstant;
     } else if (allocation.parameter && made_by("parameter") && !value.phi) {
       tensor.kind = TensorKind::kInput;
-      tensor.preserve = !allocation.live_out;
+      tensor.preserve = !allocation.live_out ||
+                        !program_.MayBeDonated(*allocation.parameter, allocation.parameter_index);
     }
     if (tensor.MustSurvive()) life = {0, program_.end()};
     tensor.live.Ensure();
@@ -100,23 +106,21 @@ class Translator {
     if (operation.instruction == nullptr) {
       return {Safety::kUnknown, "the dump does not say what the instruction is"};
     }
-    const std::string_view index = values_[output].origin.index;
-    Verdict worst;
-    for (const Read& read : reads) {
-      if (judge_.IsTied(*operation.instruction, read, index)) return {};
-      Verdict verdict = judge_.Judge(*operation.instruction, read, index);
-      if (verdict.safety > worst.safety) worst = std::move(verdict);
-    }
-    return worst;
+    return judge_.Judge(*operation.instruction, reads, values_[output].origin.index);
+  }
+
+  bool TakesPlaceOf(TensorId output, TensorId input) const {
+    return values_[output].allocation == values_[input].allocation &&
+           values_[output].offset == values_[input].offset &&
+           needs_[output].size == needs_[input].size;
   }
 
   // Only the pairs that the plan takes are permitted: XLA's back ends have conditions of their own
   // on the rest, which a new plan must not assume to be met.
   void PermitInPlace(const Operation& operation, TensorId output, TensorId input,
                      const std::vector<Read>& reads) {
-    if (values_[output].size == 0 || graph().tensors[input].MustSurvive()) return;
-    if (!lives_.InOneBuffer(output, input) && !values_[output].SharesPlaceWith(values_[input]))
-      return;
+    if (needs_[output].size == 0 || graph().tensors[input].MustSurvive()) return;
+    if (!lives_.InOneBuffer(output, input) && !TakesPlaceOf(output, input)) return;
     Verdict verdict = Judge(operation, output, reads);
     Tensor& tensor = graph().tensors[output];
     if (verdict.safety == Safety::kSafe) tensor.may_overwrite.push_back(input);
@@ -132,7 +136,7 @@ class Translator {
       const TensorId value = buffer[rank - 1];
       const TensorId next = buffer[rank];
       const Step step = lives_.Of(next).first;
-      if (lives_.Of(value).last != step || values_[next].size == 0) continue;
+      if (lives_.Of(value).last != step || needs_[next].size == 0) continue;
       const Kernel& kernel = graph().kernels[step];
       if (kernel.id == values_[next].origin.instruction &&
           (kernel.id == values_[value].origin.instruction ||
@@ -160,6 +164,7 @@ class Translator {
 
   const Program& program_;
   const std::vector<Value>& values_;
+  std::vector<Need> needs_;
   InPlaceJudge judge_;
   AliasSets sets_;
   Lives lives_;
@@ -173,6 +178,7 @@ Document ReadDump(const Source& source, const ReadOptions& options) {
   std::optional<Module> module;
   if (!parts.module_text.empty()) module.emplace(parts.module_text);
   const Program program(assignment, module ? &*module : nullptr);
+  CheckForwarding(program);
   return Translator(program).Translate();
 }
 

@@ -1,4 +1,5 @@
 // Every real dump against its manifest, and with one buffer moved.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
@@ -9,6 +10,7 @@
 #include "checker/formats/input.h"
 #include "checker/formats/xla/assignment.h"
 #include "checker/rules/check.h"
+#include "checker/support/input_error.h"
 #include "tests/checker/formats/xla/dumps.h"
 #include "tests/support/files.h"
 
@@ -101,6 +103,25 @@ TEST(XlaCorpus, CorruptedDumpsFailNamingTheirTensors) {
     }
     EXPECT_EQ(CheckText(dump.WithoutModuleText()).passed, rule == Rule::kAliasAddress) << sample;
   }
+}
+
+TEST(XlaCorpus, MisplacedValuesFailByTheirRules) {
+  MEMREUSE_CORPUS_OR_SKIP(folder, "cases/misread/xla");
+  const std::pair<std::string, Rule> cases[] = {
+      {"size_below_shape", Rule::kTooSmall},  {"misaligned", Rule::kMisaligned},
+      {"result_in_temp", Rule::kWrongArena},  {"update_reads_itself", Rule::kOverlap},
+      {"transpose_in_place", Rule::kOverlap},
+  };
+  for (const auto& [sample, rule] : cases) {
+    const Report report = CheckText(ReadDumpFolder(folder / sample).Whole());
+    EXPECT_FALSE(report.passed) << sample;
+    EXPECT_GT(report.Count(rule), 0) << sample;
+  }
+  const auto names_flag =
+      testing::ThrowsMessage<InputError>(testing::HasSubstr("--xla_dump_hlo_as_text"));
+  const auto proto = folder / "proto_only/module_0000.jit_f.cpu_after_optimizations.hlo.pb";
+  EXPECT_THAT([&] { ReadDumpFolder(proto.parent_path()); }, names_flag);
+  EXPECT_THAT([&] { ReadInput(Slurp(proto)); }, names_flag);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "tests/checker/formats/xla/dumps.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -30,6 +31,30 @@ DumpText ReadDumpFolder(const std::filesystem::path& folder) {
 
 DumpText Fixture(const std::string& name) {
   return ReadDumpFolder(SourcePath("tests/checker/formats/xla/dumps/" + name));
+}
+
+DumpText StraightLine(const std::vector<Line>& lines, const std::string& computations, Bytes size) {
+  std::string allocations =
+      fmt::format("BufferAssignment:\nallocation 0: size {}, preallocated-temp:\n", size);
+  std::string values = fmt::format("Total bytes used: {}\n\nUsed values:\n", size);
+  std::string schedule =
+      fmt::format("HloLiveRange (max {}):\n  InstructionSequence:\n", lines.size() + 1);
+  std::string ranges = "  BufferLiveRange:\n";
+  std::string module = "HloModule m\n\n" + computations + "ENTRY %main {\n";
+  for (std::size_t step = 0; step < lines.size(); ++step) {
+    const auto& [name, call, last, offset] = lines[step];
+    const std::string instruction = fmt::format("%{} = f32[4,4]{{1,0}} {}\n", name, call);
+    allocations +=
+        fmt::format(" value: <{} {} @0> (size=64,offset={}): f32[4,4]\n", step, name, offset);
+    values += fmt::format("<{0} {1} @0>\n positions:\n  {1}\n uses:\n from instruction: {2}", step,
+                          name, instruction);
+    schedule += fmt::format("    {}:{}\n", step, name);
+    ranges += fmt::format("    {}{{}}:{}-{}\n", name, step, last);
+    module += "  " + instruction;
+  }
+  schedule += fmt::format("    {}:end\n", lines.size());
+  module += fmt::format("  ROOT %end = token[] outfeed(%{})\n}}\n", lines.back().name);
+  return {.plan = {allocations, values, schedule + ranges}, .module_text = module};
 }
 
 std::string Replaced(std::string text, const std::string& from, const std::string& to) {

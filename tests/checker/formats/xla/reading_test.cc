@@ -90,6 +90,24 @@ TEST(XlaReading, SaysWhatIsMissingOrDoesNotBelong) {
       {Replaced(whole, "<62 copy.8", "<962 copy.8"), "in no allocation"},
       {Replaced(whole, "(size=4,offset=4160)", "[4160,4]"), "of the allocations: expected"},
       {Replaced(whole, "\n%region_2.2 (", "\n%region_9 ("), "\"region_2.2\" is not defined"},
+      {Replaced(whole, "  wrapped_add\n  tuple.23 {0}\n", "  wrapped_add\n"),
+       "\"wrapped_add\" reaches \"tuple.23\""},
+      {Replaced(whole, "0:a_0_.1\n    1:a_1_.1", "0:a_1_.1\n    1:a_0_.1"),
+       "another place in the module text"},
+      {Replaced(whole, "size 8, constant", "size 8, constant, thread-local"), "only one of"},
+      {Replaced(whole, "offset=0): f32[]", "offset=0): f64[]"), "does not fit its thread-local"},
+      {Replaced(whole, "copy.8 @0", "copy.8 @1"), "has other marks"},
+      {Replaced(Replaced(whole, "copy.8 @0", "copy.8 (phi) @0"), "copy.8 @0", "copy.8 (phi) @0"),
+       "no control flow joins"},
+      {Replaced(whole, "  %copy.14 = f32[32,32]{1,0}", "  %copy.14 = f32[32,32]{0,1}"), "differs"},
+      {Replaced(whole, "  %copy.14 = ", "  ROOT %copy.14 = "), "a second ROOT"},
+      {Replaced(whole, "%param_1 = f32[32,32]{1,0} parameter(1)",
+                "%param_1 = f32[32,32]{1,0} parameter(0)"),
+       "the number of another parameter"},
+      {Replaced(whole, "%param_1 = f32[32,32]{1,0} parameter(1)",
+                "%param_1 = f32[32,32]{1,0} parameter(9)"),
+       "lacks parameter 1"},
+      {Replaced(whole, "(%cond.18), index=1", "(%cond.18), index=2"), "does not have"},
   };
   for (const auto& [text, cause] : cases) EXPECT_THAT(RefusalOf(text), testing::HasSubstr(cause));
 }
@@ -99,6 +117,14 @@ TEST(XlaReading, AWrongTotalIsPointedOut) {
       CheckText(Replaced(Fixture("three_files").Whole(), "size 4704", "size 4705"));
   ASSERT_EQ(report.Count(Rule::kUnverified), 1);
   EXPECT_THAT(report.findings[0].message.text(), testing::HasSubstr("add up to 21,140"));
+}
+
+TEST(XlaReading, AnInstructionWithNowhereToWriteIsPointedOut) {
+  const Report report =
+      CheckText(Replaced(Fixture("three_files").Whole(), "get-tuple-element(%cond.18), index=0",
+                         "custom-call(%copy.8)"));
+  ASSERT_EQ(report.Count(Rule::kUnverified), 1);
+  EXPECT_THAT(report.findings.back().message.text(), testing::HasSubstr("writes its result"));
 }
 
 // XLA's summary of the peak is the only stretch of a dump that nothing depends on.
@@ -140,6 +166,14 @@ TEST(XlaFiles, AnyFileOfAModuleLeadsToAllOfThem) {
   EXPECT_THROW(LoadModule(paths[0]), InputError);
   folder.Write("module_3.h-live-range.txt", "");
   EXPECT_THROW(ModulesIn(folder.Path()), InputError);
+}
+
+TEST(XlaFiles, ProtosAloneAreRefusedWithTheFlagThatGivesText) {
+  const std::string proto = "module_1.f.cpu_after_optimizations.hlo.pb";
+  EXPECT_THAT(GroupModules({proto}).at(0).fault, testing::HasSubstr("--xla_dump_hlo_as_text"));
+  const std::vector<ModuleFiles> both = GroupModules({proto, "module_1.f-buffer-assignment.txt"});
+  ASSERT_EQ(both.size(), 1);
+  EXPECT_EQ(both[0].fault, "");
 }
 
 }  // namespace

@@ -12,37 +12,6 @@
 namespace memreuse::xla {
 namespace {
 
-struct Line {
-  std::string name;
-  std::string call;  // "negate(%p)"
-  int last = 0;
-  Bytes offset = 0;
-  std::string layout = "{1,0}";
-};
-
-// The dump of a straight-line program of 4x4 matrices in one allocation. It lists no uses, so they
-// come from the operands.
-DumpText StraightLine(const std::vector<Line>& lines, const std::string& computations = "") {
-  std::string allocations = "BufferAssignment:\nallocation 0: size 512, preallocated-temp:\n";
-  std::string values = "Total bytes used: 512 (512B)\n\nUsed values:\n";
-  std::string schedule =
-      fmt::format("HloLiveRange (max {}):\n  InstructionSequence:\n", lines.size());
-  std::string ranges = "  BufferLiveRange:\n";
-  std::string module = "HloModule m\n\n" + computations + "ENTRY %main {\n";
-  for (std::size_t step = 0; step < lines.size(); ++step) {
-    const auto& [name, call, last, offset, layout] = lines[step];
-    const std::string instruction = fmt::format("%{} = f32[4,4]{} {}\n", name, layout, call);
-    allocations +=
-        fmt::format(" value: <{} {} @0> (size=64,offset={}): f32[4,4]\n", step, name, offset);
-    values += fmt::format("<{0} {1} @0>\n positions:\n  {1}\n uses:\n from instruction: {2}", step,
-                          name, instruction);
-    schedule += fmt::format("    {}:{}\n", step, name);
-    ranges += fmt::format("    {}{{}}:{}-{}\n", name, step, last);
-    module += (step + 1 == lines.size() ? "  ROOT " : "  ") + instruction;
-  }
-  return {.plan = {allocations, values, schedule + ranges}, .module_text = module + "}\n"};
-}
-
 // `b` is written at `offset`, and `a`, which dies there, is at 0.
 DumpText Overwriting(const std::string& call, const std::string& fused = "", Bytes offset = 0) {
   const std::string computation =
@@ -63,7 +32,10 @@ TEST(XlaSharing, AnInstructionIsJudgedByItsOpcode) {
       {"dot(%a, %p)", "overlap"},
       {"convolution(%p, %a)", "overlap"},
       {"negate(%p)", "overlap"},
-      {"transpose(%a), dimensions={1,0}", "unverified"},
+      {"transpose(%a), dimensions={1,0}", "overlap"},
+      {"transpose(%a), dimensions={0,1}", "unverified"},
+      {"reverse(%a), dimensions={1}", "overlap"},
+      {"gather(%a, %p), slice_sizes={1,4}", "overlap"},
       {"custom-call(%a), custom_call_target=\"f\"", "unverified"},
       {"custom-call(%p, %a), output_to_operand_aliasing={{}: (1, {})}", "pass"},
       {"custom-call(%p, %a), output_to_operand_aliasing={{}: (0, {})}", "alias-address"},
@@ -92,10 +64,20 @@ TEST(XlaSharing, AFusionIsJudgedByThePathOfTheOperand) {
       {"%d" + f32 + "dot(%y, %y)\nROOT %r" + f32 + "add(%d, %x)", "pass"},
       {"%t" + f32 + "tanh(%x)\nROOT %r" + f32 + "dot(%t, %y)", "overlap"},
       {"%t" + f32 + "reverse(%x)\nROOT %r" + f32 + "add(%t, %x)", "unverified"},
-      {"%t = f32[4,4]{0,1} copy(%x)\nROOT %r" + f32 + "bitcast(%t)", "unverified"},
+      {"%t = f32[4,4]{0,1} copy(%x)\nROOT %r" + f32 + "bitcast(%t)", "overlap"},
       {"%t = f32[4,4]{0,1} copy(%x)\nROOT %r" + f32 + "copy(%t)", "pass"},
-      {"ROOT %r = f32[4,4]{0,1} copy(%x)", "unverified"},
-      {"%s" + f32 + "dynamic-slice(%x)\nROOT %r" + f32 + "dynamic-update-slice(%x, %s)", "pass"},
+      {"ROOT %r = f32[4,4]{0,1} copy(%x)", "overlap"},
+      {"%t" + f32 + "transpose(%x), dimensions={1,0}\nROOT %r" + f32 + "add(%t, %x)", "overlap"},
+      {"%t" + f32 + "transpose(%y), dimensions={1,0}\nROOT %r" + f32 + "add(%t, %x)", "pass"},
+      {"%t" + f32 + "reverse(%x), dimensions={0}\nROOT %r" + f32 + "reverse(%t), dimensions={0}",
+       "unverified"},
+      {"%t = f32[8,4]{1,0} concatenate(%x, %x), dimensions={0}\n%i = s32[] replica-id()\nROOT %r" +
+           f32 + "dynamic-slice(%t, %i, %i)",
+       "overlap"},
+      {"%s = f32[1,4]{1,0} slice(%x), slice={[3:4], [0:4]}\n"
+       "%t = f32[3,4]{1,0} slice(%x), slice={[0:3], [0:4]}\nROOT %r" +
+           f32 + "concatenate(%s, %t), dimensions={0}",
+       "overlap"},
   };
   for (const auto& [fused, outcome] : outcomes) {
     for (const std::string kind : {"kLoop", "kCustom", "kOutput"}) {
@@ -103,6 +85,25 @@ TEST(XlaSharing, AFusionIsJudgedByThePathOfTheOperand) {
       EXPECT_EQ(Outcome(CheckText(dump.Whole())), outcome) << fused;
       EXPECT_TRUE(Names(CheckText(dump.WithoutModuleText()), Rule::kUnverified, {"a", "b"}));
     }
+  }
+}
+
+TEST(XlaSharing, AFusedUpdateMayReadOnlyTheRowsThatItWritesOrRowsApart) {
+  const std::tuple<std::string, std::string, std::string, std::string> cases[] = {
+      // Rows, the first that is read, the first that is written.
+      {"2", "%i", "%i", "pass"},     {"2", "%c0", "%c2", "pass"},
+      {"1", "%i", "%j", "pass"},     {"2", "%c0", "%c1", "overlap"},
+      {"2", "%c0", "%i", "overlap"}, {"2", "%i", "%j", "unverified"},
+  };
+  for (const auto& [rows, read, written, outcome] : cases) {
+    const std::string fused = fmt::format(
+        "%c0 = s32[] constant(0)\n%c1 = s32[] constant(1)\n%c2 = s32[] constant(2)\n"
+        "%i = s32[] partition-id()\n%j = s32[] replica-id()\n"
+        "%s = f32[{0},4]{{1,0}} dynamic-slice(%x, {1}, %c0)\n%n = f32[{0},4]{{1,0}} negate(%s)\n"
+        "ROOT %r = f32[4,4]{{1,0}} dynamic-update-slice(%x, %n, {2}, %c0)",
+        rows, read, written);
+    const DumpText dump = Overwriting("fusion(%a, %p), kind=kLoop, calls=%f", fused);
+    EXPECT_EQ(Outcome(CheckText(dump.Whole())), outcome) << fused;
   }
 }
 
