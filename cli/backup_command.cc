@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/database_option.h"
-#include "server/store/database_file.h"
+#include "server/store/sqlite/database_file.h"
 
 namespace memreuse {
 
@@ -21,6 +21,11 @@ Command BackupCommand() {
                   {"-o,--output", &typed->output, "FILE", "The copy, ready to be served", true}},
       .run = [typed] {
         if (typed->output == "-") throw InputError("--output", "a backup must go to a file");
+        if (store::IsPostgresUrl(typed->database) || store::IsPostgresUrl(typed->output)) {
+          throw InputError("",
+                           "this copies one SQLite file to another; for PostgreSQL use pg_dump, or "
+                           "`memreuse copy --from DB --to DB`");
+        }
         return WithDatabase(typed->database, [&] {
           store::BackUp(typed->database, typed->output);
           std::cerr << "Wrote " << Printable(typed->output) << " ("

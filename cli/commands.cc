@@ -17,16 +17,17 @@ Command StatusCommand();
 Command AcceptCommand();
 Command TokenCommand();
 Command BackupCommand();
+Command CopyCommand();
 Command PruneCommand();
 Command ManualCommand();
 Command CompletionCommand();
 
 std::vector<Command> Commands() {
   return {
-      CheckCommand(),       DiffCommand(),   PlanCommand(),       FixCommand(),    ExportCommand(),
-      ConvertCommand(),     RulesCommand(),  ServeCommand(),      SubmitCommand(), HistoryCommand(),
-      RegressionsCommand(), StatusCommand(), AcceptCommand(),     TokenCommand(),  BackupCommand(),
-      PruneCommand(),       ManualCommand(), CompletionCommand(),
+      CheckCommand(),       DiffCommand(),   PlanCommand(),   FixCommand(),        ExportCommand(),
+      ConvertCommand(),     RulesCommand(),  ServeCommand(),  SubmitCommand(),     HistoryCommand(),
+      RegressionsCommand(), StatusCommand(), AcceptCommand(), TokenCommand(),      BackupCommand(),
+      CopyCommand(),        PruneCommand(),  ManualCommand(), CompletionCommand(),
   };
 }
 

@@ -8,6 +8,7 @@
 #include "checker/support/text.h"
 #include "cli/command.h"
 #include "server/store/errors.h"
+#include "server/store/location.h"
 
 namespace memreuse {
 
@@ -17,7 +18,7 @@ inline Option DatabaseOption(std::string& path) {
   return {.names = "--db",
           .target = &path,
           .value_name = "FILE",
-          .help = "The service's SQLite file",
+          .help = "The service's SQLite file, or a postgresql:// URL",
           .environment = "MEMREUSE_DB"};
 }
 
@@ -26,9 +27,9 @@ inline int WithDatabase(const std::string& path, const std::function<void()>& ac
   try {
     action();
   } catch (const store::StorageError& error) {
-    throw InputError(Printable(path), error.what());
+    throw InputError(store::DatabaseName(path), error.what());
   } catch (const store::NotFound& error) {
-    throw InputError(Printable(path), error.what());
+    throw InputError(store::DatabaseName(path), error.what());
   }
   return kExitPass;
 }

@@ -46,6 +46,11 @@ void PruneDatabase(const PruneArguments& typed) {
   }
   const std::uint64_t before = store.SizeOnDisk();
   store.Prune(expired);
+  if (store::IsPostgresUrl(typed.database)) {
+    std::cout << fmt::format("Removed {}. PostgreSQL reuses the space after its next vacuum.\n",
+                             FormatCount(expired.size(), "run"));
+    return;
+  }
   std::cout << fmt::format("Removed {}. The database went from {} to {}.\n",
                            FormatCount(expired.size(), "run"), HumanSize(before),
                            HumanSize(store.SizeOnDisk()));

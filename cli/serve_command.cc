@@ -35,6 +35,7 @@ struct ServeArguments {
   double idle_timeout = InSeconds(options.server.idle_timeout);
   double transfer_timeout = InSeconds(options.server.transfer_timeout);
   double lock_timeout = InSeconds(options.store.lock_wait);
+  double job_lease = InSeconds(options.job_lease);
   bool quiet = false;
 };
 
@@ -88,6 +89,7 @@ api::ServiceOptions ServiceOptionsOf(const ServeArguments& typed) {
   server.idle_timeout = TimeOption("--idle-timeout", typed.idle_timeout);
   server.transfer_timeout = TimeOption("--transfer-timeout", typed.transfer_timeout);
   options.store.lock_wait = TimeOption("--lock-timeout", typed.lock_timeout);
+  options.job_lease = TimeOption("--job-lease", typed.job_lease);
   TimeOption("--max-job-time", options.max_job_seconds);
   InRange("--max-connections", server.max_connections, 1);
   InRange("--max-queue", options.max_queue, 0);
@@ -124,7 +126,7 @@ void Announce(const api::Readiness& ready, const std::string& database) {
       ready.loopback
           ? "There is no token yet, so anyone on this machine may use it. To require tokens:"
           : "There is no token yet, and this is not loopback, so only /healthz answers until:",
-      Printable(database));
+      store::IsPostgresUrl(database) ? "URL" : store::DatabaseName(database));
 }
 
 // "--max-body" also comes from MEMREUSE_MAX_BODY.
@@ -159,6 +161,8 @@ std::vector<Option> ServeOptions(ServeArguments& typed) {
       {"--large-checks", &service.large_checks, "N", "Checks at once of inputs above 4 MiB"},
       {"--max-jobs", &service.max_jobs, "N", "The most unfinished tight and fix jobs"},
       {"--max-job-time", &service.max_job_seconds, "SECONDS", "The longest search of one job"},
+      {"--job-lease", &typed.job_lease, "SECONDS",
+       "The wait before a dead service's job runs again"},
       {"--quiet", &typed.quiet, "", "Log only failures, not every request"},
   };
   for (Option& option : options) option.environment = VariableOf(option.names);

@@ -27,7 +27,7 @@ void CreateToken(const TokenArguments& typed) {
   store::Store store({.path = typed.database});
   const api::IssuedToken issued = api::IssueToken(store, token);
   std::cerr << fmt::format("Token {} is in {}, as a hash. It will not be shown again.\n", issued.id,
-                           Printable(typed.database));
+                           store::DatabaseName(typed.database));
   std::cout << issued.secret << '\n';
 }
 

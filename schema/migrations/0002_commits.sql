@@ -153,3 +153,32 @@ CREATE TABLE page_data (
   packed_size INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX page_data_by_blob ON page_data (blob);
+
+-- A commit has a result once in a series and branch. Runs without a commit may repeat one.
+DROP INDEX runs_by_result;
+CREATE UNIQUE INDEX runs_by_result ON runs (result, series, branch, nullif(commit_id, ''));
+
+-- A job belongs to one project, and whoever runs it holds a lease.
+ALTER TABLE jobs RENAME TO shared_jobs;
+CREATE TABLE jobs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  project INTEGER NOT NULL REFERENCES projects,
+  result INTEGER NOT NULL REFERENCES results ON DELETE CASCADE,
+  kind TEXT NOT NULL,
+  state INTEGER NOT NULL,  -- 0 queued, 1 running, 2 done, 3 failed
+  time_limit REAL NOT NULL,
+  requested INTEGER NOT NULL,
+  outcome TEXT NOT NULL DEFAULT '',  -- Done: JSON. Failed: the reason.
+  document INTEGER REFERENCES blobs,
+  claim INTEGER NOT NULL DEFAULT 0,  -- Counts its holders. Only the last may write to it.
+  lease_end INTEGER NOT NULL DEFAULT 0,
+  lapses INTEGER NOT NULL DEFAULT 0,  -- How many holders let the lease run out.
+  UNIQUE (result, project, kind)
+) STRICT;
+INSERT INTO jobs (project, result, kind, state, time_limit, requested, outcome, document)
+  SELECT project, result, kind, state, time_limit, requested, outcome, document
+  FROM shared_jobs JOIN (SELECT DISTINCT project, result FROM runs) USING (result)
+  ORDER BY id, project;
+DROP TABLE shared_jobs;
+CREATE INDEX jobs_waiting ON jobs (state) WHERE state < 2;
+CREATE INDEX jobs_by_document ON jobs (document) WHERE document IS NOT NULL;

@@ -41,6 +41,9 @@ http::Response ProblemOf(const std::exception_ptr& thrown, std::string_view rout
     return http::Problem(409, "conflict", error.what());
   } catch (const store::StorageError& error) {
     log.Error(route, error.what());
+    if (error.kind() == store::StorageError::Kind::kUnavailable) {
+      return http::Problem(503, "storage", "the database is unavailable; the log says why");
+    }
     const bool full = error.kind() == store::StorageError::Kind::kFull;
     return http::Problem(full ? 507 : 503, "storage", error.what());
   } catch (const std::bad_alloc&) {

@@ -56,7 +56,7 @@ struct Context {
         server(transport),
         store(data),
         plans(data),
-        jobs(data, log),
+        jobs(data, log, service_options.job_lease),
         pools(service_options) {}
 
   const ServiceOptions& options;

@@ -10,41 +10,68 @@ namespace memreuse::api {
 namespace {
 
 constexpr int kJobNiceness = 10;
-constexpr auto kStorageRetry = std::chrono::seconds(2);
+constexpr auto kQueuePoll = std::chrono::seconds(1);
 
 }  // namespace
 
 JobRunner::~JobRunner() {
   closing_ = true;
+  Hold(std::nullopt);
   Wake();
-  thread_.join();
+  worker_.join();
+  renewer_.join();
 }
 
 void JobRunner::Wake() {
   const std::lock_guard guard(mutex_);
   woken_ = true;
-  wake_.notify_one();
+  wake_.notify_all();
+}
+
+void JobRunner::Hold(const std::optional<store::Job>& job) {
+  const std::lock_guard guard(mutex_);
+  held_ = job;
+  cancelled_ = closing_.load();
 }
 
 void JobRunner::Work() {
   LowerThreadPriority(kJobNiceness);
-  std::string lost = "the service ended while this job ran; start it again";
-  while (!closing_) {
+  for (bool failing = false; !closing_;) {
     try {
-      if (!lost.empty()) store_.FailRunningJobs(lost);
-      lost.clear();
-      if (const std::optional<store::Job> job = store_.TakeJob()) {
+      const std::optional<store::Job> job = store_.ClaimJob(lease_);
+      failing = false;
+      if (job) {
+        Hold(job);
         Perform(*job);
+        Hold(std::nullopt);
         ReleaseFreedMemory();
         continue;
       }
     } catch (const std::exception& error) {
-      log_.Error("jobs", error.what());
-      if (lost.empty()) lost = std::string("the result could not be stored: ") + error.what();
+      // A job in hand comes round again when its lease runs out.
+      Hold(std::nullopt);
+      if (!std::exchange(failing, true)) log_.Error("jobs", error.what());
     }
     std::unique_lock lock(mutex_);
-    const auto woken = [this] { return std::exchange(woken_, false); };
-    lost.empty() ? wake_.wait(lock, woken) : void(wake_.wait_for(lock, kStorageRetry, woken));
+    wake_.wait_for(lock, kQueuePoll, [this] { return std::exchange(woken_, false); });
+  }
+}
+
+void JobRunner::RenewLeases() {
+  std::unique_lock lock(mutex_);
+  const std::chrono::microseconds pause = std::chrono::microseconds(lease_) / 3;
+  while (!wake_.wait_for(lock, pause, [this] { return closing_.load(); })) {
+    if (!held_) continue;
+    const store::Job job = *held_;
+    lock.unlock();
+    bool lost = false;
+    try {
+      lost = !store_.RenewJob(job, lease_);
+    } catch (const std::exception& error) {
+      log_.Error("jobs", error.what());
+    }
+    lock.lock();
+    if (lost && held_ && held_->id == job.id && held_->claim == job.claim) cancelled_ = true;
   }
 }
 
@@ -54,8 +81,8 @@ void JobRunner::Perform(store::Job job) {
   try {
     const StoredDocument stored = LoadStoredDocument(store_, job.result);
     const NewPlan plan =
-        MakeNewPlan(stored, {.kind = job.kind, .seconds = job.time_limit, .cancel = &closing_});
-    if (closing_) {
+        MakeNewPlan(stored, {.kind = job.kind, .seconds = job.time_limit, .cancel = &cancelled_});
+    if (cancelled_) {
       job.state = store::JobState::kQueued;
     } else if (plan.document) {
       std::string json = DocumentJson(*plan.document);
@@ -66,6 +93,8 @@ void JobRunner::Perform(store::Job job) {
     } else {
       job.outcome = plan.notes.back();
     }
+  } catch (const store::StorageError&) {
+    throw;
   } catch (const std::bad_alloc&) {
     job.outcome = "the service ran out of memory";
   } catch (const std::exception& error) {

@@ -86,7 +86,7 @@ Log::Log() : sink_(std::make_unique<Sink>()) {}
 Log::~Log() = default;
 
 void Log::Request(const http::RequestRecord& record) {
-  if (record.route == "/healthz") return;
+  if (record.route == "/healthz" || record.route == "/readyz") return;
   sink_->Write(LogLine(record.status >= 500 ? "error" : "info", "request", [&](JsonWriter& json) {
     json.Field("method", record.method.substr(0, kMaxLoggedText));
     json.Field("path", record.path.substr(0, kMaxLoggedText)).Field("status", record.status);

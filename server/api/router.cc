@@ -102,6 +102,8 @@ void RouteCall(const CallPtr& call) {
     call->route = route.pattern;
     call->exchange->Label(route.pattern, "");
     if (route.handle == GetHealth) return GetHealth(call);
+    if (route.handle == GetReadiness)
+      return Continue(call->context.pools.queries, call, GetReadiness);
     return Continue(call->context.pools.queries, call,
                     [&route, segments](const CallPtr& same) { Admit(same, route, segments); });
   }

@@ -47,6 +47,7 @@ std::vector<RouteEntry> MakeRoutes() {
       {"GET", "/api/v1/runs/{id}/jobs/{kind}", kRead, GetJob},
       {"GET", "/api/v1/runs/{id}/jobs/{kind}/document", kRead, GetJobDocument, "format"},
       {"GET", "/healthz", kNone, GetHealth},
+      {"GET", "/readyz", kNone, GetReadiness},
       {"GET", "/metrics", kRead, GetMetrics},
   };
 }

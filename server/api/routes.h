@@ -76,6 +76,7 @@ void GetBadge(const CallPtr& call);
 void GetService(const CallPtr& call);
 void GetOpenApi(const CallPtr& call);
 void GetHealth(const CallPtr& call);
+void GetReadiness(const CallPtr& call);
 void GetMetrics(const CallPtr& call);
 void GetPageFile(const CallPtr& call);  // Not in the table: any other path is tried as one.
 

@@ -1,6 +1,7 @@
 // The whole service: the transport, the routes, their threads and the store.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -24,6 +25,8 @@ struct ServiceOptions {
   std::uint64_t large_checks = 1;
   std::uint64_t max_jobs = 64;
   double max_job_seconds = 60;
+  // How long a job stays with a service that has fallen silent.
+  std::chrono::milliseconds job_lease = std::chrono::seconds(15);
   bool log_requests = true;
 };
 

@@ -63,6 +63,11 @@ void GetHealth(const CallPtr& call) {
                  [](JsonWriter& json) { json.BeginObject().Field("status", "ok").EndObject(); });
 }
 
+void GetReadiness(const CallPtr& call) {
+  call->store().CheckReady();
+  GetHealth(call);
+}
+
 void GetMetrics(const CallPtr& call) {
   call->Send({200, "text/plain; version=0.0.4; charset=utf-8",
               call->context.metrics.Render(call->context)});

@@ -28,15 +28,19 @@ std::map<std::string, std::vector<RunSummary>> RunsAtCommit(SqlRepository& repos
                                                             const Branch& branch) {
   const std::vector<RunId> ids =
       repository.sql()
-          .Query(
-              "SELECT max(id) FROM runs INDEXED BY runs_by_commit WHERE project = ? AND commit_id "
-              "= ? AND commit_id <> '' AND branch = coalesce(?, branch) GROUP BY series, branch",
-              repository.project(), commit, branch)
+          .Query(PerEngine("SELECT max(id) FROM runs INDEXED BY runs_by_commit WHERE project = $1 "
+                           "AND commit_id = $2 AND commit_id <> '' AND branch = coalesce($3, "
+                           "branch) GROUP BY series, branch ORDER BY series, branch",
+                           "SELECT max(id) FROM runs WHERE project = $1 AND commit_id = $2 AND "
+                           "commit_id <> '' AND branch = coalesce($3, branch) GROUP BY series, "
+                           "branch ORDER BY series, branch"),
+                 repository.project(), commit, branch)
           .All();
   if (ids.empty()) {
     throw NotFound("the commit " + Quote(commit) + " has no run on " + Quote(branch.value_or("")));
   }
   std::map<std::string, std::vector<RunSummary>> by_series;
+  for (const RunId id : ids) PrefetchSummary(repository, id);
   for (const RunId id : ids) {
     RunSummary summary = LoadSummary(repository, id);
     std::vector<RunSummary>& runs = by_series[summary.series];
@@ -59,13 +63,16 @@ void FindMissing(SqlRepository& repository, Commit& commit) {
     }
   }
   if (!commit.compared_with) return;
-  commit.missing = repository.sql()
-                       .Query(
-                           "SELECT DISTINCT name FROM runs INDEXED BY runs_by_commit CROSS JOIN "
-                           "series ON series.id = series WHERE runs.project = ? AND commit_id = ? "
-                           "AND commit_id <> '' ORDER BY name",
-                           repository.project(), commit.compared_with)
-                       .All<std::string>();
+  commit.missing =
+      repository.sql()
+          .Query(
+              PerEngine("SELECT DISTINCT name FROM runs INDEXED BY runs_by_commit CROSS JOIN "
+                        "series ON series.id = series WHERE runs.project = $1 AND commit_id = $2 "
+                        "AND commit_id <> '' ORDER BY name",
+                        "SELECT DISTINCT name FROM runs JOIN series ON series.id = series WHERE "
+                        "runs.project = $1 AND commit_id = $2 AND commit_id <> '' ORDER BY name"),
+              repository.project(), commit.compared_with)
+          .All<std::string>();
   std::erase_if(commit.missing, [&](const std::string& name) { return present.contains(name); });
 }
 
@@ -91,8 +98,11 @@ Commit LoadCommit(SqlRepository& repository, const std::string& id, const Branch
 std::optional<std::string> NewestCommit(SqlRepository& repository, const std::string& branch) {
   return repository.sql()
       .Query(
-          "SELECT commit_id FROM runs INDEXED BY runs_by_project_branch WHERE project = ? AND "
-          "branch = ? AND commit_id <> '' ORDER BY corrected_time DESC, id DESC",
+          PerEngine(
+              "SELECT commit_id FROM runs INDEXED BY runs_by_project_branch WHERE project = $1 AND "
+              "branch = $2 AND commit_id <> '' ORDER BY corrected_time DESC, id DESC LIMIT 1",
+              "SELECT commit_id FROM runs WHERE project = $1 AND branch = $2 AND commit_id <> '' "
+              "ORDER BY corrected_time DESC, id DESC LIMIT 1"),
           repository.project(), branch)
       .First<std::string>();
 }
@@ -138,7 +148,7 @@ Commit Store::GetNearestCommit(const std::string& project, const std::vector<std
 RunSummary Store::AcceptRun(RunId id, const AcceptRequest& request) {
   RunSummary summary;
   database_->Write([&](Sql& sql) {
-    SqlRepository repository(sql, ProjectOfRun(sql, id), &reader_);
+    SqlRepository repository(sql, LockProjectOfRun(sql, id), &reader_);
     const history::Judgement judgement = history::Judge(repository, id);
     const std::vector<history::Amount> amounts = history::AmountsShown(judgement, request.arena);
     if (amounts.empty())
@@ -154,6 +164,7 @@ Commit Store::AcceptCommit(const std::string& project, const std::string& commit
   Commit found;
   database_->Write([&](Sql& sql) {
     SqlRepository repository(sql, RequireProject(sql, project), &reader_);
+    sql.Lock(Guard::kProject, repository.project());
     const std::string id = RequireCommit(repository, commit);
     auto by_series = RunsAtCommit(repository, id, branch);
     if (request.series) {
@@ -181,7 +192,7 @@ Commit Store::AcceptCommit(const std::string& project, const std::string& commit
 RunSummary Store::WithdrawAcceptances(RunId id, Timestamp time) {
   RunSummary summary;
   database_->Write([&](Sql& sql) {
-    SqlRepository repository(sql, ProjectOfRun(sql, id), &reader_);
+    SqlRepository repository(sql, LockProjectOfRun(sql, id), &reader_);
     history::WithdrawAcceptances(repository, history::Judge(repository, id), time);
     summary = LoadSummary(repository, id);
   });

@@ -1,4 +1,5 @@
-// Why the store could not do something. Nothing of the operation is kept.
+// Why the store could not do something. Nothing of the operation is kept, unless PostgreSQL went
+// away during its commit; then all of it may be.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +13,7 @@ class StorageError : public std::runtime_error {
   enum class Kind : std::uint8_t {
     kLocked,  // By another process, for longer than we wait.
     kFull,
+    kUnavailable,  // Its message may name the database's host and user.
     kFailed,
   };
 

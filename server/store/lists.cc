@@ -1,5 +1,8 @@
-// Pages of runs and regressions. Each query names the index that gives its rows in order, so that
-// its cost does not depend on statistics or on the size of the table.
+// Pages of runs and regressions. On SQLite each query names the index that gives its rows in
+// order, so that its cost does not depend on statistics or on the size of the table.
+#include <fmt/args.h>
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 #include <set>
@@ -24,16 +27,26 @@ class Conditions {
  public:
   using Value = std::variant<std::int64_t, std::string>;
 
+  // Each {} in `text` stands for one of `values`.
   void Add(std::string_view text, std::initializer_list<Value> values = {}) {
-    text_.append(text_.empty() ? " WHERE " : " AND ").append(text);
-    values_.insert(values_.end(), values);
+    fmt::dynamic_format_arg_store<fmt::format_context> parameters;
+    for (const Value& value : values) {
+      values_.push_back(value);
+      parameters.push_back(fmt::format("${}", values_.size()));
+    }
+    text_.append(text_.empty() ? " WHERE " : " AND ").append(fmt::vformat(text, parameters));
   }
 
-  Rows Query(Sql& sql, const std::string& select, const std::string& order) const {
-    Rows rows = sql.Query(select + text_ + " ORDER BY " + order);
-    for (const Value& value : values_)
-      std::visit([&](const auto& held) { rows.Bind(held); }, value);
-    return rows;
+  // The first rows, of which there are up to one more than `limit`.
+  Rows Query(Sql& sql, const std::string& select, const std::string& index,
+             const std::string& order, std::size_t limit) const {
+    std::vector<SqlValue> values;
+    for (const Value& value : values_) {
+      values.push_back(std::visit([](const auto& held) { return ToSql(held); }, value));
+    }
+    values.push_back(ToSql(limit + 1));
+    const std::string rest = fmt::format("{} ORDER BY {} LIMIT ${}", text_, order, values.size());
+    return sql.Select(PerEngine(select + " INDEXED BY " + index + rest, select + rest), values);
   }
 
  private:
@@ -47,41 +60,44 @@ void AddTimeRange(SqlRepository& repository, const HistoryFilter& filter, Condit
   if (filter.since || filter.until) {
     const Timestamp correction =
         repository.sql()
-            .Query(
-                "SELECT abs(corrected_time - time) FROM runs INDEXED BY runs_by_correction WHERE "
-                "project = ? AND corrected_time <> time ORDER BY abs(corrected_time - time) DESC",
-                repository.project())
+            .Query(PerEngine(
+                       "SELECT abs(corrected_time - time) FROM runs INDEXED BY runs_by_correction "
+                       "WHERE project = $1 AND corrected_time <> time ORDER BY abs(corrected_time "
+                       "- time) DESC LIMIT 1",
+                       "SELECT abs(corrected_time - time) FROM runs WHERE project = $1 AND "
+                       "corrected_time <> time ORDER BY abs(corrected_time - time) DESC LIMIT 1"),
+                   repository.project())
             .First()
             .value_or(0);
     if (filter.since) {
-      conditions.Add("t.time >= ? AND t.corrected_time >= ?",
+      conditions.Add("t.time >= {} AND t.corrected_time >= {}",
                      {*filter.since, *filter.since - correction});
     }
     if (filter.until) {
-      conditions.Add("t.time <= ?", {*filter.until});
+      conditions.Add("t.time <= {}", {*filter.until});
       latest = std::min(latest, *filter.until + correction);
     }
   }
   // One upper bound, since an index search takes only one.
-  conditions.Add("t.corrected_time <= ?", {latest});
+  conditions.Add("t.corrected_time <= {}", {latest});
 }
 
 // For a table that is called `t`. None if the series or the commit is unknown, so that nothing can
 // match.
 std::optional<Conditions> ConditionsOf(SqlRepository& repository, const HistoryFilter& filter) {
   Conditions conditions;
-  conditions.Add("t.project = ?", {repository.project()});
+  conditions.Add("t.project = {}", {repository.project()});
   if (filter.series) {
     const auto series = FindSeries(repository.sql(), repository.project(), *filter.series);
     if (!series) return std::nullopt;
-    conditions.Add("t.series = ?", {*series});
+    conditions.Add("t.series = {}", {*series});
   }
   if (filter.commit) {
     const std::optional<std::string> commit = history::FindCommit(repository, *filter.commit);
     if (!commit) return std::nullopt;
-    conditions.Add("t.commit_id = ? AND t.commit_id <> ''", {*commit});
+    conditions.Add("t.commit_id = {} AND t.commit_id <> ''", {*commit});
   }
-  if (filter.branch) conditions.Add("t.branch = ?", {*filter.branch});
+  if (filter.branch) conditions.Add("t.branch = {}", {*filter.branch});
   AddTimeRange(repository, filter, conditions);
   return conditions;
 }
@@ -103,18 +119,19 @@ void CollectRuns(SqlRepository& repository, const RunFilter& filter, RunsInOrder
   if (!conditions) return;
   if (filter.passed) conditions->Add(*filter.passed ? "passed = 1" : "passed = 0");
   if (filter.search) {
-    conditions->Add("(instr(commit_id, ?) = 1 OR instr(lower(branch), lower(?)) > 0)",
-                    {*filter.search, *filter.search});
+    conditions->Add(
+        repository.sql().engine() == Engine::kSqlite
+            ? "(instr(commit_id, {}) = 1 OR instr(lower(branch), lower({})) > 0)"
+            : "(strpos(commit_id, {}) = 1 OR strpos(lower(branch), lower({} COLLATE \"C\")) > 0)",
+        {*filter.search, *filter.search});
   }
   if (const std::optional<Cursor>& after = filter.history.after) {
-    conditions->Add("(+corrected_time, id) < (?, ?)", {after->corrected_time, after->run});
+    conditions->Add("(+corrected_time, id) < ({}, {})", {after->corrected_time, after->run});
   }
-  Rows rows = conditions->Query(
-      repository.sql(), "SELECT corrected_time, id FROM runs t INDEXED BY " + RunIndex(filter),
-      "corrected_time DESC, id DESC");
-  std::pair<Timestamp, RunId> run;
-  for (std::size_t count = 0; count <= filter.history.limit && rows.Next(run.first, run.second);
-       ++count) {
+  Rows rows =
+      conditions->Query(repository.sql(), "SELECT corrected_time, id FROM runs t", RunIndex(filter),
+                        "corrected_time DESC, id DESC", filter.history.limit);
+  for (std::pair<Timestamp, RunId> run; rows.Next(run.first, run.second);) {
     found.insert(run);
   }
 }
@@ -161,9 +178,12 @@ RegressionEntry LoadEntry(SqlRepository& repository, const Cursor& place) {
   std::string rules;
   repository.sql()
       .Query(
-          "SELECT (SELECT name FROM series WHERE id = ?), (SELECT commit_id FROM runs WHERE id = "
-          "?), (SELECT commit_id FROM runs WHERE id = ?), (SELECT rules FROM runs CROSS JOIN "
-          "results ON results.id = result WHERE runs.id = ?)",
+          PerEngine("SELECT (SELECT name FROM series WHERE id = $1), (SELECT commit_id FROM runs "
+                    "WHERE id = $2), (SELECT commit_id FROM runs WHERE id = $3), (SELECT rules "
+                    "FROM runs CROSS JOIN results ON results.id = result WHERE runs.id = $4)",
+                    "SELECT (SELECT name FROM series WHERE id = $1), (SELECT commit_id FROM runs "
+                    "WHERE id = $2), (SELECT commit_id FROM runs WHERE id = $3), (SELECT rules "
+                    "FROM runs JOIN results ON results.id = result WHERE runs.id = $4)"),
           entry.series, entry.regression.against, entry.resolved_by,
           entry.regression.kind == history::RegressionKind::kBroke ? std::optional(entry.run)
                                                                    : std::nullopt)
@@ -184,6 +204,8 @@ Page<RunSummary> Store::ListRuns(const RunFilter& filter) {
     for (const RunFilter& part : SplitSearch(repository, filter)) {
       CollectRuns(repository, part, found);
     }
+    while (found.size() > filter.history.limit + 1) found.erase(std::prev(found.end()));
+    for (const auto& run : found) PrefetchSummary(repository, run.second);
     for (const auto& [corrected_time, id] : found) {
       if (page.items.size() == filter.history.limit) {
         page.next = {page.items.back().run.corrected_time, page.items.back().run.id};
@@ -203,18 +225,16 @@ Page<RegressionEntry> Store::ListRegressions(const RegressionFilter& filter) {
     if (!conditions) return;
     const auto shown =
         filter.history.branch ? history::Duplicate::kOfOtherBranch : history::Duplicate::kNo;
-    conditions->Add("t.duplicate <= ?", {static_cast<std::int64_t>(shown)});
-    if (filter.kind) conditions->Add("t.kind = ?", {static_cast<std::int64_t>(*filter.kind)});
+    conditions->Add("t.duplicate <= {}", {static_cast<std::int64_t>(shown)});
+    if (filter.kind) conditions->Add("t.kind = {}", {static_cast<std::int64_t>(*filter.kind)});
     if (filter.state) conditions->Add(StateCondition(*filter.state));
     if (const std::optional<Cursor>& after = filter.history.after) {
-      conditions->Add("(+corrected_time, run, position) < (?, ?, ?)",
+      conditions->Add("(+corrected_time, run, position) < ({}, {}, {})",
                       {after->corrected_time, after->run, after->position});
     }
-    Rows rows =
-        conditions->Query(sql,
-                          "SELECT corrected_time, run, position FROM regressions t INDEXED BY " +
-                              RegressionIndex(filter),
-                          "corrected_time DESC, run DESC, position DESC");
+    Rows rows = conditions->Query(
+        sql, "SELECT corrected_time, run, position FROM regressions t", RegressionIndex(filter),
+        "corrected_time DESC, run DESC, position DESC", filter.history.limit);
     Cursor last;
     for (Cursor place; rows.Next(place.corrected_time, place.run, place.position); last = place) {
       if (page.items.size() == filter.history.limit) {

@@ -8,19 +8,17 @@ namespace memreuse::store {
 namespace {
 
 std::optional<BlobId> FindPageData(Sql& sql, ResultId result, const std::string& build) {
-  return sql.Query("SELECT blob FROM page_data WHERE result = ? AND build = ?", result, build)
+  return sql.Query("SELECT blob FROM page_data WHERE result = $1 AND build = $2", result, build)
       .First();
 }
 
 // Drops what another build wrote, and the oldest of the rest until `max_bytes` are left.
 void EvictPageData(Sql& sql, const std::string& build, std::uint64_t max_bytes) {
-  const std::vector<BlobId> blobs =
-      sql.Query(
-             "DELETE FROM page_data WHERE build <> ?1 OR id IN (SELECT id FROM (SELECT id, "
-             "sum(packed_size) OVER (ORDER BY id DESC) AS total FROM page_data WHERE build = ?1) "
-             "WHERE total > ?2) RETURNING blob",
-             build, max_bytes)
-          .All();
+  const std::vector<BlobId> blobs = sql.ChangeAll(
+      "DELETE FROM page_data WHERE build <> $1 OR id IN (SELECT id FROM (SELECT id, "
+      "sum(packed_size) OVER (ORDER BY id DESC) AS total FROM page_data WHERE build = $1) AS sizes "
+      "WHERE total > $2) RETURNING blob",
+      build, max_bytes);
   for (const BlobId blob : blobs) DropBlobIfUnused(sql, blob);
 }
 
@@ -46,12 +44,13 @@ void Store::PutPageData(ResultId result, const std::string& build, const Blob& d
   const std::uint64_t size = data.PackedSize();
   if (size > max_bytes) return;
   database_->Write([&](Sql& sql) {
-    const bool stored = sql.Query("SELECT 1 FROM results WHERE id = ?", result).Next();
+    sql.Lock(Guard::kDropFiles, 0);
+    const bool stored = sql.Query("SELECT 1 FROM results WHERE id = $1", result).Next();
     if (!stored || FindPageData(sql, result, build)) return;
     EvictPageData(sql, build, max_bytes - size);
     database_->RequireRoom(size);
-    sql.Run("INSERT INTO page_data (result, build, blob, packed_size) VALUES (?, ?, ?, ?)", result,
-            build, PutBlob(sql, data), size);
+    sql.Run("INSERT INTO page_data (result, build, blob, packed_size) VALUES ($1, $2, $3, $4)",
+            result, build, PutBlob(sql, data), size);
   });
 }
 

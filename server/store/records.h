@@ -90,7 +90,8 @@ struct Job {
   JobState state = JobState::kQueued;
   double time_limit = 0;
   Timestamp requested = 0;
-  std::string outcome;  // Done: JSON. Failed: the reason.
+  std::string outcome;     // Done: JSON. Failed: the reason.
+  std::int64_t claim = 0;  // Tells its holders apart, so that one who lost it can write nothing.
 };
 
 struct InputFacts {

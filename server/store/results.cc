@@ -16,17 +16,13 @@ constexpr std::string_view kArenaColumns =
 // `owner` is "result" or "reading".
 void PutArenas(Sql& sql, std::string_view owner, std::int64_t id,
                const std::vector<history::ArenaSize>& arenas) {
-  const std::string insert = fmt::format(
-      "INSERT INTO {0}_arenas ({0}, {1}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", owner, kArenaColumns);
+  const std::string insert =
+      fmt::format("INSERT INTO {0}_arenas ({0}, {1}) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+                  owner, kArenaColumns);
   for (const history::ArenaSize& arena : arenas) {
     sql.Run(insert, id, arena.id, arena.name, arena.size, arena.peak_live, arena.lower_bound,
             arena.capacity, arena.budget);
   }
-}
-
-std::string SelectArenas(std::string_view owner) {
-  return fmt::format("SELECT {1} FROM {0}_arenas WHERE {0} = ? ORDER BY arena", owner,
-                     kArenaColumns);
 }
 
 std::vector<history::ArenaSize> ReadArenas(Rows rows) {
@@ -39,7 +35,7 @@ std::vector<history::ArenaSize> ReadArenas(Rows rows) {
 }
 
 BlobId InputOf(Sql& sql, ResultId result) {
-  const auto input = sql.Query("SELECT input FROM results WHERE id = ?", result).First();
+  const auto input = sql.Query("SELECT input FROM results WHERE id = $1", result).First();
   if (!input) throw NotFound("the run has been removed");
   return *input;
 }
@@ -47,25 +43,29 @@ BlobId InputOf(Sql& sql, ResultId result) {
 void ReadAgain(Sql& sql, ResultId result, const Reader& reader) {
   const std::optional<Reading> reading =
       reader.read(LoadInputFacts(sql, result), Unpack(LoadBlob(sql, InputOf(sql, result))));
-  const std::int64_t id =
-      sql.Insert("INSERT INTO readings (result, reader, passed) VALUES (?, ?, ?)", result,
-                 reader.version, reading ? std::optional(reading->passed) : std::nullopt);
-  if (reading) PutArenas(sql, "reading", id, reading->arenas);
+  // Another project with the same result may have got here first.
+  const std::optional<std::int64_t> id = sql.Change(
+      "INSERT INTO readings (result, reader, passed) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING "
+      "RETURNING id",
+      result, reader.version, reading ? std::optional(reading->passed) : std::nullopt);
+  if (id && reading) PutArenas(sql, "reading", *id, reading->arenas);
 }
 
 }  // namespace
 
 ResultId PutResult(Sql& sql, BlobId input, const NewResult& result) {
   const BlobId report = PutBlob(sql, result.report);
-  const auto known = sql.Query(
-                            "SELECT id FROM results INDEXED BY results_by_input WHERE input = ? "
-                            "AND options = ? AND report = ? AND plan_hash = ?",
-                            input, result.options, report, result.plan_hash)
-                         .First();
+  const auto known =
+      sql.Query(PerEngine("SELECT id FROM results INDEXED BY results_by_input WHERE input = $1 AND "
+                          "options = $2 AND report = $3 AND plan_hash = $4 ORDER BY id",
+                          "SELECT id FROM results WHERE input = $1 AND options = $2 AND report = "
+                          "$3 AND plan_hash = $4 ORDER BY id"),
+                input, result.options, report, result.plan_hash)
+          .First();
   if (known) return *known;
   const ResultId id = sql.Insert(
       "INSERT INTO results (input, options, report, format, unwrapped_size, passed, errors, "
-      "warnings, plan_hash, rules) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "warnings, plan_hash, rules) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING id",
       input, result.options, report, result.format, result.unwrapped_size, result.passed,
       result.errors, result.warnings, result.plan_hash,
       fmt::to_string(fmt::join(result.rules, " ")));
@@ -73,33 +73,34 @@ ResultId PutResult(Sql& sql, BlobId input, const NewResult& result) {
   return id;
 }
 
-void DropResultIfUnused(Sql& sql, ResultId result) {
-  if (sql.Query("SELECT 1 FROM runs WHERE result = ?", result).Next()) return;
+void DropResultIfUnused(Sql& sql, ProjectId project, ResultId result) {
+  sql.Lock(Guard::kDropFiles, 0);
+  for (const BlobId document :
+       sql.ChangeAll("DELETE FROM jobs WHERE result = $1 AND project = $2 AND NOT EXISTS (SELECT 1 "
+                     "FROM runs WHERE result = $1 AND +project = $2) RETURNING document",
+                     result, project)) {
+    DropBlobIfUnused(sql, document);
+  }
+  if (sql.Query("SELECT 1 FROM runs WHERE result = $1 LIMIT 1", result).Next()) return;
   const std::vector<BlobId> blobs =
       sql.Query(
-             "SELECT input FROM results WHERE id = ?1 UNION ALL SELECT report FROM results "
-             "WHERE id = ?1 UNION ALL SELECT document FROM jobs WHERE result = ?1 AND document "
-             "IS NOT NULL UNION ALL SELECT blob FROM page_data WHERE result = ?1",
+             "SELECT input FROM results WHERE id = $1 UNION ALL SELECT report FROM results WHERE "
+             "id = $1 UNION ALL SELECT blob FROM page_data WHERE result = $1",
              result)
           .All();
-  sql.Run("DELETE FROM results WHERE id = ?", result);
+  sql.Run("DELETE FROM results WHERE id = $1", result);
   for (const BlobId blob : blobs) DropBlobIfUnused(sql, blob);
 }
 
 InputFacts LoadInputFacts(Sql& sql, ResultId result) {
   InputFacts facts;
-  if (!sql.Query("SELECT sha256, size, unwrapped_size, format, options FROM results "
-                 "JOIN blobs ON blobs.id = input WHERE results.id = ?",
+  if (!sql.Query("SELECT sha256, size, unwrapped_size, format, options FROM results JOIN blobs ON "
+                 "blobs.id = input WHERE results.id = $1",
                  result)
            .Next(facts.sha256, facts.size, facts.unwrapped_size, facts.format, facts.options)) {
     throw NotFound("the run has been removed");
   }
   return facts;
-}
-
-std::vector<history::ArenaSize> LoadArenas(Sql& sql, ResultId result) {
-  static const std::string kSelect = SelectArenas("result");
-  return ReadArenas(sql.Query(kSelect, result));
 }
 
 std::vector<std::string> SplitRules(const std::string& column) {
@@ -115,7 +116,7 @@ std::optional<Reading> FindReading(Sql& sql, ResultId result, int version, const
   std::optional<bool> passed;
   const auto find = [&] {
     return sql
-        .Query("SELECT id, passed FROM readings WHERE result = ? AND reader = ?", result, version)
+        .Query("SELECT id, passed FROM readings WHERE result = $1 AND reader = $2", result, version)
         .Next(id, passed);
   };
   if (!find() && reader != nullptr && reader->read && reader->version == version) {
@@ -123,7 +124,9 @@ std::optional<Reading> FindReading(Sql& sql, ResultId result, int version, const
     find();
   }
   if (!passed) return std::nullopt;
-  return Reading{*passed, ReadArenas(sql.Query(SelectArenas("reading"), id))};
+  const std::string select =
+      fmt::format("SELECT {} FROM reading_arenas WHERE reading = $1 ORDER BY arena", kArenaColumns);
+  return Reading{*passed, ReadArenas(sql.Query(select, id))};
 }
 
 InputFacts Store::GetInputFacts(ResultId result) {

@@ -16,14 +16,18 @@ constexpr std::size_t kRecentRuns = 30;
 std::vector<RecentRun> RecentRuns(Sql& sql, history::SeriesId series, const std::string& branch) {
   // total() and not sum(), which fails on overflow.
   Rows rows = sql.Query(
-      "SELECT id, passed, (SELECT total(size) FROM result_arenas a WHERE a.result = runs.result), "
-      "(SELECT total(lower_bound) FROM result_arenas a WHERE a.result = runs.result) FROM runs "
-      "INDEXED BY runs_in_order WHERE series = ? AND branch = ? "
-      "ORDER BY corrected_time DESC, id DESC",
-      series, branch);
+      PerEngine(
+          "SELECT id, passed, (SELECT total(size) FROM result_arenas a WHERE a.result = "
+          "runs.result), (SELECT total(lower_bound) FROM result_arenas a WHERE a.result = "
+          "runs.result) FROM runs INDEXED BY runs_in_order WHERE series = $1 AND branch = $2 ORDER "
+          "BY corrected_time DESC, id DESC LIMIT $3",
+          "SELECT id, passed, (SELECT CAST(least(sum(size), 9223372036854775807) AS BIGINT) FROM "
+          "result_arenas a WHERE a.result = runs.result), (SELECT CAST(least(sum(lower_bound), "
+          "9223372036854775807) AS BIGINT) FROM result_arenas a WHERE a.result = runs.result) FROM "
+          "runs WHERE series = $1 AND branch = $2 ORDER BY corrected_time DESC, id DESC LIMIT $3"),
+      series, branch, kRecentRuns);
   std::vector<RecentRun> recent;
-  for (RecentRun run;
-       recent.size() < kRecentRuns && rows.Next(run.run, run.passed, run.size, run.lower_bound);) {
+  for (RecentRun run; rows.Next(run.run, run.passed, run.size, run.lower_bound);) {
     recent.push_back(run);
   }
   std::reverse(recent.begin(), recent.end());
@@ -34,17 +38,20 @@ std::vector<RecentRun> RecentRuns(Sql& sql, history::SeriesId series, const std:
 std::optional<RunId> NewestRun(SqlRepository& repository, history::SeriesId series,
                                const std::optional<std::string>& branch) {
   Sql& sql = repository.sql();
-  const auto on_branch = sql.Query(
-                                "SELECT id FROM runs INDEXED BY runs_in_order WHERE series = ? AND "
-                                "branch = ? ORDER BY corrected_time DESC, id DESC",
-                                series, branch.value_or(repository.DefaultBranch()))
-                             .First();
+  const auto on_branch =
+      sql.Query(PerEngine("SELECT id FROM runs INDEXED BY runs_in_order WHERE series = $1 AND "
+                          "branch = $2 ORDER BY corrected_time DESC, id DESC LIMIT 1",
+                          "SELECT id FROM runs WHERE series = $1 AND branch = $2 ORDER BY "
+                          "corrected_time DESC, id DESC LIMIT 1"),
+                series, branch.value_or(repository.DefaultBranch()))
+          .First();
   if (on_branch || branch) return on_branch;
   return sql
-      .Query(
-          "SELECT id FROM runs INDEXED BY runs_by_series WHERE series = ? "
-          "ORDER BY corrected_time DESC, id DESC",
-          series)
+      .Query(PerEngine("SELECT id FROM runs INDEXED BY runs_by_series WHERE series = $1 ORDER BY "
+                       "corrected_time DESC, id DESC LIMIT 1",
+                       "SELECT id FROM runs WHERE series = $1 ORDER BY corrected_time DESC, id "
+                       "DESC LIMIT 1"),
+             series)
       .First();
 }
 
@@ -57,8 +64,8 @@ bool JudgeSeries(SqlRepository& repository, history::SeriesId id, const SeriesFi
   std::uint64_t growths = 0;
   repository.sql()
       .Query(
-          "SELECT sum(count), sum(count * (kind = ?)) FROM open_counts WHERE series = ? AND "
-          "branch = ?",
+          "SELECT CAST(sum(count) AS BIGINT), CAST(sum(count) FILTER (WHERE kind = $1) AS BIGINT) "
+          "FROM open_counts WHERE series = $2 AND branch = $3",
           history::RegressionKind::kGrew, id, series.latest.run.branch)
       .Next(series.open_regressions, growths);
   series.trouble =
@@ -72,8 +79,10 @@ std::vector<Series> MatchingSeries(SqlRepository& repository, const SeriesFilter
   const bool by_name = filter.order == history::SeriesOrder::kName;
   const SeriesCursor from = filter.from.value_or(SeriesCursor{.rank = INT64_MAX});
   Rows rows = repository.sql().Query(
-      "SELECT id, name, run_count FROM series WHERE project = ? AND name >= ? AND "
-      "instr(lower(name), lower(?)) > 0 ORDER BY name",
+      PerEngine("SELECT id, name, run_count FROM series WHERE project = $1 AND name >= $2 AND "
+                "instr(lower(name), lower($3)) > 0 ORDER BY name",
+                "SELECT id, name, run_count FROM series WHERE project = $1 AND name >= $2 AND "
+                "strpos(lower(name), lower($3 COLLATE \"C\")) > 0 ORDER BY name"),
       repository.project(), filter.name.value_or(by_name ? from.name : ""),
       filter.search.value_or(""));
   std::vector<Series> found;
@@ -98,11 +107,15 @@ std::optional<std::pair<std::string, bool>> NextBranch(Sql& sql, ProjectId proje
                                                        const std::string& from,
                                                        const std::string& search) {
   std::pair<std::string, bool> next;
+  const char* index = series ? "runs_in_order" : "runs_by_project_branch";
+  const std::string rest = std::string(series ? " WHERE series" : " WHERE project") +
+                           " = $2 AND branch >= $3 ORDER BY branch LIMIT 1";
   const bool found =
-      sql.Query(std::string("SELECT branch, instr(lower(branch), lower(?)) > 0 FROM runs ") +
-                    (series ? "INDEXED BY runs_in_order WHERE series"
-                            : "INDEXED BY runs_by_project_branch WHERE project") +
-                    " = ? AND branch >= ? ORDER BY branch",
+      sql.Query(PerEngine(
+                    "SELECT branch, instr(lower(branch), lower($1)) > 0 FROM runs INDEXED BY " +
+                        (index + rest),
+                    "SELECT branch, strpos(lower(branch), lower($1 COLLATE \"C\")) > 0 FROM runs" +
+                        rest),
                 search, series.value_or(project), from)
           .Next(next.first, next.second);
   return found ? std::optional(next) : std::nullopt;

@@ -1,65 +1,111 @@
-// One SQLite connection, with its statements prepared once. Errors come out as StorageError.
+// A connection to either engine, inside a transaction. Errors come out as StorageError.
+//
+// Each engine gets a statement exactly as it is written. Parameters are $1, $2 and so on, which
+// both understand.
 #pragma once
 
-#include <chrono>
+#include <array>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
-
-namespace SQLite {
-class Statement;
-}
 
 namespace memreuse::store {
 
-// Binds as a BLOB, without a copy.
+enum class Engine : std::uint8_t { kSqlite, kPostgres };
+
+// One text where the engines' SQL is the same, and else one for each.
+struct Statement {
+  constexpr Statement(const char* both) : sqlite(both), postgres(both) {}  // NOLINT: implicit
+  Statement(const std::string& both) : sqlite(both), postgres(both) {}     // NOLINT: implicit
+  constexpr Statement(std::string_view for_sqlite, std::string_view for_postgres)
+      : sqlite(for_sqlite), postgres(for_postgres) {}
+
+  std::string_view sqlite;
+  std::string_view postgres;
+};
+
+constexpr Statement PerEngine(std::string_view sqlite, std::string_view postgres) {
+  return {sqlite, postgres};
+}
+
+// Binds as bytes, not as text.
 struct Binary {
   std::string_view bytes;
 };
 
-// A statement under way. Its text must not be run again while this lives.
+// A parameter. A null one has a type too, and a statement's types must be the same at each call.
+struct SqlValue {
+  enum class Type : std::uint8_t { kInteger, kReal, kText, kBinary };
+
+  Type type = Type::kInteger;
+  bool null = false;
+  std::int64_t integer = 0;
+  double real = 0;
+  std::string_view bytes;
+};
+using SqlValues = std::span<const SqlValue>;
+
+inline SqlValue ToSql(std::string_view text) {
+  return {.type = SqlValue::Type::kText, .bytes = text};
+}
+inline SqlValue ToSql(Binary blob) {
+  return {.type = SqlValue::Type::kBinary, .bytes = blob.bytes};
+}
+inline SqlValue ToSql(double number) { return {.type = SqlValue::Type::kReal, .real = number}; }
+template <typename T>
+requires std::integral<T> || std::is_enum_v<T> SqlValue ToSql(T number) {
+  return {.integer = static_cast<std::int64_t>(number)};
+}
+template <typename T>
+SqlValue ToSql(const std::optional<T>& value) {
+  return value ? ToSql(*value) : SqlValue{.type = ToSql(T{}).type, .null = true};
+}
+
+// An engine's answer to a statement. NULL reads as 0, or as no bytes.
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+  virtual bool Step() = 0;
+  virtual bool IsNull(int column) = 0;
+  virtual std::int64_t Integer(int column) = 0;
+  virtual double Real(int column) = 0;
+  virtual std::string Text(int column) = 0;  // Bytes too.
+};
+
+// A statement under way. Its text must not be run again while this lives. PostgreSQL sends all rows
+// at once, so a statement of which only the first are read needs a LIMIT.
 class Rows {
  public:
-  explicit Rows(SQLite::Statement& statement) : statement_(&statement) {}
-  Rows(Rows&& other) noexcept;
-  ~Rows();
-
-  // Each fills the next parameter.
-  void Bind(std::string_view text);
-  void Bind(Binary blob);
-  void Bind(double number);
-  void Bind(std::nullopt_t);
-  template <typename T>
-  requires std::integral<T> || std::is_enum_v<T>
-  void Bind(T number) { BindInteger(static_cast<std::int64_t>(number)); }
-  template <typename T>
-  void Bind(const std::optional<T>& value) {
-    value ? Bind(*value) : Bind(std::nullopt);
-  }
+  explicit Rows(std::unique_ptr<RowSource> source) : source_(std::move(source)) {}
 
   // Moves to the next row, if there is one, and reads its first columns into `into`.
   template <typename... Values>
   bool Next(Values&... into) {
-    if (!Step()) return false;
+    column_ = 0;
+    if (!source_->Step()) return false;
     (Read(into), ...);
     return true;
   }
 
   // Each takes the row's next column.
-  void Read(std::string& text);
-  void Read(double& number);
+  void Read(std::string& text) { text = source_->Text(column_++); }
+  void Read(double& number) { number = source_->Real(column_++); }
   template <typename T>
   requires std::integral<T> || std::is_enum_v<T>
-  void Read(T& number) { number = static_cast<T>(ReadInteger()); }
+  void Read(T& number) { number = static_cast<T>(source_->Integer(column_++)); }
   template <typename T>
   void Read(std::optional<T>& value) {
     value.reset();
-    if (!SkipNull()) Read(value.emplace());
+    if (!source_->IsNull(column_)) return Read(value.emplace());
+    ++column_;
   }
 
   // The first column: of the first row, and of all rows.
@@ -77,63 +123,70 @@ class Rows {
   }
 
  private:
-  bool Step();
-  void BindInteger(std::int64_t number);
-  std::int64_t ReadInteger();
-  bool SkipNull();
-
-  SQLite::Statement* statement_;
-  int parameter_ = 0;
+  std::unique_ptr<RowSource> source_;
   int column_ = 0;
+};
+
+// What a write keeps from other writers until its transaction ends. They are taken in this order,
+// so no two writers wait for each other.
+enum class Guard : std::uint8_t {
+  kProject,  // Its settings, its runs and all that follows from them.
+  kJobQueue,
+  kKeepFiles,  // Shared: the blobs and results that it finds stay there.
+  kDropFiles,  // Excludes kKeepFiles.
 };
 
 class Sql {
  public:
-  Sql(const std::string& path, std::chrono::milliseconds lock_wait);
-  ~Sql();
+  virtual ~Sql() = default;
 
+  // For a statement that changes nothing.
   template <typename... Values>
-  Rows Query(std::string_view text, const Values&... values) {
-    Rows rows = Prepare(text);
-    (rows.Bind(values), ...);
-    return rows;
+  Rows Query(Statement statement, const Values&... values) {
+    return Select(statement, List(values...));
   }
-  // Returns the number of rows changed.
+  // Says that this query will follow, so that it can share a round trip with others.
   template <typename... Values>
-  int Run(std::string_view text, const Values&... values) {
-    for (Rows rows = Query(text, values...); rows.Next();) {
-    }
-    return Changes();
+  void Prefetch(Statement statement, const Values&... values) {
+    SelectAhead(statement, List(values...));
   }
-  // Returns the new row's id.
+  // It may be sent with the next query, so its error may come from that, or from the commit.
   template <typename... Values>
-  std::int64_t Insert(std::string_view text, const Values&... values) {
-    Run(text, values...);
-    return LastId();
+  void Run(Statement statement, const Values&... values) {
+    Execute(statement, List(values...));
+  }
+  // For a change that ends in RETURNING an id: those of all rows that it changed, and of the one.
+  template <typename... Values>
+  std::vector<std::int64_t> ChangeAll(Statement statement, const Values&... values) {
+    return ExecuteReturning(statement, List(values...)).All();
+  }
+  template <typename... Values>
+  std::optional<std::int64_t> Change(Statement statement, const Values&... values) {
+    const std::vector<std::int64_t> ids = ChangeAll(statement, values...);
+    return ids.empty() ? std::nullopt : std::optional(ids.front());
+  }
+  template <typename... Values>
+  std::int64_t Insert(Statement statement, const Values&... values) {
+    return Change(statement, values...).value();
   }
 
-  void RunScript(const std::string& statements);
-  // Leaves checkpoints to TryCheckpoint(), so that no commit waits for one.
-  void DeferCheckpoints();
-  int log_pages() const;  // After the last commit, once checkpoints are deferred.
-  // Folds as much of the write-ahead log into the file as readers allow. It may fail.
-  void TryCheckpoint();
-  // Folds the write-ahead log into the file and cuts it off, unless that fails or means waiting.
-  void TryEmptyLog();
-  // Ends any transaction that SQLite has not ended itself.
-  void RollBack() noexcept;
-  bool InTransaction() const;
-  // Whether closing may fold the write-ahead log into the file. At first it may not.
-  void AllowCheckpointOnClose();
+  virtual Engine engine() const = 0;
+  virtual Rows Select(Statement statement, SqlValues values) = 0;
+  virtual void Execute(Statement statement, SqlValues values) = 0;
+  // Hands all of a query's rows to `visit`, with no more than `batch` in memory at a time.
+  virtual void Scan(const std::string& query, int batch,
+                    const std::function<void(Rows&)>& visit) = 0;
+  // Comes before the reads that it guards. `id` tells projects apart.
+  virtual void Lock(Guard guard, std::int64_t id) = 0;
 
  private:
-  struct State;
+  template <typename... Values>
+  static std::array<SqlValue, sizeof...(Values)> List(const Values&... values) {
+    return {ToSql(values)...};
+  }
 
-  Rows Prepare(std::string_view text);
-  int Changes() const;
-  std::int64_t LastId() const;
-
-  std::unique_ptr<State> state_;
+  virtual void SelectAhead(Statement statement, SqlValues values) = 0;
+  virtual Rows ExecuteReturning(Statement statement, SqlValues values) = 0;
 };
 
 }  // namespace memreuse::store

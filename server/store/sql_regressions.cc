@@ -7,14 +7,15 @@ namespace memreuse::store {
 namespace {
 
 template <typename... Values>
-std::vector<history::StoredRegression> QueryRegressions(Sql& sql, std::string_view where,
+std::vector<history::StoredRegression> QueryRegressions(Sql& sql, Statement where,
                                                         const Values&... values) {
+  const std::string_view rest = sql.engine() == Engine::kSqlite ? where.sqlite : where.postgres;
   Rows rows = sql.Query(
       std::string("SELECT run, position, series, branch, commit_id, time, corrected_time, "
                   "mended_by, accepted, duplicate, kind, arena, arena_name, against_pinned, "
                   "against, size, delta, allowed, baseline_size, failing_between, reader "
                   "FROM regressions ")
-          .append(where),
+          .append(rest),
       values...);
   std::vector<history::StoredRegression> regressions;
   history::StoredRegression stored;
@@ -37,29 +38,35 @@ void NoteAmount(history::SeriesId series, const history::Regression& regression,
 }  // namespace
 
 history::StoredRegression SqlRepository::LoadRegression(RunId run, std::int64_t position) {
-  return QueryRegressions(sql_, "WHERE run = ? AND position = ?", run, position).at(0);
+  return QueryRegressions(sql_, "WHERE run = $1 AND position = $2", run, position).at(0);
 }
 
 std::vector<history::StoredRegression> SqlRepository::RegressionsOf(RunId run) {
-  return QueryRegressions(sql_, "WHERE run = ?", run);
+  return QueryRegressions(sql_, "WHERE run = $1 ORDER BY position", run);
 }
 
 std::vector<history::StoredRegression> SqlRepository::RegressionsResolvedBy(RunId run) {
-  return QueryRegressions(sql_, "WHERE mended_by = ?", run);
+  return QueryRegressions(sql_, "WHERE mended_by = $1 ORDER BY run, position", run);
 }
 
 std::vector<history::StoredRegression> SqlRepository::RegressionsAt(SeriesId series,
                                                                     const std::string& commit) {
   return QueryRegressions(
-      sql_, "INDEXED BY regressions_by_commit WHERE project = ? AND commit_id = ? AND series = ?",
+      sql_,
+      PerEngine("INDEXED BY regressions_by_commit WHERE project = $1 AND commit_id = $2 AND series "
+                "= $3 ORDER BY run, position",
+                "WHERE project = $1 AND commit_id = $2 AND series = $3 ORDER BY run, position"),
       project_, commit, series);
 }
 
 std::vector<history::StoredRegression> SqlRepository::RegressionsFrom(SeriesId series,
                                                                       Bytes baseline_size) {
-  return QueryRegressions(sql_,
-                          "INDEXED BY regressions_by_amount WHERE series = ? AND baseline_size = ?",
-                          series, baseline_size);
+  return QueryRegressions(
+      sql_,
+      PerEngine("INDEXED BY regressions_by_amount WHERE series = $1 AND baseline_size = $2 ORDER "
+                "BY run, position",
+                "WHERE series = $1 AND baseline_size = $2 ORDER BY run, position"),
+      series, baseline_size);
 }
 
 void SqlRepository::SetRegressions(const Run& run,
@@ -69,15 +76,15 @@ void SqlRepository::SetRegressions(const Run& run,
   if (!run.commit.empty()) changes_.commits.emplace(run.series, run.commit);
   for (const StoredRegression& stored : old) NoteAmount(run.series, stored.regression, changes_);
   for (const StoredRegression& stored : old) CountIfOpen(run.id, stored.position, -1);
-  sql_.Run("DELETE FROM regressions WHERE run = ?", run.id);
+  sql_.Run("DELETE FROM regressions WHERE run = $1", run.id);
   int position = 0;
   for (const history::Regression& found : regressions) {
     NoteAmount(run.series, found, changes_);
     sql_.Run(
         "INSERT INTO regressions (run, position, project, series, branch, commit_id, time, "
         "corrected_time, kind, arena, arena_name, against_pinned, against, size, delta, allowed, "
-        "baseline_size, failing_between, reader) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "baseline_size, failing_between, reader) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, "
+        "$11, $12, $13, $14, $15, $16, $17, $18, $19)",
         run.id, position, project_, run.series, run.branch, run.commit, run.time,
         run.corrected_time, found.kind, found.arena, found.arena_name, found.against_pinned,
         found.against, found.size, found.delta_bytes, found.allowed, found.baseline_size,
@@ -98,17 +105,17 @@ void SqlRepository::SetDuplicate(const StoredRegression& stored, history::Duplic
 void SqlRepository::SetState(const StoredRegression& stored, const std::string& column,
                              std::optional<std::int64_t> value) {
   CountIfOpen(stored.run, stored.position, -1);
-  sql_.Run("UPDATE regressions SET " + column + " = ? WHERE run = ? AND position = ?", value,
+  sql_.Run("UPDATE regressions SET " + column + " = $1 WHERE run = $2 AND position = $3", value,
            stored.run, stored.position);
   CountIfOpen(stored.run, stored.position, 1);
 }
 
 void SqlRepository::CountIfOpen(RunId run, int position, int step) {
   sql_.Run(
-      "INSERT INTO open_counts (series, branch, kind, count) SELECT series, branch, kind, ? FROM "
-      "regressions WHERE run = ? AND position = ? AND mended_by IS NULL AND accepted = 0 AND "
-      "duplicate <> ? ON CONFLICT (series, branch, kind) DO UPDATE SET count = open_counts.count + "
-      "excluded.count",
+      "INSERT INTO open_counts (series, branch, kind, count) SELECT series, branch, kind, $1 FROM "
+      "regressions WHERE run = $2 AND position = $3 AND mended_by IS NULL AND accepted = 0 AND "
+      "duplicate <> $4 ON CONFLICT (series, branch, kind) DO UPDATE SET count = open_counts.count "
+      "+ excluded.count",
       step, run, position, history::Duplicate::kOfOwnBranch);
 }
 

@@ -40,6 +40,7 @@ class SqlRepository final : public history::RunRepository {
   std::optional<history::TimeRange> CorrectedTimesAt(const std::string& commit) override;
   void RaiseCorrectedTimes(const std::string& commit, Timestamp least) override;
 
+  void PrefetchRun(RunId id);
   Run LoadRun(RunId id) override;
   std::optional<history::RunPlace> FindPlace(RunId id) override;
   Timestamp LatestCorrectedTime(SeriesId series) override;
@@ -73,6 +74,7 @@ class SqlRepository final : public history::RunRepository {
   // sql_acceptances.cc
   std::vector<Acceptance> AcceptancesCovering(const StoredRegression& stored);
   std::vector<Acceptance> AcceptancesOf(SeriesId series) override;
+  void PrefetchAcceptancesBearingOn(RunId run);
   std::vector<Acceptance> AcceptancesBearingOn(RunId run) override;
   void AddAcceptance(const Acceptance& acceptance) override;
   void SetWithdrawn(AcceptanceId acceptance, Timestamp time) override;
@@ -94,6 +96,8 @@ class SqlRepository final : public history::RunRepository {
   std::optional<std::string> default_branch_;
   std::optional<history::Limits> project_limits_;
   std::map<SeriesId, history::Limits> limits_;
+  std::map<NodeId, Node> nodes_;
+  int nodes_ahead_ = 4;  // How many ancestors come with a node. It grows as walks go on.
 };
 
 }  // namespace memreuse::store

@@ -2,7 +2,7 @@
 #include "server/store/store.h"
 
 #include <algorithm>
-
+#include <thread>
 #include <utility>
 
 #include "server/history/baseline.h"
@@ -13,6 +13,7 @@ namespace memreuse::store {
 namespace {
 
 constexpr std::size_t kPruneBatch = 500;
+constexpr std::size_t kPostgresPruneBatch = 100;  // There each run takes longer.
 // Leaves a service on the same file room to take the lock between two batches.
 constexpr auto kPrunePause = std::chrono::milliseconds(5);
 
@@ -30,8 +31,8 @@ void AddExpired(SqlRepository& repository, history::SeriesId series, const Reten
                 std::vector<RunId>& expired) {
   const history::Limits limits = repository.LimitsOf(series);
   Rows rows = repository.sql().Query(
-      "SELECT id, branch, commit_id, time, passed FROM runs WHERE series = ? "
-      "ORDER BY branch DESC, corrected_time DESC, id DESC",
+      "SELECT id, branch, commit_id, time, passed FROM runs WHERE series = $1 ORDER BY branch "
+      "DESC, corrected_time DESC, id DESC",
       series);
   history::Run run;
   std::string branch;
@@ -59,8 +60,10 @@ void AddExpired(SqlRepository& repository, history::SeriesId series, const Reten
 
 Store::Store(const StoreOptions& options)
     : reader_(options.reader),
-      database_(std::make_unique<Database>(options.path, options.create, options.lock_wait,
-                                           options.min_free_bytes)) {
+      database_(OpenDatabase({.path = options.path,
+                              .create = options.create,
+                              .lock_wait = options.lock_wait,
+                              .min_free_bytes = options.min_free_bytes})) {
   FinishUpgrade(*database_, reader_);
 }
 
@@ -71,8 +74,10 @@ std::vector<RunId> Store::ExpiredRuns(const Retention& retention) {
   database_->Read([&](Sql& sql) {
     const auto only =
         retention.project ? std::optional(RequireProject(sql, *retention.project)) : std::nullopt;
-    Rows rows =
-        sql.Query("SELECT id, project FROM series WHERE project = coalesce(?, project)", only);
+    Rows rows = sql.Query(
+        "SELECT id, project FROM series WHERE project = coalesce($1, project) ORDER BY project, "
+        "name",
+        only);
     ProjectId project = 0;
     for (history::SeriesId series = 0; rows.Next(series, project);) {
       SqlRepository repository(sql, project);
@@ -83,30 +88,29 @@ std::vector<RunId> Store::ExpiredRuns(const Retention& retention) {
 }
 
 void Store::Prune(const std::vector<RunId>& runs) {
-  for (std::size_t first = 0; first < runs.size(); first += kPruneBatch) {
+  for (std::size_t next = 0; next < runs.size(); std::this_thread::sleep_for(kPrunePause)) {
     database_->Write([&](Sql& sql) {
-      std::map<ProjectId, std::set<RunId>> batch;
-      for (std::size_t i = first; i < std::min(first + kPruneBatch, runs.size()); ++i) {
-        const auto project = sql.Query("SELECT project FROM runs WHERE id = ?", runs[i]).First();
-        if (project) batch[*project].insert(runs[i]);
+      const std::size_t most = sql.engine() == Engine::kSqlite ? kPruneBatch : kPostgresPruneBatch;
+      const auto project_of = [&](RunId id) {
+        return sql.Query("SELECT project FROM runs WHERE id = $1", id).First();
+      };
+      const std::optional<ProjectId> project = project_of(runs[next]);
+      if (!project) return void(++next);
+      sql.Lock(Guard::kProject, *project);
+      std::set<RunId> batch;
+      for (; next < runs.size() && batch.size() < most; ++next) {
+        const std::optional<ProjectId> own = project_of(runs[next]);
+        if (own && own != project) break;
+        if (own) batch.insert(runs[next]);
       }
-      for (const auto& [project, ids] : batch) {
-        SqlRepository repository(sql, project, &reader_);
-        RemoveRuns(repository, ids);
-      }
-    });
-    std::this_thread::sleep_for(kPrunePause);
-  }
-  for (bool more = true; more; std::this_thread::sleep_for(kPrunePause)) {
-    database_->Write([&](Sql& sql) {
-      const auto free_pages = [&] { return sql.Query("PRAGMA freelist_count").First(); };
-      const auto before = free_pages();
-      sql.Run("PRAGMA incremental_vacuum(4096)");
-      more = free_pages() < before;
+      SqlRepository repository(sql, *project, &reader_);
+      RemoveRuns(repository, batch);
     });
   }
-  database_->Maintain([](Sql& sql) { sql.Run("PRAGMA wal_checkpoint(TRUNCATE)"); });
+  database_->Shrink();
 }
+
+void Store::CheckReady() { database_->CheckReady(); }
 
 std::uint64_t Store::SizeOnDisk() const { return database_->SizeOnDisk(); }
 

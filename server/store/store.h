@@ -1,5 +1,6 @@
 // Everything that the service keeps, as whole operations: each is one transaction, and a change is
-// on disk when it returns. Any thread may call any of them. They throw StorageError, NotFound
+// on disk when it returns. Any thread may call any of them, as may other processes on the same
+// database. They throw StorageError, NotFound
 // for a run, commit or project that is not there, and history::Conflict.
 #pragma once
 
@@ -17,11 +18,11 @@ namespace memreuse::store {
 class Database;
 
 struct StoreOptions {
-  std::string path;
+  std::string path;  // Of a SQLite file, or a postgresql:// URL.
   bool create = true;
   std::chrono::milliseconds lock_wait = std::chrono::seconds(5);
-  // Uploads leave this much of the disk, or a quarter if that is less, so that there is room to
-  // remove runs and revoke tokens.
+  // On SQLite, uploads leave this much of the disk, or a quarter if that is less, so that there is
+  // room to remove runs and revoke tokens.
   std::uint64_t min_free_bytes = std::uint64_t{128} << 20;
   // Called inside a write, once for each old result that a comparison needs. Without it, runs of
   // different readers are not compared.
@@ -30,11 +31,11 @@ struct StoreOptions {
 
 class Store {
  public:
-  // Throws InputError, having changed nothing, if the file is not ours or is too new.
+  // Throws InputError, having changed nothing, if the database is not ours or is too new.
   explicit Store(const StoreOptions& options);
   ~Store();
 
-  // Returns at once. `done` gets the run, or null and what went wrong; it runs on the writer's
+  // Returns at once. `done` gets the run, or null and what went wrong; it runs on a writer's
   // thread, must be quick and must not throw. A run with the same input, options, verdict, series,
   // branch and commit is not stored twice.
   void AddRun(NewRun run, std::function<void(const AddedRun*, std::exception_ptr)> done);
@@ -84,12 +85,13 @@ class Store {
                                 std::uint64_t max_waiting);
   std::optional<Job> FindJob(RunId run, const std::string& kind);
   void CopyJobDocument(std::int64_t job, std::ostream& out);
-  // Marks the oldest queued job as running.
-  std::optional<Job> TakeJob();
-  // Stores the job's state and outcome, unless its run has gone meanwhile.
+  // The oldest job that is queued or whose lease has run out. Nobody else gets it during `lease`.
+  // A job whose lease runs out for the third time fails.
+  std::optional<Job> ClaimJob(std::chrono::microseconds lease);
+  // False if the job has gone with its run, or to another holder.
+  bool RenewJob(const Job& job, std::chrono::microseconds lease);
+  // Stores the job's state and outcome, unless it has gone in one of those ways.
   void SettleJob(const Job& job, const std::optional<Blob>& document);
-  // For those that were running when the service last ended.
-  void FailRunningJobs(const std::string& reason);
 
   // The `page` report, as the program `build` wrote it. Putting one drops the oldest, so that they
   // take at most `max_bytes` together.
@@ -100,9 +102,10 @@ class Store {
 
   // The runs that the policy lets go, series by series.
   std::vector<RunId> ExpiredRuns(const Retention& retention);
-  // Removes them, a few to a transaction so that uploads go on, and shrinks the file.
+  // Removes them, a few to a transaction so that uploads go on, and shrinks a SQLite file.
   void Prune(const std::vector<RunId>& runs);
   std::uint64_t SizeOnDisk() const;
+  void CheckReady();  // Throws unless the database answers.
 
  private:
   Reader reader_;  // It outlives the writes that are waiting.

@@ -1,5 +1,5 @@
 // The reads and writes that several of the store's operations share, each inside the caller's
-// transaction.
+// transaction. Those that put or drop blobs and results take the lock for that.
 #pragma once
 
 #include <functional>
@@ -27,8 +27,11 @@ void CopyBlob(Database& database, const std::function<BlobId(Sql&)>& find, std::
 void DropBlobIfUnused(Sql& sql, BlobId id);
 
 ProjectId RequireProject(Sql& sql, const std::string& name);  // Throws NotFound.
-ProjectId EnsureProject(Sql& sql, const std::string& name);
-ProjectId ProjectOfRun(Sql& sql, RunId id);  // Throws NotFound.
+ProjectId EnsureAndLockProject(Sql& sql, const std::string& name);
+// These three throw NotFound.
+ProjectId ProjectOfRun(Sql& sql, RunId id);
+ProjectId LockProjectOfRun(Sql& sql, RunId id);
+ResultId ResultOfRun(Sql& sql, RunId id);
 std::optional<history::SeriesId> FindSeries(Sql& sql, ProjectId project, const std::string& name);
 
 // The series' own limits, or with "" the project's. None if there is no entry.
@@ -44,16 +47,18 @@ std::vector<std::string> FindBranches(Sql& sql, ProjectId project,
                                       const std::string& search, std::size_t limit);
 
 ResultId PutResult(Sql& sql, BlobId input, const NewResult& result);
-void DropResultIfUnused(Sql& sql, ResultId result);
+// Also drops the project's jobs on it, once the project has no run of it.
+void DropResultIfUnused(Sql& sql, ProjectId project, ResultId result);
 InputFacts LoadInputFacts(Sql& sql, ResultId result);
-std::vector<history::ArenaSize> LoadArenas(Sql& sql, ResultId result);
 std::vector<std::string> SplitRules(const std::string& column);
 // What that version of the readers makes of the result's input. If that is not stored and `reader`
 // is that version, it is worked out and stored.
 std::optional<Reading> FindReading(Sql& sql, ResultId result, int version, const Reader* reader);
 
 RunSummary LoadSummary(SqlRepository& repository, RunId id);
-std::vector<Job> LoadJobs(Sql& sql, ResultId result);
+// Sends ahead those of its queries that need only the id.
+void PrefetchSummary(SqlRepository& repository, RunId id);
+std::vector<Job> LoadJobs(Sql& sql, ProjectId project, ResultId result);
 // Also removes what no other run needs, and brings the others up to date.
 void RemoveRuns(SqlRepository& repository, const std::set<RunId>& ids);
 

@@ -26,10 +26,10 @@ std::optional<Owner> ReadOwner(Rows row) {
 Credentials Store::Authenticate(const std::optional<std::string>& token_sha256) {
   Credentials credentials;
   database_->Read([&](Sql& sql) {
-    credentials.tokens_exist = sql.Query("SELECT 1 FROM tokens").Next();
+    credentials.tokens_exist = sql.Query("SELECT 1 FROM tokens LIMIT 1").Next();
     if (!token_sha256) return;
     const std::vector<Token> found =
-        ReadTokens(sql.Query(std::string(kSelectTokens) + "WHERE sha256 = ? AND revoked IS NULL",
+        ReadTokens(sql.Query(std::string(kSelectTokens) + "WHERE sha256 = $1 AND revoked IS NULL",
                              Binary{*token_sha256}));
     if (!found.empty()) credentials.token = found.front();
   });
@@ -39,7 +39,7 @@ Credentials Store::Authenticate(const std::optional<std::string>& token_sha256) 
 std::optional<Owner> Store::OwnerOfProject(const std::string& name) {
   std::optional<Owner> owner;
   database_->Read([&](Sql& sql) {
-    owner = ReadOwner(sql.Query("SELECT name, public FROM projects WHERE name = ?", name));
+    owner = ReadOwner(sql.Query("SELECT name, public FROM projects WHERE name = $1", name));
   });
   return owner;
 }
@@ -48,7 +48,7 @@ std::optional<Owner> Store::OwnerOfRun(RunId id) {
   std::optional<Owner> owner;
   database_->Read([&](Sql& sql) {
     owner = ReadOwner(sql.Query(
-        "SELECT name, public FROM runs JOIN projects ON projects.id = project WHERE runs.id = ?",
+        "SELECT name, public FROM runs JOIN projects ON projects.id = project WHERE runs.id = $1",
         id));
   });
   return owner;
@@ -58,7 +58,8 @@ std::int64_t Store::AddToken(const Token& token, const std::string& sha256) {
   std::int64_t id = 0;
   database_->Write([&](Sql& sql) {
     id = sql.Insert(
-        "INSERT INTO tokens (sha256, name, project, scope, created) VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO tokens (sha256, name, project, scope, created) VALUES ($1, $2, $3, $4, $5) "
+        "RETURNING id",
         Binary{sha256}, token.name, token.project, token.scope, history::Now());
   });
   return id;
@@ -75,8 +76,10 @@ std::vector<Token> Store::ListTokens() {
 bool Store::RevokeToken(std::int64_t id) {
   bool found = false;
   database_->Write([&](Sql& sql) {
-    found = sql.Run("UPDATE tokens SET revoked = coalesce(revoked, ?) WHERE id = ?", history::Now(),
-                    id) > 0;
+    found =
+        sql.Change("UPDATE tokens SET revoked = coalesce(revoked, $1) WHERE id = $2 RETURNING id",
+                   history::Now(), id)
+            .has_value();
   });
   return found;
 }

@@ -8,15 +8,16 @@
 namespace memreuse::store {
 namespace {
 
-// Format version 1 has them only in the report. The warnings are those that it knew.
+// Format version 1, which only SQLite had, has them only in the report. The warnings are those that
+// it knew.
 void FillInRules(Sql& sql) {
   for (const ResultId result :
        sql.Query("SELECT id FROM results WHERE passed = 0 AND rules = ''").All()) {
-    const auto report = sql.Query("SELECT report FROM results WHERE id = ?", result).First();
+    const auto report = sql.Query("SELECT report FROM results WHERE id = $1", result).First();
     sql.Run(
         "UPDATE results SET rules = (SELECT coalesce(group_concat(key, ' '), '') FROM "
-        "json_each(?, '$.counts') WHERE json_extract(options, '$.strict') OR key NOT IN "
-        "('unverified', 'unused-tensor', 'idle-at-peak', 'missed-in-place')) WHERE id = ?",
+        "json_each($1, '$.counts') WHERE json_extract(options, '$.strict') OR key NOT IN "
+        "('unverified', 'unused-tensor', 'idle-at-peak', 'missed-in-place')) WHERE id = $2",
         Unpack(LoadBlob(sql, report.value())), result);
   }
 }
@@ -25,19 +26,19 @@ void RebuildDerivedData(SqlRepository& repository) {
   Sql& sql = repository.sql();
   const ProjectId project = repository.project();
   for (const std::string& root :
-       sql.Query("SELECT commit_id FROM nodes WHERE project = ? AND parent IS NULL", project)
+       sql.Query("SELECT commit_id FROM nodes WHERE project = $1 AND parent IS NULL", project)
            .All<std::string>()) {
     history::OrderFromRoot(repository, root);
   }
   for (const history::SeriesId series :
-       sql.Query("SELECT id FROM series WHERE project = ?", project).All()) {
+       sql.Query("SELECT id FROM series WHERE project = $1", project).All()) {
     history::ReevaluateSeries(repository, series, /*default_branch_changed=*/false);
   }
-  sql.Run("UPDATE projects SET stale = 0 WHERE id = ?", project);
+  sql.Run("UPDATE projects SET stale = 0 WHERE id = $1", project);
 }
 
 std::vector<ProjectId> StaleProjects(Sql& sql) {
-  return sql.Query("SELECT id FROM projects WHERE stale").All();
+  return sql.Query("SELECT id FROM projects WHERE stale = 1").All();
 }
 
 }  // namespace

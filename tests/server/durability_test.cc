@@ -9,7 +9,7 @@
 #include <fstream>
 #include <thread>
 
-#include "server/store/database_file.h"
+#include "server/store/sqlite/database_file.h"
 #include "tests/server/served.h"
 
 namespace memreuse {

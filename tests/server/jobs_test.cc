@@ -81,8 +81,8 @@ TEST(Jobs, FixRepairsAPlanOrSaysWhyItCannot) {
   EXPECT_TRUE(IsProblem(service.Get(hopeless + "/document"), 409));
 }
 
-TEST(Jobs, AreBoundedLeaveUploadsAloneAndSurviveOrFailOnARestart) {
-  RunningService service({"--max-jobs", "2", "--max-job-time", "3000"});
+TEST(Jobs, AreBoundedLeaveUploadsAloneAndSurviveAStopAndAKill) {
+  RunningService service({"--max-jobs", "2", "--max-job-time", "3000", "--job-lease", "0.2"});
   const std::string endless = RunPath(Stored(service, "", EndlessPuzzle())) + "/jobs/tight";
   EXPECT_EQ(JsonOf(service.Post(endless + "?time_limit=1e9", ""))["time_limit"], 3000);
   JobOnceIn(service, endless, {"running"});
@@ -93,8 +93,15 @@ TEST(Jobs, AreBoundedLeaveUploadsAloneAndSurviveOrFailOnARestart) {
   ASSERT_EQ(service.Stop(), 0);
   service.Start();
   JobOnceIn(service, endless, {"running"});
-  service.Kill();
-  service.Start();
+  OtherConnection database(service.db());
+  for (const std::string lapses : {"0", "1", "2"}) {
+    ASSERT_TRUE(Eventually([&] {
+      return database.Run("SELECT lapses FROM jobs WHERE state = 1 AND time_limit = 3000") ==
+             lapses;
+    }));
+    service.Kill();
+    service.Start();
+  }
   EXPECT_THAT(JobOnceIn(service, endless, {"failed"})["error"], HasSubstr("start it again"));
   JobOnceIn(service, run + "/jobs/tight", {"done"});
 }

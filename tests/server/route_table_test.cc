@@ -176,7 +176,7 @@ TEST_F(RouteTable, APublicProjectCanBeReadByAnyoneAndChangedByNoOne) {
 
 TEST_F(RouteTable, WithoutATokenNoRouteAnswersAForeignHostOrOrigin) {
   for (const api::RouteEntry& route : api::Routes()) {
-    if (route.pattern == "/healthz") continue;
+    if (route.pattern == "/healthz" || route.pattern == "/readyz") continue;
     EXPECT_TRUE(IsProblem(Call(route, {{"Host", "other.example"}}), 403)) << route.pattern;
     EXPECT_TRUE(IsProblem(Call(route, {{"Origin", "http://other.example"}}), 403)) << route.pattern;
   }

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "server/store/blob.h"
+#include "server/store/location.h"
 #include "tests/server/harness/plans.h"
 #include "tests/server/harness/service.h"
 #include "tests/support/program.h"
@@ -53,10 +54,11 @@ inline std::string Compressed(const std::string& tool, const std::string& bytes)
   return frames;
 }
 
-// Another process's connection to a database.
+// Another process's connection to a database, of either engine.
 class OtherConnection {
  public:
-  explicit OtherConnection(const std::string& path) {
+  explicit OtherConnection(const std::string& path) : path_(path) {
+    if (store::IsPostgresUrl(path)) return;
     sqlite3_open(path.c_str(), &handle_);
     sqlite3_busy_timeout(handle_, 300'000);
   }
@@ -66,6 +68,7 @@ class OtherConnection {
 
   // Returns the first column of each row, one after another.
   std::string Run(const std::string& sql) {
+    if (handle_ == nullptr) return RunPostgresSql(path_, sql);
     std::string text;
     const auto collect = [](void* into, int, char** values, char**) {
       *static_cast<std::string*>(into) += values[0] != nullptr ? values[0] : "";
@@ -76,9 +79,14 @@ class OtherConnection {
     return text;
   }
 
-  void ExpectWhole() { EXPECT_EQ(Run("PRAGMA integrity_check; PRAGMA foreign_key_check"), "ok"); }
+  // For SQLite, whose references hold only where a connection has asked for that.
+  void ExpectWhole() {
+    if (handle_ == nullptr) return;
+    EXPECT_EQ(Run("PRAGMA integrity_check; PRAGMA foreign_key_check"), "ok");
+  }
 
  private:
+  std::string path_;
   sqlite3* handle_ = nullptr;
 };
 

@@ -16,9 +16,13 @@
 
 namespace memreuse {
 
-RunningService::RunningService(std::vector<std::string> arguments,
+RunningService::RunningService(const std::vector<std::string>& arguments,
                                std::vector<std::string> launcher)
-    : command_(std::move(launcher)) {
+    : db_(NewTestDatabase(folder_)), command_(std::move(launcher)) {
+  Launch(arguments);
+}
+
+void RunningService::Launch(const std::vector<std::string>& arguments) {
   command_.insert(command_.end(), {ProgramPath(), "serve", "--db", db(), "--port", "0"});
   command_.insert(command_.end(), arguments.begin(), arguments.end());
   Start();

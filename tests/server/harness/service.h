@@ -3,27 +3,39 @@
 
 #include <sys/types.h>
 
+#include <concepts>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "tests/server/harness/wire.h"
+#include "tests/support/database.h"
 #include "tests/support/files.h"
 
 namespace memreuse {
+
+struct OnDatabase {
+  std::string db;
+};
 
 class RunningService {
  public:
   // Starts it, with `arguments` after those for the database and the port. `launcher` goes in front
   // of the command, and must exec it: {"env", "A=b"}.
-  explicit RunningService(std::vector<std::string> arguments = {},
+  explicit RunningService(const std::vector<std::string>& arguments = {},
                           std::vector<std::string> launcher = {});
+  // The same on a given database. As a template, it leaves braced lists to the one above.
+  template <std::same_as<OnDatabase> On>
+  explicit RunningService(const On& on, const std::vector<std::string>& arguments = {})
+      : db_(on.db) {
+    Launch(arguments);
+  }
   // Stops it, and fails the test unless it ends cleanly, so that a sanitizer's report is not lost.
   ~RunningService();
   RunningService(const RunningService&) = delete;
   RunningService& operator=(const RunningService&) = delete;
 
-  std::string db() const { return folder_.Path("memreuse.db"); }
+  std::string db() const { return db_; }
   const ScratchFolder& folder() const { return folder_; }
   std::string url() const { return url_; }  // Without a closing slash. It changes with Start().
   std::uint16_t port() const { return port_; }
@@ -49,9 +61,11 @@ class RunningService {
   std::string CreateToken(const std::string& project, const std::string& scope) const;
 
  private:
+  void Launch(const std::vector<std::string>& arguments);
   int End(int signal);
 
   ScratchFolder folder_;
+  std::string db_;
   std::vector<std::string> command_;
   pid_t pid_ = 0;
   std::string url_;

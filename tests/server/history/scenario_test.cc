@@ -282,18 +282,21 @@ TEST_F(History, RetentionSparesRecentRunsPinnedOnesAndTheNextBaseline) {
 
 TEST_F(History, AnUnchangedPlanAddsUnder2KBWhateverItsAncestors) {
   constexpr int kRuns = 150;
-  store_.Prune({});
-  const std::uint64_t before = store_.SizeOnDisk();
   std::vector<std::string> ancestors;
-  std::future<RunId> last;
-  for (int i = 0; i < kRuns; ++i) {
-    const std::string commit = Hex(Sha256(std::to_string(i))).substr(0, 40);
-    last = AddLater({commit, ancestors});
-    ancestors.insert(ancestors.begin(), commit);
-  }
-  last.get();
-  store_.Prune({});
-  EXPECT_LT((store_.SizeOnDisk() - before) / kRuns, 2000U);
+  const auto size_after = [&](int runs) {
+    std::future<RunId> last;
+    for (int i = 0; i < runs; ++i) {
+      const std::string commit = Hex(Sha256(std::to_string(ancestors.size()))).substr(0, 40);
+      last = AddLater({commit, ancestors});
+      ancestors.insert(ancestors.begin(), commit);
+    }
+    last.get();
+    store_.Prune({});
+    return store_.SizeOnDisk();
+  };
+  // The first runs also bring each table and index its first pages.
+  const std::uint64_t before = size_after(5);
+  EXPECT_LT((size_after(kRuns) - before) / kRuns, 2000U);
 }
 
 TEST(Timestamps, AreReadInEveryRfc3339FormAndWrittenInUtc) {

@@ -1,4 +1,4 @@
-// A real store on a scratch file, fed with runs that are only a size and a verdict.
+// A real store on a scratch database, fed with runs that are only a size and a verdict.
 #pragma once
 
 #include <fmt/core.h>
@@ -7,7 +7,7 @@
 #include <future>
 
 #include "server/store/store.h"
-#include "tests/support/files.h"
+#include "tests/support/database.h"
 
 namespace memreuse::store {
 
@@ -32,7 +32,7 @@ struct Upload {
 class ScratchStore : public testing::Test {
  protected:
   explicit ScratchStore(Reader reader = {})
-      : store_({.path = folder_.Path("test.db"), .reader = std::move(reader)}) {}
+      : store_({.path = NewTestDatabase(folder_), .reader = std::move(reader)}) {}
 
   std::future<RunId> AddLater(const Upload& upload) {
     std::string bytes =

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-#include "server/store/sql.h"
+#include "server/store/sqlite/connection.h"
 
 namespace memreuse::store {
 
@@ -29,10 +29,11 @@ class DatabaseFile {
 
   std::uint64_t SizeOnDisk() const { return SizeOf("") + SizeOf("-wal"); }
   DiskSpace Disk() const;
+  bool IsUpToDate() const;  // False if opening a writer would migrate it.
 
-  std::unique_ptr<Sql> OpenReader() const;
+  std::unique_ptr<SqliteConnection> OpenReader() const;
   // Also brings the format up to date, in one transaction.
-  std::unique_ptr<Sql> OpenWriter();
+  std::unique_ptr<SqliteConnection> OpenWriter();
 
   // Held for each write and each checkpoint. SQLite's own lock ends at the
   // commit, and up to version 3.51.2 a checkpoint beside another process's write can lose data.
@@ -42,9 +43,9 @@ class DatabaseFile {
 
  private:
   std::uint64_t SizeOf(const char* suffix) const;
-  void CheckHeader(bool may_be_empty) const;
+  void CheckHeader(bool may_be_empty);
   void RefuseIfNewer(std::int64_t version) const;
-  void Migrate(Sql& sql) const;
+  void Migrate(SqliteConnection& sql) const;
 
   std::string path_;
   std::string real_path_;  // Links resolved: SQLite keeps its log beside that.

@@ -1,4 +1,4 @@
-#include "server/store/database_file.h"
+#include "server/store/sqlite/database_file.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -14,6 +14,7 @@
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "server/store/errors.h"
+#include "server/store/location.h"
 
 namespace memreuse::store {
 namespace {
@@ -34,10 +35,12 @@ std::int64_t HeaderWord(const FileHeader& header, std::size_t at) {
   return word;
 }
 
-std::int64_t StoredVersion(Sql& sql) { return *sql.Query("PRAGMA user_version").First(); }
+std::int64_t StoredVersion(SqliteConnection& sql) {
+  return *sql.Query("PRAGMA user_version").First();
+}
 
 InputError SystemFailure(const std::string& path, const std::string& action) {
-  return {Printable(path), action + ": " + std::generic_category().message(errno)};
+  return {DatabaseName(path), action + ": " + std::generic_category().message(errno)};
 }
 
 void FlushToDisk(const std::filesystem::path& path) {
@@ -87,12 +90,20 @@ DatabaseFile::DatabaseFile(std::string path, bool create, std::chrono::milliseco
 DatabaseFile::~DatabaseFile() { close(descriptor_); }
 
 // By hand, since SQLite may write to a file just by opening it.
-void DatabaseFile::CheckHeader(bool may_be_empty) const {
+void DatabaseFile::CheckHeader(bool may_be_empty) {
   FileHeader header{};
   const bool regular = std::filesystem::is_regular_file(path_);
-  if (regular && pread(descriptor_, header.data(), header.size(), 0) == 0 && may_be_empty) return;
-  if (!std::string_view(header.data(), header.size()).starts_with("SQLite format 3") ||
-      HeaderWord(header, kApplicationIdAt) != kApplicationId) {
+  const auto is_ours = [&] {
+    if (regular && pread(descriptor_, header.data(), header.size(), 0) == 0) return may_be_empty;
+    return std::string_view(header.data(), header.size()).starts_with("SQLite format 3") &&
+           HeaderWord(header, kApplicationIdAt) == kApplicationId;
+  };
+  // Another process may be making it, and holds the lock until it is marked as ours.
+  const auto is_ours_once_made = [&] {
+    const std::lock_guard guard(*this);
+    return is_ours();
+  };
+  if (!is_ours() && !is_ours_once_made()) {
     throw InputError(Printable(path_), "is not a memreuse database; it was left untouched");
   }
   RefuseIfNewer(HeaderWord(header, kUserVersionAt));
@@ -120,8 +131,10 @@ DiskSpace DatabaseFile::Disk() const {
   return {std::uint64_t{disk.f_blocks} * disk.f_frsize, free - std::min(free, SizeOf("-wal"))};
 }
 
-std::unique_ptr<Sql> DatabaseFile::OpenReader() const {
-  auto sql = std::make_unique<Sql>(path_, lock_wait_);
+bool DatabaseFile::IsUpToDate() const { return StoredVersion(*OpenReader()) == FormatVersion(); }
+
+std::unique_ptr<SqliteConnection> DatabaseFile::OpenReader() const {
+  auto sql = std::make_unique<SqliteConnection>(path_, lock_wait_);
   // The header that was checked may be older than the write-ahead log's.
   RefuseIfNewer(StoredVersion(*sql));
   // In a large file most pages miss a reader's own cache, and a mapping saves a system call for
@@ -130,17 +143,19 @@ std::unique_ptr<Sql> DatabaseFile::OpenReader() const {
   return sql;
 }
 
-std::unique_ptr<Sql> DatabaseFile::OpenWriter() {
+std::unique_ptr<SqliteConnection> DatabaseFile::OpenWriter() {
   if (access(path_.c_str(), W_OK) != 0) throw SystemFailure(path_, "cannot write the database");
-  std::unique_ptr<Sql> sql = OpenReader();
+  std::unique_ptr<SqliteConnection> sql = OpenReader();
   sql->RunScript("PRAGMA mmap_size = 0");
-  if (StoredVersion(*sql) < FormatVersion()) {
+  if (StoredVersion(*sql) < FormatVersion() ||
+      sql->Query("PRAGMA journal_mode").First<std::string>() != "wal") {
     const std::lock_guard guard(*this);
-    Migrate(*sql);
+    if (StoredVersion(*sql) < FormatVersion()) Migrate(*sql);
+    // WAL comes after the first migration, so that the file's own header says whose it is.
+    sql->RunScript("PRAGMA journal_mode = WAL");
   }
-  // WAL comes after the first migration, so that the file's own header says whose it is.
   sql->RunScript(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+      "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
       "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384; PRAGMA secure_delete = FAST;"
       " PRAGMA journal_size_limit = 33554432;");
   sql->DeferCheckpoints();
@@ -148,7 +163,7 @@ std::unique_ptr<Sql> DatabaseFile::OpenWriter() {
   return sql;
 }
 
-void DatabaseFile::Migrate(Sql& sql) const {
+void DatabaseFile::Migrate(SqliteConnection& sql) const {
   sql.RunScript("PRAGMA auto_vacuum = INCREMENTAL; BEGIN IMMEDIATE");
   // Another process may have got here first.
   const std::int64_t version = StoredVersion(sql);
@@ -186,7 +201,7 @@ void BackUp(const std::string& path, const std::string& destination) {
   if (descriptor < 0) throw SystemFailure(destination, "cannot be written");
   close(descriptor);
   try {
-    file.OpenReader()->Run("VACUUM INTO ?", partial);
+    file.OpenReader()->Run("VACUUM INTO $1", partial);
     fs::permissions(partial, fs::status(path).permissions());
     FlushToDisk(partial);
     if (rename(partial.c_str(), target.c_str()) != 0) {

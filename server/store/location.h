@@ -1,0 +1,23 @@
+// Where a database is: in a SQLite file, or at a PostgreSQL URL.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace memreuse::store {
+
+struct DatabaseOptions {
+  std::string path;  // Or a URL, which may hold a password.
+  bool create = true;
+  std::chrono::milliseconds lock_wait = std::chrono::seconds(5);
+  std::uint64_t min_free_bytes = 0;
+};
+
+bool IsPostgresUrl(std::string_view path);
+
+// What messages call the database. Of a URL, that leaves out the user, the password and the query.
+std::string DatabaseName(std::string_view path);
+
+}  // namespace memreuse::store
