@@ -35,7 +35,10 @@ class MaxTree {
     }
   }
 
-  void Prefetch(std::size_t index) const { __builtin_prefetch(&levels_[0][index]); }
+  void Prefetch(std::size_t index) const {
+    const Bytes* const siblings = &levels_[0][index >> kBits << kBits];
+    for (const std::size_t i : {0, 8, 15}) __builtin_prefetch(siblings + i);
+  }
 
   // Calls `visit(index)`, rising, for each entry in [begin, end) that is above `threshold`.
   template <typename Visit>

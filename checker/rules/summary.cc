@@ -245,16 +245,24 @@ void ListAssumptions(const CheckContext& context, Report& report) {
     };
     return std::ranges::count_if(group, outside) > 1;
   };
-  add(std::ranges::count_if(graph.tensors,
-                            [](const Tensor& tensor) { return tensor.live && !tensor.unchecked; }),
-      "tensor", "The lifetimes of ", " are taken from the file.");
+  std::uint64_t declared = 0;
+  std::uint64_t containers = 0;
+  std::uint64_t unchecked = 0;
+  std::uint64_t uncounted = 0;
+  for (const Tensor& tensor : graph.tensors) {
+    declared += tensor.live && !tensor.unchecked;
+    containers += tensor.container;
+    unchecked += tensor.unchecked;
+    uncounted += tensor.uncounted;
+  }
+  add(declared, "tensor", "The lifetimes of ", " are taken from the file.");
   add(std::ranges::count_if(graph.kernels, &Kernel::opaque), "opaque kernel",
       "What happens inside ", " is not visible.");
-  add(std::ranges::count_if(graph.tensors, &Tensor::container), "container tensor", "The bytes of ",
+  add(containers, "container tensor", "The bytes of ",
       " count towards the arena's size and its waste, but what they hold is not visible.");
-  add(std::ranges::count_if(graph.tensors, &Tensor::unchecked), "unchecked tensor", "The bytes of ",
+  add(unchecked, "unchecked tensor", "The bytes of ",
       " count as live, but are not held against other tensors.");
-  add(std::ranges::count_if(graph.tensors, &Tensor::uncounted), "uncounted tensor", "The bytes of ",
+  add(uncounted, "uncounted tensor", "The bytes of ",
       " are checked, but left out of the size, the peak and the lower bound.");
   add(std::ranges::count_if(graph.contiguous, outside_plan) +
           std::ranges::count_if(graph.same_address, outside_plan),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <unordered_set>
 
@@ -17,7 +18,7 @@ using JsonType = simdjson::ondemand::json_type;
 static_assert(Source::kPadding >= simdjson::SIMDJSON_PADDING);
 
 // A scalar's text, or a container's first bracket.
-std::string_view TokenOf(Json& value) {
+inline std::string_view TokenOf(Json& value) {
   std::string_view token = value.raw_json_token();
   const auto is_space = [](char letter) {
     return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
@@ -44,7 +45,9 @@ std::string Described(std::string_view token, JsonType type) {
 }  // namespace
 
 JsonReader::JsonReader(const Source& source, std::size_t max_nesting)
-    : text_(source.bytes()), max_nesting_(max_nesting) {
+    : text_(source.bytes()),
+      has_escapes_(text_.find('\\') != std::string_view::npos),
+      max_nesting_(max_nesting) {
   const simdjson::error_code error =
       parser_.iterate(text_.data(), text_.size(), text_.size() + Source::kPadding).get(document_);
   if (error != simdjson::SUCCESS) RefuseSyntax(error);
@@ -61,9 +64,8 @@ void JsonReader::ExpectEnd() {
   if (document_.current_location().error() != simdjson::OUT_OF_BOUNDS) RefuseSyntax();
 }
 
-void JsonReader::Expect(Json& value, JsonType type, std::string_view wanted) const {
+void JsonReader::RefuseType(Json& value, JsonType type, std::string_view wanted) const {
   const JsonType found = Get(value.type());
-  if (found == type) return;
   if (!IsWellFormed(TokenOf(value), found)) RefuseSyntax();
   const bool say_object = type == JsonType::object && wanted != "an object";
   Refuse(OffsetOf(value),
@@ -81,7 +83,17 @@ std::string_view JsonReader::KeyOf(simdjson::ondemand::field& field) const {
 // "attrs" has the index after the last name.
 std::size_t JsonReader::IndexOfKey(simdjson::ondemand::field& field, const Keys& keys,
                                    std::uint32_t& seen) const {
-  const std::size_t offset = field.key().raw() - 1 - text_.data();
+  const char* const raw = field.key().raw();
+  for (std::size_t i = 0; i < keys.names.size(); ++i) {
+    // The common case, without measuring the key: the padding is longer than any name.
+    const std::string_view name = keys.names[i];
+    if (raw[name.size()] != '"' || (seen >> i & 1) != 0 ||
+        std::mismatch(name.begin(), name.end(), raw).first != name.end())
+      continue;
+    seen |= 1U << i;
+    return i;
+  }
+  const std::size_t offset = raw - 1 - text_.data();
   const std::string_view key = KeyOf(field);
   const std::size_t index = std::ranges::find(keys.names, key) - keys.names.begin();
   if (index == keys.names.size() && key != "attrs") {
@@ -103,7 +115,7 @@ std::size_t JsonReader::Count(Json& value) {
 std::string_view JsonReader::String(Json value) {
   Expect(value, JsonType::string, "a string");
   const std::string_view token = TokenOf(value);
-  if (token.find('\\') != std::string_view::npos) return Get(value.get_string());
+  if (has_escapes_ && token.find('\\') != std::string_view::npos) return Get(value.get_string());
   Get(value.get_raw_json_string());
   return token.substr(1, token.size() - 2);
 }

@@ -83,7 +83,11 @@ class JsonReader {
     if (const simdjson::error_code error = std::move(result).get(value)) RefuseSyntax(error);
     return value;
   }
-  void Expect(Json& value, simdjson::ondemand::json_type type, std::string_view wanted) const;
+  void Expect(Json& value, simdjson::ondemand::json_type type, std::string_view wanted) const {
+    if (Get(value.type()) != type) RefuseType(value, type, wanted);
+  }
+  [[noreturn]] void RefuseType(Json& value, simdjson::ondemand::json_type type,
+                               std::string_view wanted) const;
   std::string_view KeyOf(simdjson::ondemand::field& field) const;
   std::size_t IndexOfKey(simdjson::ondemand::field& field, const Keys& keys,
                          std::uint32_t& seen) const;
@@ -95,6 +99,7 @@ class JsonReader {
                                      std::uint32_t seen) const;
 
   std::string_view text_;
+  bool has_escapes_;
   std::size_t max_nesting_;
   simdjson::ondemand::parser parser_;
   simdjson::ondemand::document document_;

@@ -9,8 +9,15 @@
 namespace memreuse::native {
 namespace {
 
+// Ids mostly end in a counter. Those that differ only in its last digit get neighbouring slots, so
+// that ten of them cost one miss in the cache.
 std::uint32_t HashOf(std::string_view name) {
-  return static_cast<std::uint32_t>(std::hash<std::string_view>()(name));
+  std::uint32_t digit = 0;
+  if (!name.empty() && name.back() >= '0' && name.back() <= '9') {
+    digit = name.back() - '0' + 1;
+    name.remove_suffix(1);
+  }
+  return static_cast<std::uint32_t>(std::hash<std::string_view>()(name)) + digit;
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ class NameTable {
 
  private:
   static constexpr std::uint32_t kUndefined = UINT32_MAX;
-  static constexpr std::size_t kRecent = 1024;
+  static constexpr std::size_t kRecent = 8192;
   struct Entry {
     std::string_view name;
     std::uint32_t offset = 0;
