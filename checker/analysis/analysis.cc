@@ -10,6 +10,8 @@
 namespace memreuse {
 namespace {
 
+constexpr std::size_t kMaxUnsortedPermissions = 16;
+
 const Graph& ValidatedGraph(const Document& document) {
   ValidateParts(document);
   return document.graph;
@@ -123,7 +125,16 @@ void Analysis::IndexUses() {
   for (const TensorId id : aliases_.bases_first()) {
     const Tensor& tensor = graph_.tensors[id];
     made_with_[id] = tensor.IsView() && producers_[id].empty() ? made_with_[tensor.alias->of] : id;
+    if (tensor.may_overwrite.size() > kMaxUnsortedPermissions)
+      std::ranges::sort(long_permissions_[id] = tensor.may_overwrite);
   }
+}
+
+bool Analysis::MayOverwrite(TensorId output, TensorId input) const {
+  const std::vector<TensorId>& listed = graph_.tensors[output].may_overwrite;
+  return listed.size() > kMaxUnsortedPermissions
+             ? std::ranges::binary_search(long_permissions_.at(output), input)
+             : std::ranges::count(listed, input) > 0;
 }
 
 std::span<const LiveRange> Analysis::LiveRangesOf(TensorId storage) const {

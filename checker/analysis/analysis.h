@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "checker/analysis/aliases.h"
@@ -44,6 +45,8 @@ class Analysis {
   TensorId MadeWith(TensorId tensor) const { return made_with_[tensor]; }
   bool IsGraphOutput(TensorId tensor) const { return is_output_[tensor]; }
   bool IsWorkspace(TensorId tensor) const { return is_workspace_[tensor]; }
+  // Whether `input` is in the `may_overwrite` of `output`, however long that is.
+  bool MayOverwrite(TensorId output, TensorId input) const;
   // False if its storage never leaves a fused kernel, and so needs no bytes.
   bool IsStored(TensorId tensor) const {
     return unstored_.empty() || !unstored_[aliases_.WindowOf(tensor).root];
@@ -84,6 +87,7 @@ class Analysis {
   std::vector<TensorId> made_with_;
   std::vector<bool> is_output_;
   std::vector<bool> is_workspace_;
+  std::unordered_map<TensorId, std::vector<TensorId>> long_permissions_;  // Sorted.
   std::vector<bool> unstored_;
   Liveness liveness_;
   std::vector<std::size_t> first_live_range_;

@@ -125,7 +125,9 @@ class EventAllocator {
 
   std::uint64_t LowestFor(const Sync& sync) {
     constexpr std::uint64_t kMaxTried = 1024;
-    for (std::uint64_t event = 0; event < kMaxTried; ++event) {
+    constexpr std::uint64_t kTriesPerSync = 16;
+    tries_left_ += kTriesPerSync;
+    for (std::uint64_t event = 0; event < kMaxTried && tries_left_ > 0; ++event, --tries_left_) {
       if (Admits(sync, event)) return event;
     }
     while (events_.contains(unused_)) ++unused_;
@@ -151,6 +153,7 @@ class EventAllocator {
   std::map<std::uint64_t, Waiters> events_;
   std::set<std::uint64_t> exclusive_;
   std::uint64_t unused_ = 0;
+  std::uint64_t tries_left_ = 1 << 20;  // Without them, a sync gets a fresh id.
 };
 
 }  // namespace

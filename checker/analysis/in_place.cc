@@ -1,7 +1,10 @@
 #include "checker/analysis/in_place.h"
 
 #include <algorithm>
+#include <unordered_map>
 
+#include "checker/analysis/interference.h"
+#include "checker/analysis/max_tree.h"
 #include "checker/support/radix_sort.h"
 
 namespace memreuse {
@@ -41,16 +44,67 @@ std::vector<TensorId> InPlaceCandidates(const Analysis& analysis, const LiveRang
   return inputs;
 }
 
+// Finds the live ranges on some bytes of a storage, which may have one for each of many views.
+class LiveRangeFinder {
+ public:
+  explicit LiveRangeFinder(const Analysis& analysis) : analysis_(analysis) {}
+
+  // Those that hold some of `bytes` at `step`. If one outlasts the step, the others may be left
+  // out.
+  const std::vector<const LiveRange*>& Find(TensorId storage, ByteRange bytes, Step step) {
+    constexpr std::size_t kMaxUnindexed = 32;
+    found_.clear();
+    const auto offer = [&](const LiveRange& range) {
+      if (IsLiveAt(range, step) && !Intersect(range.bytes, bytes).empty()) found_.push_back(&range);
+    };
+    const std::span<const LiveRange> all = analysis_.LiveRangesOf(storage);
+    if (all.size() <= kMaxUnindexed) {
+      std::ranges::for_each(all, offer);
+      return found_;
+    }
+    const Index& index = indices_.try_emplace(storage, all).first->second;
+    if (index.last->steps.end > step + 1) offer(*index.last);
+    if (!found_.empty()) return found_;
+    const auto end = std::ranges::lower_bound(index.by_begin, bytes.end, {}, BeginOf);
+    index.ends.ForEachAbove(0, end - index.by_begin.begin(), bytes.begin,
+                            [&](std::size_t i) { offer(*index.by_begin[i]); });
+    std::ranges::sort(found_);
+    return found_;
+  }
+
+ private:
+  static Bytes BeginOf(const LiveRange* range) { return range->bytes.begin; }
+
+  struct Index {
+    explicit Index(std::span<const LiveRange> all) : ends(all.size()), last(all.data()) {
+      for (const LiveRange& range : all) {
+        by_begin.push_back(&range);
+        if (range.steps.end > last->steps.end) last = &range;
+      }
+      RadixSort(by_begin, BeginOf);
+      for (std::size_t i = 0; i < all.size(); ++i) ends.Set(i, by_begin[i]->bytes.end);
+    }
+
+    std::vector<const LiveRange*> by_begin;
+    MaxTree ends;
+    const LiveRange* last;  // To end.
+  };
+
+  const Analysis& analysis_;
+  std::unordered_map<TensorId, Index> indices_;
+  std::vector<const LiveRange*> found_;
+};
+
 std::optional<InPlaceOption> OptionOn(const Analysis& analysis, const LiveRange& writer,
-                                      TensorId input, const Window& window) {
+                                      TensorId input, const Window& window,
+                                      LiveRangeFinder& finder) {
   const Step step = writer.steps.first;
   const ByteRange written = {window.bytes.begin + writer.bytes.begin,
                              window.bytes.begin + writer.bytes.end};
   std::optional<InPlaceOption> option;
   bool proven = true;
-  for (const LiveRange& victim : analysis.LiveRangesOf(window.root)) {
-    if (victim.steps.first > step || victim.steps.end <= step) continue;
-    if (Intersect(victim.bytes, written).empty()) continue;
+  for (const LiveRange* found : finder.Find(window.root, written, step)) {
+    const LiveRange& victim = *found;
     const Permission permission = PermissionToOverwrite(
         analysis, writer, victim,
         static_cast<std::int64_t>(analysis.WindowStart(victim) - window.bytes.begin));
@@ -115,7 +169,7 @@ Permission PermissionToOverwrite(const Analysis& analysis, const LiveRange& writ
     return Permission::kProven;
   }
   if (below == 0) {
-    if (std::ranges::count(output.may_overwrite, victim.via) > 0) return Permission::kProven;
+    if (analysis.MayOverwrite(writer.storage, victim.via)) return Permission::kProven;
     if (output.unproven_overwrite &&
         std::ranges::count(*output.unproven_overwrite, victim.via, &UnprovenOverwrite::of) > 0) {
       return Permission::kUnproven;
@@ -128,6 +182,11 @@ std::vector<InPlaceOption> FindInPlaceOptions(const Analysis& analysis) {
   const Graph& graph = analysis.graph();
   const bool any_opaque = std::ranges::any_of(graph.kernels, &Kernel::opaque);
   std::vector<InPlaceOption> options;
+  std::vector<bool> has_gaps(graph.tensors.size());
+  for (const LiveRange& live_range : analysis.liveness().live_ranges) {
+    if (live_range.piece) has_gaps[live_range.storage] = true;
+  }
+  LiveRangeFinder finder(analysis);
   const LiveRange* last = nullptr;
   for (const LiveRange& writer : analysis.liveness().live_ranges) {
     const Tensor& output = graph.tensors[writer.storage];
@@ -143,9 +202,9 @@ std::vector<InPlaceOption> FindInPlaceOptions(const Analysis& analysis) {
     for (const TensorId input : InPlaceCandidates(analysis, writer)) {
       for (const Window& window : analysis.aliases().StoragesOf(input)) {
         if (window.root == writer.storage) continue;
-        const bool gaps = writer.piece || std::ranges::any_of(analysis.LiveRangesOf(window.root),
-                                                              &LiveRange::piece);
-        if (const auto option = gaps ? std::nullopt : OptionOn(analysis, writer, input, window))
+        const bool gaps = writer.piece || has_gaps[window.root];
+        if (const auto option =
+                gaps ? std::nullopt : OptionOn(analysis, writer, input, window, finder))
           options.push_back(*option);
         if (gaps || output.shifted_overwrite)
           AddLooseOptions(analysis, writer, input, window, gaps, options);

@@ -70,7 +70,7 @@ bool LivenessSolver::TraceStraight(std::vector<DefUse>& def_uses) {
 
 void LivenessSolver::BuildGraph(const std::vector<DefUse>& def_uses, BodyId base) {
   items_.clear();
-  BodyId filed = base;
+  ++graph_count_;
   for (std::uint32_t i = 0; i < def_uses.size(); ++i) {
     const DefUse& def_use = def_uses[i];
     BodyId body = base;
@@ -81,13 +81,13 @@ void LivenessSolver::BuildGraph(const std::vector<DefUse>& def_uses, BodyId base
       body = def_use.id;
       items_.push_back({body, flow_.body(body).end, Item::Kind::kLoopEdge, i});
     }
-    if (std::exchange(filed, body) == body) continue;
     for (; body != base; body = flow_.body(body).parent) {
+      if (body >= filed_in_.size()) filed_in_.resize(body + 1);
+      if (std::exchange(filed_in_[body], graph_count_) == graph_count_) break;
       items_.push_back({flow_.body(body).parent, flow_.body(body).first, Item::Kind::kBody, body});
     }
   }
   std::sort(items_.begin(), items_.end());
-  items_.erase(std::unique(items_.begin(), items_.end()), items_.end());
 
   node_of_def_use_.resize(def_uses.size());
   edges_.clear();

@@ -96,7 +96,9 @@ class LivenessSolver {
   const ControlFlow& flow_;
   StepRange run_;
   std::vector<Item> items_;
-  std::vector<Node> nodes_;  // In rising steps.
+  std::uint64_t graph_count_ = 0;
+  std::vector<std::uint64_t> filed_in_;  // By body: the last graph that has it among its items.
+  std::vector<Node> nodes_;              // In rising steps.
   std::vector<std::pair<NodeId, NodeId>> edges_;
   std::vector<NodeId> node_of_def_use_;
   std::vector<LiveSegment> segments_;

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::uint32_t kNoChain = UINT32_MAX;
 constexpr std::size_t kSourcesPerPass = 512;
+constexpr std::size_t kLeastAllowanceBytes = std::size_t{32} << 20;
+constexpr std::size_t kAllowanceBytesPerKernel = 2048;
 
 std::vector<KernelId> ListedBlockStarts(const Graph& graph, const ControlFlow& flow) {
   std::vector<KernelId> starts(graph.kernels.size());
@@ -50,20 +52,18 @@ Order::Order(const Graph& graph, std::span<const KernelId> kernels,
     chain_count_ = 1;
     return;
   }
-  if (by_stream) {
-    wide_ = !BuildClocks(/*choose_chains=*/false, clock_allowance_bytes);
-  } else {
-    // How many chains a parallel executor needs shows only on the way, so try ever more.
-    wide_ = true;
-    for (std::size_t width = 8;
-         wide_ && width * chain_of_.size() * sizeof(KernelId) <= clock_allowance_bytes;
-         width *= 4) {
-      chain_count_ = static_cast<std::uint32_t>(width);
-      wide_ = !BuildClocks(/*choose_chains=*/true, clock_allowance_bytes);
-    }
-    if (wide_) ChainByPath();
+  const std::size_t allowance_bytes = std::min(
+      clock_allowance_bytes, kLeastAllowanceBytes + kAllowanceBytesPerKernel * chain_of_.size());
+  // How many chains a parallel executor needs shows only on the way, so try ever more.
+  for (std::size_t width = 8; !by_stream && width <= Clocks::kWidestRow &&
+                              width * chain_of_.size() * sizeof(KernelId) <= allowance_bytes;
+       width *= 4) {
+    chain_count_ = static_cast<std::uint32_t>(width);
+    if (BuildClocks(/*choose_chains=*/true, allowance_bytes)) return;
   }
-  if (wide_) clocks_ = std::vector<KernelId>();
+  if (!by_stream) ChainByPath();
+  wide_ = !BuildClocks(/*choose_chains=*/false, allowance_bytes);
+  if (wide_) clocks_ = {};
 }
 
 void Order::ChainByStream(const Graph& graph, std::span<const KernelId> kernels) {
@@ -106,50 +106,40 @@ void Order::ListPredecessors(bool by_stream, std::span<const Edge> edges) {
   });
 }
 
-// A clock says nothing of its kernel's own chain, so a kernel shares its predecessor's row unless
+// A clock says nothing of its kernel's own chain, so a kernel shares its predecessor's unless
 // an edge from another chain adds to it. With `choose_chains`, each kernel extends a chain whose
 // last kernel is known to be done. Returns false if it runs out of chains or of memory.
 bool Order::BuildClocks(bool choose_chains, std::size_t allowance_bytes) {
   const std::size_t width = chain_count_;
-  const std::size_t max_entries = allowance_bytes / sizeof(KernelId);
-  if (width > max_entries) return false;
-  clock_of_.assign(chain_of_.size(), 0);
-  clocks_.assign(width, 0);
-  clocks_.reserve(std::min(max_entries, (chain_of_.size() + 1) * width));
+  clock_of_.assign(chain_of_.size(), Clocks::kZero);
+  if (width <= Clocks::kWidestRow) {  // Each kernel then makes at most one row.
+    allowance_bytes = std::min(allowance_bytes, (chain_of_.size() + 1) * width * sizeof(KernelId));
+  }
+  clocks_ = Clocks(width, allowance_bytes);
   std::vector<KernelId> tail_ends(width, 0);
   for (KernelId kernel = 0; kernel < chain_of_.size(); ++kernel) {
     std::uint32_t chain = choose_chains ? kNoChain : chain_of_[kernel];
-    std::size_t row = 0;
+    Clocks::Id clock = Clocks::kZero;
     for (const KernelId before : predecessors_[kernel]) {
       if (chain == kNoChain && tail_ends[chain_of_[before]] == before + 1)
         chain = chain_of_[before];
-      if (chain == chain_of_[before] && tail_ends[chain] == before + 1) row = clock_of_[before];
+      if (chain == chain_of_[before] && tail_ends[chain] == before + 1) clock = clock_of_[before];
     }
-    bool own_row = false;
+    clocks_.Begin();
     for (const KernelId before : predecessors_[kernel]) {
-      if (chain_of_[before] == chain || clocks_[row * width + chain_of_[before]] > before) continue;
-      const std::size_t known = row;
-      if (!own_row) {
-        if (clocks_.size() + width > max_entries) return false;
-        row = clocks_.size() / width;
-        clocks_.resize(clocks_.size() + width);
-        own_row = true;
-      }
-      KernelId* const clock = &clocks_[row * width];
-      const KernelId* const mine = &clocks_[known * width];
-      const KernelId* const theirs = &clocks_[clock_of_[before] * width];
-      for (std::size_t i = 0; i < width; ++i) clock[i] = std::max(mine[i], theirs[i]);
-      clock[chain_of_[before]] = before + 1;
+      if (chain_of_[before] == chain || clocks_.Get(clock, chain_of_[before]) > before) continue;
+      clock = clocks_.Raise(clocks_.Join(clock, clock_of_[before]), chain_of_[before], before + 1);
+      if (clocks_.Exhausted()) return false;
     }
     for (std::uint32_t i = 0; chain == kNoChain && i < width; ++i) {
-      if (tail_ends[i] <= std::max(BlockStart(kernel), clocks_[row * width + i])) chain = i;
+      if (tail_ends[i] <= std::max(BlockStart(kernel), clocks_.Get(clock, i))) chain = i;
     }
     if (chain == kNoChain) return false;
     chain_of_[kernel] = chain;
     tail_ends[chain] = kernel + 1;
-    clock_of_[kernel] = static_cast<std::uint32_t>(row);
+    clock_of_[kernel] = clock;
   }
-  return true;
+  return !clocks_.Exhausted();
 }
 
 bool Order::PlainlyBefore(KernelId a, KernelId b) const {
@@ -160,7 +150,7 @@ bool Order::Before(KernelId a, KernelId b, std::uint64_t* work) const {
   if (a >= b) return false;
   if (PlainlyBefore(a, b)) return true;
   if (wide_) return Search(a, b, work);
-  return clocks_[std::size_t{clock_of_[b]} * chain_count_ + chain_of_[a]] > a;
+  return clocks_.Get(clock_of_[b], chain_of_[a]) > a;
 }
 
 bool Order::SurelyBefore(KernelId a, KernelId b) const {

@@ -1,10 +1,10 @@
 // Happens-before among kernels: whether one has surely finished when another starts.
 //
 // Kernels are covered by chains (the streams, or under a parallel executor paths of data edges) and
-// each has a vector clock over them, shared until a new edge arrives. A question is then one
-// comparison. Where the clocks would outgrow their memory allowance, the graph is `wide()`: a
-// single question is a search, and AreOrdered() answers many at once, 512 sources to a pass of the
-// edges.
+// each has a vector clock over them, which shares with others what it can: see clocks.h. A question
+// is then one look-up. Where the clocks would outgrow their memory allowance, the graph is
+// `wide()`: a single question is a search, and AreOrdered() answers many at once, 512 sources to a
+// pass of the edges.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "checker/analysis/clocks.h"
 #include "checker/analysis/control_flow.h"
 #include "checker/model/document.h"
 #include "checker/support/flat_lists.h"
@@ -29,6 +30,7 @@ bool IsOneQueue(const Graph& graph);
 // May be used from many threads.
 class Order {
  public:
+  // At most. A small graph gets less.
   static constexpr std::size_t kClockAllowanceBytes = std::size_t{320} << 20;
 
   // `edges` point forwards, and add to what the streams and the regions order.
@@ -86,8 +88,8 @@ class Order {
   std::uint32_t chain_count_ = 0;
   bool sequential_ = true;
   bool wide_ = false;
-  std::vector<std::uint32_t> clock_of_;  // Which row of `clocks_` a kernel has.
-  std::vector<KernelId> clocks_;         // Per chain, one more than the last kernel known done.
+  std::vector<Clocks::Id> clock_of_;  // By kernel.
+  Clocks clocks_;                     // Per chain, one more than the last kernel known done.
 };
 
 }  // namespace memreuse

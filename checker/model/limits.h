@@ -18,6 +18,9 @@ inline constexpr std::size_t kMaxChoices = 4096;
 inline constexpr std::uint64_t kMaxExtraStops = 2'000'000;
 // The rows of strided tensors and the zeroed ranges, counted for each live range and each access.
 inline constexpr std::uint64_t kMaxPieces = 16'000'000;
+// The questions about order that ref updates may need, beyond so many for each access.
+inline constexpr std::uint64_t kMaxOrderQuestions = 200'000'000;
+inline constexpr std::uint64_t kOrderQuestionsPerAccess = 2000;
 // The sum of all tensor sizes, so that no total can overflow.
 inline constexpr std::uint64_t kMaxTotalBytes = std::uint64_t{1} << 62;
 

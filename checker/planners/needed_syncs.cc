@@ -5,45 +5,14 @@
 #include <set>
 #include <tuple>
 
+#include "checker/analysis/change_pairs.h"
 #include "checker/analysis/events.h"
 #include "checker/analysis/interference.h"
 #include "checker/analysis/syncs.h"
+#include "checker/support/radix_sort.h"
 
 namespace memreuse {
 namespace {
-
-// The accesses to one group's bytes, in one block, that a later one may still have to wait for.
-class OpenAccesses {
- public:
-  // Appends an edge from each access that `access` must follow.
-  void Add(const Access& access, const Order& order, std::vector<Edge>& edges) {
-    if (order.BlockStart(access.kernel) != block_) *this = {};
-    block_ = order.BlockStart(access.kernel);
-    const auto follow = [&](const std::vector<Access>& earlier) {
-      for (const Access& other : earlier) {
-        const std::optional<Edge> required = RequiredOrder(other, access);
-        if (required && !Intersect(other.bytes, access.bytes).empty()) edges.push_back(*required);
-      }
-    };
-    follow(changes_);
-    if (access.kind == AccessKind::kRead) {
-      reads_.push_back(access);
-      return;
-    }
-    follow(reads_);
-    const auto covered = [&](const Access& other) {
-      return Intersect(other.bytes, access.bytes) == other.bytes;
-    };
-    std::erase_if(reads_, covered);
-    std::erase_if(changes_, covered);
-    changes_.push_back(access);
-  }
-
- private:
-  KernelId block_ = 0;
-  std::vector<Access> reads_;
-  std::vector<Access> changes_;
-};
 
 std::vector<Edge> UnorderedChanges(const Path& path, std::span<const Group> groups) {
   if (path.order->sequential()) return {};
@@ -67,16 +36,34 @@ std::vector<Edge> UnorderedChanges(const Path& path, std::span<const Group> grou
       end = std::max(end, member.offset + member.size);
     }
   }
-  std::map<TensorId, OpenAccesses> open;
-  std::vector<Edge> edges;
+  std::vector<Access> accesses;
   for (Access access : path.accesses) {
     const auto entry = watched.find(access.storage);
     if (entry == watched.end()) continue;
     const auto [key, offset] = entry->second;
+    access.storage = key;
     access.bytes = {access.bytes.begin + offset, access.bytes.end + offset};
-    open[key].Add(access, *path.order, edges);
+    accesses.push_back(access);
   }
-  std::erase_if(edges, [&](Edge edge) { return !path.Judges(edge); });
+  RadixSort(accesses, [](const Access& access) { return access.storage; });
+  std::vector<Edge> edges;
+  const ChangePairs::Visit add = [&](const Access& change, const Access& other) {
+    const std::optional<Edge> required = RequiredOrder(change, other);
+    if (required && path.Judges(*required)) edges.push_back(*required);
+    return true;
+  };
+  ChangePairs pairs(*path.order, KernelTree::Listing::kNearest, path.accesses.size());
+  std::vector<const Access*> group;
+  for (const Access& access : accesses) {
+    if (!group.empty() &&
+        (access.storage != group[0]->storage ||
+         path.order->BlockStart(access.kernel) != path.order->BlockStart(group[0]->kernel))) {
+      pairs.ForEachUnordered(group, add);
+      group.clear();
+    }
+    group.push_back(&access);
+  }
+  pairs.ForEachUnordered(group, add);
   return path.order->Unordered(edges);
 }
 

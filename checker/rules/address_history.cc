@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "checker/analysis/address_map.h"
 #include "checker/analysis/byte_ranges.h"
-#include "checker/rules/address_map.h"
 
 namespace memreuse {
 namespace {
@@ -86,6 +86,31 @@ void AddressHistory::KeepLastReads(const std::vector<OccupantId>& occupant_of_ac
   first_read_.push_back(reads_.size());
   read_ends_.emplace(reads_.size());
   for (std::size_t i = 0; i < reads_.size(); ++i) read_ends_->Set(i, reads_[i]->bytes.end);
+}
+
+std::size_t AddressHistory::EndOfReads(const OccupiedRange& occupied) const {
+  const Bytes origin = context_.ExtentOf(occupants_[occupied.occupant].storage, {}).bytes.begin;
+  const auto begins_below = [&](const Access* read) {
+    return origin + read->bytes.begin < occupied.bytes.end;
+  };
+  return std::partition_point(reads_.begin() + first_read_[occupied.occupant],
+                              reads_.begin() + first_read_[occupied.occupant + 1], begins_below) -
+         reads_.begin();
+}
+
+bool AddressHistory::IsPlainlyDone(const OccupiedRange& occupied, KernelId kernel) {
+  constexpr std::size_t kManyReads = 32;
+  const std::size_t first = first_read_[occupied.occupant];
+  if (first_read_[occupied.occupant + 1] - first < kManyReads) return false;
+  const Access* write = occupants_[occupied.occupant].write;
+  if (write != nullptr && !path_.order->SurelyBefore(write->kernel, kernel)) return false;
+  if (!readers_) {
+    readers_.emplace(*path_.order, reads_.size(), KernelTree::Side::kEarlier);
+    for (std::size_t i = 0; i < reads_.size(); ++i) readers_->Set(i, reads_[i]->kernel);
+  }
+  return readers_->ForEachUnordered(first, EndOfReads(occupied), kernel,
+                                    KernelTree::Listing::kNearest,
+                                    [](std::size_t) { return false; });
 }
 
 // Lays one block's occupants over each other: first those that were already there.

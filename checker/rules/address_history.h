@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "checker/analysis/kernel_tree.h"
 #include "checker/analysis/max_tree.h"
 #include "checker/rules/check_context.h"
 #include "checker/support/flat_lists.h"
@@ -45,18 +46,18 @@ class AddressHistory {
   void ForEachLastUse(const OccupiedRange& occupied, Visit visit) const {
     const Occupant& occupant = occupants_[occupied.occupant];
     const Bytes origin = context_.ExtentOf(occupant.storage, {}).bytes.begin;
-    const auto first = reads_.begin() + first_read_[occupied.occupant];
-    const auto end = std::partition_point(
-        first, reads_.begin() + first_read_[occupied.occupant + 1],
-        [&](const Access* read) { return origin + read->bytes.begin < occupied.bytes.end; });
     bool any = false;
-    read_ends_->ForEachAbove(first - reads_.begin(), end - reads_.begin(),
+    read_ends_->ForEachAbove(first_read_[occupied.occupant], EndOfReads(occupied),
                              occupied.bytes.begin - origin, [&](std::size_t index) {
                                any = any || !context_.graph.tensors[reads_[index]->via].live;
                                visit(*reads_[index]);
                              });
     if (!any && occupant.write != nullptr) visit(*occupant.write);
   }
+
+  // A shortcut for an occupant with many reads. If true, each of those last uses is `kernel`'s own
+  // or comes before it.
+  bool IsPlainlyDone(const OccupiedRange& occupied, KernelId kernel);
 
  private:
   struct Slice {
@@ -66,6 +67,8 @@ class AddressHistory {
 
   std::vector<OccupantId> AssignOccupants();
   void KeepLastReads(const std::vector<OccupantId>& occupant_of_access);
+  // Of the occupant's reads that begin below the end of those addresses.
+  std::size_t EndOfReads(const OccupiedRange& occupied) const;
   void Stack(OccupantId first, OccupantId end);
 
   const CheckContext& context_;
@@ -75,6 +78,7 @@ class AddressHistory {
   std::vector<const Access*> reads_;  // By occupant, then by first byte.
   std::vector<std::size_t> first_read_;
   std::optional<MaxTree> read_ends_;
+  std::optional<KernelTree> readers_;  // As `reads_`, once it is needed.
   std::vector<OccupiedRange> displaced_;
   std::vector<Slice> displaced_spans_;
 };

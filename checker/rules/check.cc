@@ -35,17 +35,22 @@ void AdviseAgainstMoves(const Graph& graph, Report& report) {
   }
 }
 
-Report RunRules(const CheckContext& context) {
+Findings FindAll(const CheckContext& context) {
   RequireCheckable(context.plan, context.options);
   Findings findings(context.options.max_findings);
   for (const Stage stage : {Stage::kSource, Stage::kPlan, Stage::kIfSafe}) {
-    if (stage == Stage::kIfSafe && (findings.HasErrors() || !context.graph.fixed_addresses.empty()))
+    if (stage == Stage::kIfSafe &&
+        (context.trial || findings.HasErrors() || !context.graph.fixed_addresses.empty()))
       break;
     for (const RuleDefinition& rule : Rules()) {
       if (rule.stage == stage && rule.check != nullptr) rule.check(context, findings);
     }
   }
+  return findings;
+}
 
+Report RunRules(const CheckContext& context) {
+  Findings findings = FindAll(context);
   Report report = {.name = context.graph.name};
   findings.MoveInto(context.analysis, report);
   if (!context.graph.fixed_addresses.empty()) AdviseAgainstMoves(context.graph, report);
@@ -92,6 +97,35 @@ Report Check(const Document& document, const CheckOptions& options) {
   const Layout layout(analysis, document.plan);
   return RunRules({document.graph, document.plan, analysis, layout,
                    MeasureUsage(analysis, layout, document.plan.arenas), options});
+}
+
+Trial CheckTrial(const Document& document, std::size_t max_findings) {
+  constexpr std::uint64_t kWorkPerFinding = 4000;
+  constexpr std::uint64_t kWorkPerSearchStep = 20;
+  const Analysis analysis(document);
+  const Layout layout(analysis, document.plan);
+  Findings findings = FindAll({document.graph,
+                               document.plan,
+                               analysis,
+                               layout,
+                               MeasureUsage(analysis, layout, document.plan.arenas.size()),
+                               {.max_findings = max_findings},
+                               /*trial=*/true});
+  Trial trial;
+  findings.MoveInto(analysis, trial.report);
+  trial.report.passed = trial.report.ErrorCount() == 0;
+  trial.work = WorkOfTrial(analysis) + kWorkPerFinding * trial.report.findings.size() +
+               kWorkPerSearchStep * findings.steps();
+  return trial;
+}
+
+std::uint64_t WorkOfTrial(const Analysis& analysis) {
+  constexpr std::uint64_t kWorkPerItem = 120;
+  std::uint64_t items = 200 + analysis.graph().tensors.size() + analysis.graph().kernels.size() +
+                        analysis.liveness().live_ranges.size();
+  for (const Path& path : analysis.paths())
+    items += path.accesses.size() * (path.order->sequential() ? 1 : 3);
+  return kWorkPerItem * items;
 }
 
 }  // namespace memreuse

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,5 +57,17 @@ class CheckedPlan {
 
 // The report alone, without the assumptions that take further checks. Throws as CheckedPlan does.
 Report Check(const Document& document, const CheckOptions& options = {});
+
+struct Trial {
+  Report report;           // Its counts are lower limits, and it has no arenas, totals or advice.
+  std::uint64_t work = 0;  // What it cost, in units of about one inner-loop step.
+};
+
+// For callers that try many plans: the same verdict as Check(), and the first errors. It does not
+// go on to count the rest.
+Trial CheckTrial(const Document& document, std::size_t max_findings);
+
+// The work of such a trial if it finds nothing.
+std::uint64_t WorkOfTrial(const Analysis& analysis);
 
 }  // namespace memreuse

@@ -1,9 +1,21 @@
 #include "checker/rules/check_context.h"
 
+#include <algorithm>
+
 #include "checker/model/arena_identity.h"
 #include "checker/support/text.h"
 
 namespace memreuse {
+
+std::size_t CheckContext::MaxClashPairs() const {
+  return std::max<std::size_t>(trial ? 1 : 200'000, options.max_findings);
+}
+
+std::uint64_t CheckContext::MaxClashWork() const {
+  constexpr std::uint64_t kMaxWork = 20'000'000;
+  constexpr std::uint64_t kTrialWorkPerPair = 400;
+  return trial ? std::min(kMaxWork, kTrialWorkPerPair * MaxClashPairs()) : kMaxWork;
+}
 
 Extent CheckContext::ExtentOf(TensorId storage, ByteRange bytes) const {
   const std::optional<Address> address = layout.AddressOf(storage);

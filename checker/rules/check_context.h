@@ -25,6 +25,12 @@ struct CheckContext {
   const Layout& layout;
   const std::vector<ArenaUsage>& usage;
   const CheckOptions& options;
+  bool trial = false;  // For CheckTrial().
+
+  // A plan with every tensor at offset 0 has a clash for each pair. Once a search has found
+  // something and has passed either limit it stops, and its count is marked as a lower limit.
+  std::size_t MaxClashPairs() const;
+  std::uint64_t MaxClashWork() const;
 
   // Where the window `bytes` of `storage` lies.
   Extent ExtentOf(TensorId storage, ByteRange bytes) const;

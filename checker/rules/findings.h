@@ -30,6 +30,10 @@ class Findings {
   // What a pass rests on, as a sentence.
   void Assume(std::string assumption) { assumptions_.push_back(std::move(assumption)); }
 
+  // Counts the steps of a search whose length the size of the document does not tell.
+  void Spend(std::uint64_t steps) { steps_ += steps; }
+  std::uint64_t steps() const { return steps_; }
+
   std::uint64_t Count(Rule rule) const { return tallies_[RuleIndex(rule)].count; }
   bool HasErrors() const;
 
@@ -46,6 +50,7 @@ class Findings {
   std::size_t max_shown_;
   std::vector<Tally> tallies_{Rules().size()};  // As Rules().
   std::vector<std::string> assumptions_;
+  std::uint64_t steps_ = 0;
 };
 
 }  // namespace memreuse

@@ -22,6 +22,7 @@ Bytes CommonMultiple(Bytes a, Bytes b) {
 }  // namespace
 
 FreeOffsets::Move FreeOffsets::For(TensorId storage) {
+  if (context_.trial) return {};
   if (mobilities_.empty()) FindMobilities();
   const Message name = context_.TensorName(storage);
   const std::optional<Address> address = context_.layout.AddressOf(storage);

@@ -11,23 +11,25 @@ namespace {
 
 // `relax(loop)` returns whether it changed the loop.
 template <typename Relax>
-bool FailsWhenRelaxed(const Document& document, Relax relax) {
+bool FailsWhenRelaxed(Document& document, Relax relax) {
   std::vector<Region> regions = document.graph.regions;
   bool changed = false;
   for (Region& region : regions) changed |= region.kind == RegionKind::kLoop && relax(region);
   if (!changed) return false;
-  Document relaxed = document;
-  relaxed.graph.regions = std::move(regions);
+  // Loops that cannot be judged count as failing, as the pass is not known to hold for them.
+  bool fails = true;
+  document.graph.regions.swap(regions);
   try {
-    return !Check(relaxed, {.max_findings = 0}).passed;
+    fails = !CheckTrial(document, 0).report.passed;
   } catch (const InputError&) {
-    return true;  // Such loops cannot be judged, so the pass is not known to hold for them.
   }
+  document.graph.regions.swap(regions);
+  return fails;
 }
 
 }  // namespace
 
-std::vector<std::string> LoopAssumptions(const Document& document) {
+std::vector<std::string> LoopAssumptions(Document& document) {
   std::vector<std::string> sentences;
   if (!IsOneQueue(document.graph) &&
       FailsWhenRelaxed(document, [](Region& loop) { return std::exchange(loop.barrier, false); })) {

@@ -9,7 +9,7 @@
 namespace memreuse {
 
 // For a plan that passes. Checks it again without the barriers, and with every loop optional, and
-// gives a sentence for each that it fails.
-std::vector<std::string> LoopAssumptions(const Document& document);
+// gives a sentence for each that it fails. It changes the regions meanwhile, which saves a copy.
+std::vector<std::string> LoopAssumptions(Document& document);
 
 }  // namespace memreuse

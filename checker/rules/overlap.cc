@@ -1,5 +1,6 @@
 // Walks the listed order with the set of live ranges in force, and holds each write against it.
 #include <algorithm>
+#include <optional>
 
 #include "checker/analysis/in_place.h"
 #include "checker/analysis/interference.h"
@@ -37,7 +38,7 @@ class OverlapSweep {
       starts.push_back(
           {live_ranges_[i].steps.first * 2 + (live_ranges_[i].written ? 1 : 0), claim_of[i]});
       ends.push_back({live_ranges_[i].steps.end * 2, claim_of[i]});
-      any_declared_ = any_declared_ || live_ranges_[i].declared;
+      if (live_ranges_[i].declared && !declared_) declared_.emplace(claims_.size());
     }
     RadixSort(starts, [](const Moment& moment) { return moment.half_step; });
     RadixSort(ends, [](const Moment& moment) { return moment.half_step; });
@@ -45,21 +46,26 @@ class OverlapSweep {
     auto end = ends.begin();
     for (auto start = starts.begin(); start != starts.end(); ++start) {
       // Time goes through the addresses at random, so each step would otherwise wait for memory.
-      if (constexpr std::ptrdiff_t kAhead = 8; starts.end() - start > kAhead) {
+      constexpr std::ptrdiff_t kAhead = 16;
+      if (starts.end() - start > kAhead) {
         __builtin_prefetch(&claims_[start[kAhead].claim]);
         in_force_.Prefetch(start[kAhead].claim);
       }
-      for (; end->half_step <= start->half_step; ++end) in_force_.Set(end->claim, 0);
+      for (; end->half_step <= start->half_step; ++end) {
+        if (ends.end() - end > kAhead) in_force_.Prefetch(end[kAhead].claim);
+        in_force_.Set(end->claim, 0);
+        if (declared_) declared_->Set(end->claim, 0);
+      }
       Open(start->claim);
-      if (result_.pairs.size() + dirtied_.size() >=
-              std::max(kMaxClashPairs, context_.options.max_findings) ||
-          clashes_ >= kMaxClashWork) {
+      if (result_.pairs.size() + dirtied_.size() >= context_.MaxClashPairs() ||
+          clashes_ >= context_.MaxClashWork()) {
         result_.complete = false;
         findings_.MarkAtLeast(Rule::kOverlap);
         findings_.MarkAtLeast(Rule::kZeroDirtied);
         break;
       }
     }
+    findings_.Spend(clashes_);
     return std::move(result_);
   }
 
@@ -119,11 +125,14 @@ class OverlapSweep {
 
   void Open(std::uint32_t index) {
     const Claim& claim = claims_[index];
-    if (live_ranges_[claim.live_range].written || any_declared_) {
-      in_force_.ForEachAbove(claim.first_candidate, claim.end_candidate, claim.bytes.begin,
-                             [&](std::size_t other) { Judge(claim, claims_[other]); });
+    const LiveRange& live_range = live_ranges_[claim.live_range];
+    if (live_range.written || declared_) {
+      (live_range.written ? in_force_ : *declared_)
+          .ForEachAbove(claim.first_candidate, claim.end_candidate, claim.bytes.begin,
+                        [&](std::size_t other) { Judge(claim, claims_[other]); });
     }
     in_force_.Set(index, claim.bytes.end);
+    if (declared_ && live_range.declared) declared_->Set(index, claim.bytes.end);
   }
 
   Permission PermissionOf(const Claim& writer, const Claim& victim) const {
@@ -172,9 +181,9 @@ class OverlapSweep {
   const std::vector<LiveRange>& live_ranges_;
   FreeOffsets& free_offsets_;
   Findings& findings_;
-  std::vector<Claim> claims_;  // By space, then address.
-  MaxTree in_force_;           // The end of each claim that is in force.
-  bool any_declared_ = false;
+  std::vector<Claim> claims_;        // By space, then address.
+  MaxTree in_force_;                 // The end of each claim that is in force.
+  std::optional<MaxTree> declared_;  // The same for declared ones, if there are any.
   std::uint64_t clashes_ = 0;
   PairSet unproven_;
   PairSet dirtied_;

@@ -44,14 +44,15 @@ class RaceSearch {
           })) {
         continue;
       }
-      const bool spent = work_ > kMaxClashWork ||
-                         pairs_.size() >= std::max(kMaxClashPairs, context_.options.max_findings);
+      const bool spent =
+          work_ > context_.MaxClashWork() || pairs_.size() >= context_.MaxClashPairs();
       if (spent && findings_.HasErrors()) {
         findings_.MarkAtLeast(Rule::kRace);
       } else {
         SearchBelow(id);
       }
     }
+    findings_.Spend(work_ + known_races_.size());
   }
 
  private:
@@ -62,7 +63,8 @@ class RaceSearch {
 
   // Asks, in batches, whether each displaced occupant was done with before the write.
   void AskAboutDisplaced() {
-    constexpr std::size_t kBatch = 1 << 22;
+    constexpr std::size_t kMaxKnownRaces = 1 << 21;
+    const std::size_t batch = order_.wide() ? 1 << 22 : 1024;
     std::vector<Edge> questions;
     std::vector<OccupantUse> askers;
     const auto ask = [&] {
@@ -70,7 +72,7 @@ class RaceSearch {
       for (std::size_t i = 0; i < ordered.size(); ++i) {
         if (ordered[i]) continue;
         suspect_[askers[i].occupant] = true;
-        if (questions[i].from < questions[i].to && known_races_.size() < kMaxClashWork)
+        if (questions[i].from < questions[i].to && known_races_.size() < kMaxKnownRaces)
           known_races_.push_back(askers[i]);
       }
       questions.clear();
@@ -81,12 +83,17 @@ class RaceSearch {
       if (occupants[id].write == nullptr) continue;
       const KernelId write = occupants[id].write->kernel;
       for (const OccupiedRange& below : history_.Displaced(id)) {
+        if (known_races_.size() >= kMaxKnownRaces) {
+          suspect_[id] = true;
+          break;
+        }
+        if (history_.IsPlainlyDone(below, write)) continue;
         history_.ForEachLastUse(below, [&](const Access& use) {
           if (use.kernel == write || (!order_.wide() && order_.Before(use.kernel, write))) return;
           questions.push_back({use.kernel, write});
           askers.push_back({id, &use});
         });
-        if (questions.size() >= kBatch) ask();
+        if (questions.size() >= batch) ask();
       }
     }
     ask();
@@ -127,13 +134,14 @@ class RaceSearch {
         for_each_within(left->second, occupied.bytes, hold_against);
       }
     }
-    constexpr std::uint64_t kKeepingCost = 4;
+    constexpr std::uint64_t kKeepingCost = 8;  // It bounds the memory too.
     work_ += unfinished.size() * kKeepingCost;
-    if (!unfinished.empty()) unfinished_[id] = std::move(unfinished);
+    if (!unfinished.empty()) unfinished_[id] = unfinished;  // A copy has no spare capacity.
   }
 
   // Reports each use that races with the write.
   bool IsFinishedBefore(const OccupiedRange& occupied, const Access& write) {
+    if (history_.IsPlainlyDone(occupied, write.kernel)) return true;
     bool finished = true;
     history_.ForEachLastUse(occupied, [&](const Access& use) {
       ++work_;
@@ -178,7 +186,7 @@ class RaceSearch {
   PairSet& pairs_;
   FreeOffsets& free_offsets_;
   Findings& findings_;
-  const AddressHistory history_;
+  AddressHistory history_;
   std::vector<bool> suspect_;  // It displaces an occupant that may not be done with.
   std::vector<OccupantUse> known_races_;
   // For an occupant, all below it that may not be done with when it is written.

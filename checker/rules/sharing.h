@@ -10,11 +10,6 @@
 
 namespace memreuse {
 
-// A plan with every tensor at offset 0 has a clash for each pair. Once a search has found something
-// and has passed either limit it stops, and its count is marked as a lower limit.
-inline constexpr std::size_t kMaxClashPairs = 200'000;
-inline constexpr std::uint64_t kMaxClashWork = 20'000'000;
-
 struct Overlaps {
   PairSet pairs;
   bool complete = true;

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <map>
 
+#include "checker/analysis/change_pairs.h"
 #include "checker/analysis/interference.h"
-#include "checker/rules/address_map.h"
 #include "checker/rules/findings.h"
 #include "checker/rules/pair_set.h"
 #include "checker/rules/witness.h"
@@ -33,46 +33,10 @@ void CheckDataEdges(const CheckContext& context, Findings& findings) {
   }
 }
 
-struct UpdatePair {
-  const Access* update = nullptr;
-  const Access* other = nullptr;
-  Edge required;
-  bool exhaustive = true;  // Every pair of its group is listed.
-};
-
-// `group` is the reads and updates of one value in one block, in the path's order. A large group
-// is paired only with the nearest update on each side, which is enough for the verdict.
-void PairUpdates(std::span<const Access* const> group, std::vector<UpdatePair>& pairs) {
-  constexpr std::size_t kLargestExhaustive = 32;
-  const auto add = [&](const Access* update, const Access* other) {
-    const std::optional<Edge> required = RequiredOrder(*update, *other);
-    if (!required || Intersect(update->bytes, other->bytes).empty()) return;
-    pairs.push_back({update, other, *required, group.size() <= kLargestExhaustive});
-  };
-  if (group.size() <= kLargestExhaustive) {
-    for (const Access* update : group) {
-      if (update->kind != AccessKind::kUpdate) continue;
-      for (const Access* other : group) add(update, other);
-    }
-    return;
-  }
-  for (const bool backwards : {false, true}) {
-    AddressMap nearest;
-    for (std::uint32_t i = 0; i < group.size(); ++i) {
-      const auto index = static_cast<std::uint32_t>(backwards ? group.size() - 1 - i : i);
-      const auto pair_with = [&](std::uint32_t update, ByteRange) {
-        add(group[update], group[index]);
-      };
-      if (group[index]->kind == AccessKind::kUpdate) {
-        nearest.Occupy(group[index]->bytes, index, pair_with);
-      } else {
-        nearest.ForEach(group[index]->bytes, pair_with);
-      }
-    }
-  }
-}
-
-std::vector<UpdatePair> FindUpdatePairs(const Analysis& analysis, const Path& path) {
+// Calls `visit(group)` with the reads and updates of each updated value in each block, in the
+// path's order.
+template <typename Visit>
+void ForEachUpdatedValue(const Analysis& analysis, const Path& path, Visit visit) {
   std::map<std::pair<BodyId, TensorId>, TensorId> carried_from;
   const std::vector<Region>& regions = analysis.graph().regions;
   for (RegionId id = 0; id < regions.size() && !path.listed(); ++id) {
@@ -94,7 +58,6 @@ std::vector<UpdatePair> FindUpdatePairs(const Analysis& analysis, const Path& pa
     if (updated[origin(&access)]) uses.push_back(&access);
   }
   RadixSort(uses, origin);
-  std::vector<UpdatePair> pairs;
   const auto writes = [](const Access* use) { return use->kind == AccessKind::kWrite; };
   for (auto first = uses.begin();
        (first = std::find_if_not(first, uses.end(), writes)) != uses.end();) {
@@ -102,11 +65,9 @@ std::vector<UpdatePair> FindUpdatePairs(const Analysis& analysis, const Path& pa
       return origin(use) != origin(*first) || writes(use) ||
              path.order->BlockStart(use->kernel) != path.order->BlockStart((*first)->kernel);
     });
-    PairUpdates({first, end}, pairs);
+    visit(std::span<const Access* const>(first, end));
     first = end;
   }
-  std::erase_if(pairs, [&](const UpdatePair& pair) { return !path.Judges(pair.required); });
-  return pairs;
 }
 
 Finding ExplainUnorderedUpdate(const CheckContext& context, const Path& path, const Access& update,
@@ -126,18 +87,87 @@ Finding ExplainUnorderedUpdate(const CheckContext& context, const Path& path, co
   return finding;
 }
 
+class UpdateSearch {
+ public:
+  UpdateSearch(const CheckContext& context, const Path& path, PairSet& reported, Findings& findings)
+      : context_(context),
+        path_(path),
+        reported_(reported),
+        findings_(findings),
+        nearest_(*path.order, KernelTree::Listing::kAll, path.accesses.size()) {}
+
+  void Run() {
+    ForEachUpdatedValue(context_.analysis, path_, [this](auto group) { Search(group); });
+    ReportUnordered();
+    findings_.Spend(work_);
+  }
+
+ private:
+  struct UpdatePair {
+    const Access* update = nullptr;
+    const Access* other = nullptr;
+    Edge required;
+    bool exhaustive = true;  // Every pair of its group is listed.
+  };
+
+  // A large group is paired only with the nearest update on each side, which is enough for the
+  // verdict.
+  void Search(std::span<const Access* const> group) {
+    constexpr std::size_t kLargestExhaustive = 32;
+    if (group.size() <= kLargestExhaustive) {
+      for (const Access* update : group) {
+        if (update->kind != AccessKind::kUpdate) continue;
+        for (const Access* other : group) Add(*update, *other, /*exhaustive=*/true);
+      }
+      return;
+    }
+    const auto add = [this](const Access& update, const Access& other) {
+      Add(update, other, /*exhaustive=*/false);
+      return !Spent();
+    };
+    if (Spent() || !nearest_.ForEachUnordered(group, add))
+      findings_.MarkAtLeast(Rule::kUnsynchronized);
+  }
+
+  bool Spent() const {
+    return reported_.size() >= context_.MaxClashPairs() ||
+           (work_ > context_.MaxClashWork() && reported_.size() > 0);
+  }
+
+  void Add(const Access& update, const Access& other, bool exhaustive) {
+    constexpr std::size_t kWideBatch = 1 << 20;
+    work_ += exhaustive ? 1 : 8;
+    const std::optional<Edge> required = RequiredOrder(update, other);
+    if (!required || Intersect(update.bytes, other.bytes).empty() || !path_.Judges(*required))
+      return;
+    pairs_.push_back({&update, &other, *required, exhaustive});
+    if (pairs_.size() >= (path_.order->wide() ? kWideBatch : 1024)) ReportUnordered();
+  }
+
+  void ReportUnordered() {
+    for (const UpdatePair& pair : path_.order->Unordered(pairs_, &UpdatePair::required)) {
+      if (!reported_.Insert(pair.update->via, pair.other->via)) continue;
+      if (!pair.exhaustive) findings_.MarkAtLeast(Rule::kUnsynchronized);
+      findings_.Add(Rule::kUnsynchronized, [&] {
+        return ExplainUnorderedUpdate(context_, path_, *pair.update, *pair.other);
+      });
+    }
+    pairs_.clear();
+  }
+
+  const CheckContext& context_;
+  const Path& path_;
+  PairSet& reported_;
+  Findings& findings_;
+  ChangePairs nearest_;
+  std::vector<UpdatePair> pairs_;  // Still to be held against the order.
+  std::uint64_t work_ = 0;
+};
+
 void CheckUpdates(const CheckContext& context, Findings& findings) {
   PairSet reported;
   for (const Path& path : context.analysis.paths()) {
-    if (path.order->sequential()) continue;
-    for (const UpdatePair& pair :
-         path.order->Unordered(FindUpdatePairs(context.analysis, path), &UpdatePair::required)) {
-      if (!reported.Insert(pair.update->via, pair.other->via)) continue;
-      if (!pair.exhaustive) findings.MarkAtLeast(Rule::kUnsynchronized);
-      findings.Add(Rule::kUnsynchronized, [&] {
-        return ExplainUnorderedUpdate(context, path, *pair.update, *pair.other);
-      });
-    }
+    if (!path.order->sequential()) UpdateSearch(context, path, reported, findings).Run();
   }
 }
 

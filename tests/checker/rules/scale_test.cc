@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "checker/analysis/kernel_tree.h"
 #include "checker/support/radix_sort.h"
 #include "tests/checker/documents.h"
 
@@ -46,8 +47,9 @@ Matrix Closure(const Graph& graph) {
 
 TEST(Order, ClocksSearchesAndPassesAllGiveTheClosure) {
   std::mt19937 random(1);
-  for (const StreamId streams : {0, 5}) {
-    const Document document = RandomDag(random, 600, streams, 12);
+  KernelId reach = 4;
+  for (const StreamId streams : {0, 5, 300, 0}) {
+    const Document document = RandomDag(random, 600, streams, reach *= 3);
     const Analysis analysis(document);
     std::vector<Edge> edges;
     for (const DataEdge& data : analysis.DataEdges()) edges.push_back(data.edge);
@@ -68,6 +70,75 @@ TEST(Order, ClocksSearchesAndPassesAllGiveTheClosure) {
       ASSERT_EQ(answers[i], before[b][a]);
     }
   }
+}
+
+// Stages of 150 unordered kernels, each followed by one that waits for all of them or all but one.
+Document Stages(std::mt19937& random) {
+  Document document = RandomDag(random, 604, 0, 1);
+  for (KernelId id = 0; id < 604; ++id) {
+    std::vector<TensorId>& inputs = document.graph.kernels[id].inputs;
+    const KernelId first = id / 151 * 151;
+    inputs.clear();
+    if (first > 0) inputs.push_back(first - 1);
+    for (KernelId each = first + (id == 452 ? 1 : 0); id % 151 == 150 && each < id; ++each)
+      inputs.push_back(each);
+  }
+  return document;
+}
+
+TEST(KernelTree, ListsTheKernelsThatAScanWould) {
+  std::mt19937 random(4);
+  for (const Document& document : {Stages(random), RandomDag(random, 604, 3, 9)}) {
+    const Analysis analysis(document);
+    const Order& order = analysis.order();
+    for (const bool earlier : {true, false}) {
+      KernelTree tree(order, 300, earlier ? KernelTree::Side::kEarlier : KernelTree::Side::kLater);
+      std::vector<KernelId> held(300);
+      for (KernelId slot = 0; slot < 300; ++slot) tree.Set(slot, held[slot] = slot + 151);
+      for (int round = 0; round < 1000; ++round) {
+        if (round > 600) {
+          const std::size_t slot = random() % 300;
+          tree.Set(slot, held[slot] = round % 2 == 0 ? KernelTree::kNone : random() % 604);
+        }
+        const std::size_t first = round % 2 == 0 ? 0 : random() % 300;
+        const std::size_t end = first + random() % (301 - first);
+        const KernelId kernel = random() % 604;
+        std::vector<std::size_t> expected;
+        for (std::size_t slot = first; slot < end; ++slot) {
+          const KernelId own = held[slot];
+          if (own != KernelTree::kNone && own != kernel &&
+              !(earlier ? order.Before(own, kernel) : order.Before(kernel, own)))
+            expected.push_back(slot);
+        }
+        const auto list = [&](KernelTree::Listing listing) {
+          std::vector<std::size_t> slots;
+          tree.ForEachUnordered(first, end, kernel, listing, [&](std::size_t slot) {
+            slots.push_back(slot);
+            return true;
+          });
+          return slots;
+        };
+        ASSERT_EQ(list(KernelTree::Listing::kAll), expected);
+        ASSERT_EQ(list(KernelTree::Listing::kNearest).empty(), expected.empty());
+      }
+    }
+  }
+}
+
+TEST(KernelTree, AsksLittleOfUnorderedReadersBehindAJoin) {
+  std::mt19937 random(5);
+  const Document document = Stages(random);
+  const Analysis analysis(document);
+  KernelTree tree(analysis.order(), 128, KernelTree::Side::kEarlier);
+  for (KernelId slot = 0; slot < 128; ++slot) tree.Set(slot, slot);
+  const auto read = [&](KernelId reader) {
+    return tree.ForEachUnordered(0, 128, reader, KernelTree::Listing::kAll,
+                                 [](std::size_t) { return false; });
+  };
+  ASSERT_TRUE(read(151) && read(152));
+  const std::uint64_t before = tree.work();
+  for (KernelId reader = 153; reader < 253; ++reader) ASSERT_TRUE(read(reader));
+  EXPECT_EQ(tree.work() - before, 100);
 }
 
 std::string AllPairsCounts(const Document& document) {
@@ -119,6 +190,24 @@ TEST(Clashes, OneUnorderedReaderAmongManyUpdatesIsFound) {
   EXPECT_EQ(CountsOf(Check(document)), "");
   document.plan.syncs = {{48, 50}};
   EXPECT_EQ(CountsOf(Check(document)), "unsynchronized=1+");
+}
+
+TEST(Clashes, OneUnorderedReaderAmongManyOfAReusedTensorIsFound) {
+  Document document;
+  Graph& graph = document.graph;
+  graph.tensors = {{.id = "old", .size = 100}, {.id = "new", .size = 10}};
+  graph.kernels.push_back({.id = "make", .outputs = {0}});
+  for (TensorId id = 2; id < 52; ++id) {
+    graph.tensors.push_back(
+        {.id = std::to_string(id), .size = id, .alias = Alias{AliasKind::kView, 0, 0}});
+    graph.kernels.push_back({.id = std::to_string(id), .inputs = {id}});
+  }
+  graph.kernels.push_back({.id = "reuse", .stream = 1, .outputs = {1}});
+  document.plan.placements = {{.tensor = 0}, {.tensor = 1}};
+  document.plan.syncs = {{50, 51}};
+  EXPECT_EQ(CountsOf(Check(document)), "");
+  document.plan.syncs = {{49, 51}};
+  EXPECT_EQ(CountsOf(Check(document)), "race=1");
 }
 
 TEST(RadixSort, IsStableForAnySpreadOfKeys) {

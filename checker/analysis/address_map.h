@@ -20,6 +20,12 @@ class AddressMap {
     }
   }
 
+  // Where the occupied run that holds `byte` starts; `byte` itself if it is free.
+  Bytes StartOfRun(Bytes byte) const {
+    const auto it = by_end_.upper_bound(byte);
+    return it != by_end_.end() && it->second.begin < byte ? it->second.begin : byte;
+  }
+
   // Gives `range` to `occupant`, and calls `displaced(occupant, bytes)` for those that had it.
   template <typename Visit>
   void Occupy(ByteRange range, std::uint32_t occupant, Visit displaced) {
