@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <tuple>
 #include <utility>
 
@@ -18,6 +19,9 @@
 namespace memreuse {
 namespace fix {
 namespace {
+
+// What an attempt costs beside its search, in checks.
+constexpr std::uint64_t kChecksPerAttempt = 6;
 
 struct Candidate {
   Plan plan;
@@ -45,13 +49,15 @@ class Fixer {
         submitted_(context_.problem.document().plan) {
     submitted_.syncs = document.plan.syncs;
     const Layout layout(context_.problem.analysis(), submitted_);
+    std::map<std::string_view, Bytes> budgets;
+    for (const ArenaReport& checked : report.arenas) {
+      if (checked.budget) budgets[checked.id] = *checked.budget;
+    }
     for (ArenaId id = 0; id < submitted_.arenas.size(); ++id) {
       const Arena& arena = submitted_.arenas[id];
       Bytes ceiling = arena.capacity.value_or(kMaxNumber);
-      for (const ArenaReport& checked : report.arenas) {
-        if (checked.id == arena.id)
-          ceiling = std::min(ceiling, checked.budget.value_or(kMaxNumber));
-      }
+      if (const auto budget = budgets.find(arena.id); budget != budgets.end())
+        ceiling = std::min(ceiling, budget->second);
       ceilings_.push_back(ceiling);
       sizes_.push_back(std::min(layout.ArenaSize(id), ceiling));
     }
@@ -63,7 +69,8 @@ class Fixer {
   std::optional<FixResult> Run() {
     TryLocally(sizes_);
     if (options_.moves && !Satisfied()) TryReplanning(false);
-    if (options_.moves && options_.syncs && !context_.problem.sequential() && !Satisfied())
+    if (options_.moves && options_.syncs && !context_.problem.sequential() && !Satisfied() &&
+        (HasTime() || std::ranges::none_of(candidates_, &Candidate::fits)))
       TryReplanning(true);
     Candidate* chosen = Choose();
     if (chosen == nullptr) return std::nullopt;
@@ -93,6 +100,9 @@ class Fixer {
            std::ranges::any_of(candidates_, [](const Candidate& c) { return c.growth == 0; });
   }
 
+  // For an attempt that the repair can do without.
+  bool HasTime() const { return context_.work_left >= kChecksPerAttempt * context_.check_work; }
+
   void Enter(std::optional<Plan> plan) {
     if (!plan) return;
     Candidate candidate{.plan = std::move(*plan)};
@@ -110,7 +120,7 @@ class Fixer {
   void TryLocally(const std::vector<Bytes>& sizes) {
     RepairStrategy strategy{.sizes = {sizes.begin(), sizes.end()}};
     Enter(Repair(context_, strategy));
-    if (!options_.moves || !options_.syncs || context_.problem.sequential()) return;
+    if (!options_.moves || !options_.syncs || context_.problem.sequential() || !HasTime()) return;
     strategy.move_for_races = false;
     Enter(Repair(context_, strategy));
   }
@@ -122,12 +132,15 @@ class Fixer {
     if (with_more_syncs) Serialize(document);
     for (ArenaId arena = 0; arena < ceilings_.size(); ++arena)
       document.plan.arenas[arena].capacity = ceilings_[arena];
-    const PlanResult planned =
-        search::Search(document,
-                       {.time_limit_seconds = options_.time_limit_seconds / 2,
-                        .reproducible = true,
-                        .cancel = options_.cancel},
-                       sizes_);
+    const std::uint64_t work =
+        std::min(context_.work_left, search::WorkIn(options_.time_limit_seconds)) / 2;
+    context_.Spend(work + kChecksPerAttempt * context_.check_work);
+    const PlanResult planned = search::Search(
+        document,
+        {.time_limit_seconds = static_cast<double>(work) / static_cast<double>(search::WorkIn(1)),
+         .reproducible = true,
+         .cancel = options_.cancel},
+        sizes_);
     misfit_ = {.reason = planned.reason, .tensors = planned.tensors};
     if (planned.status != PlanStatus::kPlanned || !planned.document) return;
 
@@ -135,7 +148,7 @@ class Fixer {
     std::vector<Bytes> sizes;
     for (ArenaId arena = 0; arena < sizes_.size(); ++arena)
       sizes.push_back(std::max(sizes_[arena], layout.HighestEnd(arena)));
-    if (sizes != sizes_) TryLocally(sizes);
+    if (sizes != sizes_ && HasTime()) TryLocally(sizes);
     RepairStrategy strategy{.sizes = {sizes.begin(), sizes.end()}, .move_for_races = false};
     for (const Group& group : problem.groups()) {
       const std::optional<Address> address = layout.AddressOf(group.members.front().storage);

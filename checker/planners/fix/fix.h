@@ -18,7 +18,7 @@ struct FixOptions {
   bool syncs = true;            // It may add syncs.
   bool moves = true;            // It may move tensors that have a place.
   std::vector<Budget> budgets;  // The repaired plan must meet them, as it must the capacities.
-  // Bounds the search for a repair that keeps the arenas' sizes. It is counted in work, so that the
+  // Bounds the whole repair, but for the cost of some checks. It is counted in work, so that the
   // same input always gets the same repair.
   double time_limit_seconds = 10;
   const std::atomic<bool>* cancel = nullptr;

@@ -61,12 +61,13 @@ FixResult FixOffline(const Document& document, const FixOptions& options, const 
   const tflite::Translation graph = model.GraphToPlan(model.targets(), tflite::Reshapes::kAsPlaced);
   FixOptions unlimited = options;
   unlimited.budgets.clear();
+  unlimited.time_limit_seconds /= 2;
   FixResult local = Fix(graph.document, unlimited);
   if (local.status == FixStatus::kGraphFault || local.status == FixStatus::kCancelled) return local;
   if (local.document && accept(WithOfflinePlan(document, model.OffsetsOf(graph, *local.document))))
     return result;
   PlanResult planned = RunPlanner(DefaultPlanner(), document,
-                                  {.time_limit_seconds = options.time_limit_seconds,
+                                  {.time_limit_seconds = options.time_limit_seconds / 2,
                                    .reproducible = true,
                                    .cancel = options.cancel});
   if (planned.document) accept(std::move(*planned.document));

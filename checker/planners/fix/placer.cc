@@ -12,23 +12,26 @@ Placer::Placer(WorkingPlan& plan, const search::Separations& separations,
       sizes_(sizes.begin(), sizes.end()),
       work_budget_(work_budget) {}
 
-void Placer::FindObstacles(GroupId id, Avoid avoid) {
+bool Placer::FindObstacles(GroupId id, Avoid avoid) {
   const Group& shape = movables_[id].shape;
   std::vector<search::OpenInterval> distances;
   obstacles_.clear();
-  work_budget_.Spend(4 * movables_.size());
+  work_budget_.Spend(6 * movables_.size());
   for (GroupId other = 0; other < movables_.size(); ++other) {
     const MovableGroup& movable = movables_[other];
     if (other == id || !movable.offset || movable.shape.arena != shape.arena ||
         search::Apart(shape.lifetime, movable.shape.lifetime))
       continue;
+    if (work_budget_.Exhausted()) return false;
+    work_budget_.Spend(20);
     separations_.OfGroups(shape, movable.shape, distances, work_budget_,
                           avoid == Avoid::kOverlapsAndRaces);
     for (const search::OpenInterval range : distances) {
       obstacles_.push_back({other, {*movable.offset + range.low, *movable.offset + range.high}});
     }
   }
-  work_budget_.Spend(50 * obstacles_.size());
+  work_budget_.Spend(80 * obstacles_.size());
+  return true;
 }
 
 std::optional<Height> Placer::FreeOldOffset(const MovableGroup& movable) const {
@@ -52,18 +55,36 @@ Height Placer::LowestFree(const MovableGroup& movable) const {
 
 bool Placer::MoveToFreeSpace(GroupId id, Avoid avoid) {
   MovableGroup& movable = movables_[id];
-  FindObstacles(id, avoid);
+  if (!FindObstacles(id, avoid)) return false;
   const Height offset = FreeOldOffset(movable).value_or(LowestFree(movable));
   if (offset + movable.size() > sizes_[movable.shape.arena]) return false;
   movable.offset = offset;
   return true;
 }
 
-void Placer::PlaceByGrowing(GroupId id, Avoid avoid) {
-  if (MoveToFreeSpace(id, avoid)) return;
+bool Placer::PlaceByGrowing(GroupId id, Avoid avoid) {
+  if (MoveToFreeSpace(id, avoid)) return true;
+  if (work_budget_.Exhausted()) return false;
   MovableGroup& movable = movables_[id];
   movable.offset = LowestFree(movable);
   sizes_[movable.shape.arena] = *movable.offset + movable.size();
+  return true;
+}
+
+void Placer::PlaceOnTop(std::span<const GroupId> waiting) {
+  if (waiting.empty()) return;
+  std::vector<Height> tops(sizes_.size(), 0);
+  for (const MovableGroup& movable : movables_) {
+    Height& top = tops[movable.shape.arena];
+    if (movable.offset) top = std::max(top, *movable.offset + movable.size());
+  }
+  for (const GroupId id : waiting) {
+    MovableGroup& movable = movables_[id];
+    Height& top = tops[movable.shape.arena];
+    movable.offset = static_cast<Height>(movable.shape.Align(top));
+    top = *movable.offset + movable.size();
+    sizes_[movable.shape.arena] = std::max(sizes_[movable.shape.arena], top);
+  }
 }
 
 // Among the offsets at which the group touches another or an end of the arena, one whose obstacles
@@ -82,6 +103,7 @@ std::optional<Height> Placer::CheapestOffset(const MovableGroup& movable,
     changes.emplace_back(obstacle.offsets.low + 1, costs[obstacle.movable]);
     changes.emplace_back(obstacle.offsets.high, -costs[obstacle.movable]);
   }
+  work_budget_.Spend(80 * offsets.size());
   std::ranges::sort(offsets);
   offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
   std::ranges::sort(changes);
@@ -105,6 +127,8 @@ std::optional<Height> Placer::CheapestOffset(const MovableGroup& movable,
 bool Placer::PlaceByDisplacing(std::vector<GroupId> waiting, Avoid avoid) {
   // Pushing out what has not moved yet costs more, and so does pushing out the same group again.
   constexpr std::int64_t kCostUnmoved = 4;
+  if (work_budget_.Exhausted()) return false;
+  work_budget_.Spend(10 * movables_.size());
   std::vector<std::optional<Height>> before;
   std::vector<std::int64_t> costs;
   for (const MovableGroup& movable : movables_) {
@@ -121,7 +145,7 @@ bool Placer::PlaceByDisplacing(std::vector<GroupId> waiting, Avoid avoid) {
       continue;
     }
     const std::optional<Height> offset = CheapestOffset(movables_[id], costs);
-    if (!offset) break;
+    if (!offset || work_budget_.Exhausted()) break;
     waiting.erase(largest);
     movables_[id].offset = offset;
     costs[id] += kCostUnmoved;
@@ -142,7 +166,7 @@ void Placer::UndoNeedlessMoves() {
     for (GroupId id = 0; id < movables_.size() && !work_budget_.Exhausted(); ++id) {
       MovableGroup& movable = movables_[id];
       if (!movable.offset || movable.old_offsets.empty() || movable.Unmoved()) continue;
-      FindObstacles(id, Avoid::kOverlapsAndRaces);
+      if (!FindObstacles(id, Avoid::kOverlapsAndRaces)) return;
       if (FreeOldOffset(movable) != movable.old_offsets.front()) continue;
       movable.offset = movable.old_offsets.front();
       any = true;

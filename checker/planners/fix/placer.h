@@ -28,8 +28,10 @@ class Placer {
   // Places groups that have no place, where need be by pushing out others, which are placed in
   // turn. Changes nothing if that does not soon come to an end.
   bool PlaceByDisplacing(std::vector<GroupId> waiting, Avoid avoid);
-  // Places the group, and grows its arena as little as it takes.
-  void PlaceByGrowing(GroupId id, Avoid avoid);
+  // Places the group, and grows its arena as little as it takes. False if the work ran out.
+  bool PlaceByGrowing(GroupId id, Avoid avoid);
+  // Places groups that have no place above all else, without a search.
+  void PlaceOnTop(std::span<const GroupId> waiting);
   // Puts back every moved group whose old place is free.
   void UndoNeedlessMoves();
 
@@ -39,7 +41,7 @@ class Placer {
     search::OpenInterval offsets;
   };
 
-  void FindObstacles(GroupId id, Avoid avoid);
+  bool FindObstacles(GroupId id, Avoid avoid);  // False if the work ran out.
   std::optional<Height> FreeOldOffset(const MovableGroup& movable) const;
   Height LowestFree(const MovableGroup& movable) const;
   std::optional<Height> CheapestOffset(const MovableGroup& movable,

@@ -14,10 +14,11 @@ namespace memreuse::fix {
 namespace {
 
 constexpr std::size_t kFindingsPerRound = 5000;
-constexpr std::uint64_t kCheckWorkPerItem = 300;  // For each tensor and kernel.
 // So much work is always allowed: a plain repair must not depend on the time limit.
-constexpr std::uint64_t kLeastChecks = 50;
-constexpr std::uint64_t kLeastWork = 300'000'000;
+constexpr std::uint64_t kLeastChecks = 9;
+constexpr std::uint64_t kLeastWork = 30'000'000;
+// Rounds of MendAtOnce(), where a new layout is there to fall back on.
+constexpr int kMaxLateRounds = 2;
 
 bool IsPlacementRule(Rule rule) {
   return rule == Rule::kAliasAddress || rule == Rule::kOutputUnassigned ||
@@ -66,12 +67,7 @@ class Repairer {
       : context_(context),
         options_(context.options),
         strategy_(strategy),
-        check_work_(kCheckWorkPerItem * (context.trial.graph.tensors.size() +
-                                         context.trial.graph.kernels.size() + 100)),
-        work_budget_(options_.cancel, options_.moves
-                                          ? kLeastWork + kLeastChecks * check_work_ +
-                                                search::WorkIn(options_.time_limit_seconds / 4)
-                                          : search::WorkBudget::kUnlimited),
+        work_budget_(options_.cancel, context.work_left / (options_.moves ? 3 : 1)),
         working_plan_(context.problem),
         movables_(working_plan_.movables()),
         placer_(working_plan_, context.separations, strategy.sizes, work_budget_),
@@ -79,16 +75,22 @@ class Repairer {
 
   std::optional<Plan> Run() {
     Begin();
-    while (true) {
-      if (work_budget_.Exhausted()) return std::nullopt;
+    for (int late_rounds = 0;;) {
+      if (options_.cancel != nullptr && *options_.cancel) return std::nullopt;
+      const bool late = work_budget_.Exhausted();
       const Report report = CheckWorkingPlan(kFindingsPerRound);
       if (IsSafe(report)) break;
-      if (!MendPlacements(report) && !MendClashes(report) && !AddSyncs(report)) return std::nullopt;
+      if (late && options_.moves && ++late_rounds > kMaxLateRounds) return std::nullopt;
+      if (late ? !MendAtOnce(report)
+               : !MendPlacements(report) && !MendClashes(report) && !AddSyncs(report))
+        return std::nullopt;
     }
     placer_.UndoNeedlessMoves();
     DropNeedlessSyncs();
     return WithEvents();
   }
+
+  std::uint64_t spent() const { return work_budget_.spent(); }
 
  private:
   Plan WithEvents() {
@@ -106,10 +108,11 @@ class Repairer {
 
   // Without the plan's own events, which are numbered last.
   Report CheckWorkingPlan(std::size_t findings) {
-    work_budget_.Spend(check_work_);
     context_.trial.plan = working_plan_.Render(placer_.sizes());
     for (const Sync& sync : syncs_) context_.trial.plan.syncs.push_back(WithoutEvent(sync));
-    return Check(context_.trial, {.max_findings = findings});
+    Trial trial = CheckTrial(context_.trial, findings);
+    work_budget_.Spend(trial.work);
+    return std::move(trial.report);
   }
 
   void Begin() {
@@ -148,9 +151,12 @@ class Repairer {
           placer_.PlaceByDisplacing(waiting, least))
         return;
     }
-    for (const GroupId id : waiting) {
-      if (!work_budget_.Exhausted()) placer_.PlaceByGrowing(id, least);
-    }
+    auto next = waiting.begin();
+    while (next != waiting.end() && !work_budget_.Exhausted() &&
+           placer_.PlaceByGrowing(*next, least))
+      ++next;
+    // Where tensors may move, a new layout does better than this.
+    if (!options_.moves) placer_.PlaceOnTop({next, waiting.end()});
   }
 
   std::optional<GroupId> GroupOf(TensorId tensor) const {
@@ -237,6 +243,25 @@ class Repairer {
     return syncs_.size() > before;
   }
 
+  // Once the work is used up: what can be done in a single pass.
+  bool MendAtOnce(const Report& report) {
+    if (MendPlacements(report)) return true;
+    if (!options_.syncs || report.Count(Rule::kOverlap) + report.Count(Rule::kZeroDirtied) > 0)
+      return false;
+    if (std::exchange(serialized_, true)) return AddSyncs(report);
+    std::vector<Sync> syncs = context_.syncs;
+    const Order& order = context_.problem.analysis().order();
+    for (KernelId kernel = 1; kernel < context_.problem.graph().kernels.size(); ++kernel) {
+      if (!order.SurelyBefore(kernel - 1, kernel)) syncs.push_back({kernel - 1, kernel});
+    }
+    // Leaving only the listed order ends all races on it. That is worth it unless it takes more
+    // syncs than there are races.
+    if (options_.moves && syncs.size() > syncs_.size() + report.Count(Rule::kRace))
+      return AddSyncs(report);
+    syncs_ = std::move(syncs);
+    return true;
+  }
+
   // Later moves and syncs may have made earlier ones needless. Each trial is a whole check.
   void DropNeedlessSyncs() {
     for (std::size_t i = syncs_.size(); i-- > context_.own_syncs && !work_budget_.Exhausted();) {
@@ -250,12 +275,12 @@ class Repairer {
   RepairContext& context_;
   const FixOptions& options_;
   const RepairStrategy& strategy_;
-  const std::uint64_t check_work_;
   search::WorkBudget work_budget_;
   WorkingPlan working_plan_;
   std::vector<MovableGroup>& movables_;
   Placer placer_;
   std::vector<Sync> syncs_;
+  bool serialized_ = false;
 };
 
 }  // namespace
@@ -266,14 +291,20 @@ RepairContext::RepairContext(const Document& document, const FixOptions& fix_opt
       separations(problem),
       own_syncs(document.plan.syncs.size()),
       syncs(document.plan.syncs),
-      trial{.graph = document.graph, .schema = document.schema, .attrs = document.attrs} {
+      trial{.graph = document.graph, .schema = document.schema, .attrs = document.attrs},
+      check_work(WorkOfTrial(problem.analysis())),
+      work_left(kLeastWork + kLeastChecks * check_work +
+                search::WorkIn(options.time_limit_seconds)) {
   const std::vector<Sync>& completed = problem.document().plan.syncs;
   for (std::size_t i = own_syncs; i < completed.size(); ++i)
     syncs.push_back(WithoutEvent(completed[i]));
 }
 
 std::optional<Plan> Repair(RepairContext& context, const RepairStrategy& strategy) {
-  return Repairer(context, strategy).Run();
+  Repairer repairer(context, strategy);
+  std::optional<Plan> plan = repairer.Run();
+  context.Spend(repairer.spent() + 2 * context.check_work);
+  return plan;
 }
 
 }  // namespace memreuse::fix

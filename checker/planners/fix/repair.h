@@ -2,6 +2,8 @@
 // checker has the last word, so sharing that it accepts is left alone.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -16,12 +18,16 @@ namespace memreuse::fix {
 struct RepairContext {
   RepairContext(const Document& document, const FixOptions& fix_options);
 
+  void Spend(std::uint64_t work) { work_left -= std::min(work_left, work); }
+
   const FixOptions& options;
   const Problem problem;
   const search::Separations separations;
-  const std::size_t own_syncs;  // How many the submitted plan has.
-  std::vector<Sync> syncs;      // Those, then the ones that any plan needs.
-  Document trial;               // The graph, with whatever plan is being checked.
+  const std::size_t own_syncs;     // How many the submitted plan has.
+  std::vector<Sync> syncs;         // Those, then the ones that any plan needs.
+  Document trial;                  // The graph, with whatever plan is being checked.
+  const std::uint64_t check_work;  // Of one check.
+  std::uint64_t work_left;         // For all repairs and searches together.
 };
 
 struct RepairStrategy {
@@ -32,7 +38,7 @@ struct RepairStrategy {
 };
 
 // A plan that is safe, but perhaps larger than the sizes. None if the means allowed, or the work,
-// were not enough.
+// were not enough. It takes a share of the work that is left, and a few checks more.
 std::optional<Plan> Repair(RepairContext& context, const RepairStrategy& strategy);
 
 }  // namespace memreuse::fix

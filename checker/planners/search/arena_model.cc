@@ -279,7 +279,10 @@ Bundles ArenaModel::TieHulls(Height target, unsigned percent, Random& random,
   };
   budget.Spend(300 * blocks_.size());
   InPlaceBundler bundler(*this, hulls_, budget);
+  // A tie costs a pass over the host's live ranges. So much is allowed even with no budget left.
+  const std::uint64_t allowed = budget.spent() + 10'000'000 + 1000 * options.size();
   for (std::size_t i = 0; i < options.size(); ++i) {
+    if (budget.spent() > allowed && budget.Exhausted()) break;
     const std::optional<Position> output = problem.Find(options[i].output);
     const std::optional<Position> input = problem.Find(options[i].storage);
     if (!output || !input) continue;

@@ -11,8 +11,8 @@ std::span<const Neighbour> Neighbours::Of(int block) {
   for (int other = 0; other < model_.count(); ++other) {
     const Box& other_hull = model_.hull(other);
     if (other_hull.end <= hull.first || hull.end <= other_hull.first || other == block) continue;
-    if (budget_.Exhausted()) return row_;
     model_.facts().separations.OfGroups(model_.group(block), model_.group(other), ranges_, budget_);
+    if (budget_.Exhausted()) return row_;
     for (const OpenInterval range : ranges_) row_.push_back({other, range});
   }
   if (kept_ + row_.size() <= kMaxKept) {

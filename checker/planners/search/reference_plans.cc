@@ -42,7 +42,7 @@ void ReferencePlans::AddSubmitted() {
     ahead = ahead || static_cast<Height>(sizes[arena]) < states_[arena].snapshot().best;
   }
   if (!ahead) return;
-  const Report report = Check(problem_.document(), {.max_findings = 1});
+  const Report report = CheckTrial(problem_.document(), 0).report;
   if (report.ErrorCount() == report.Count(Rule::kOverCapacity) + report.Count(Rule::kOutOfBounds)) {
     Offer(plan, "the submitted plan");
   }

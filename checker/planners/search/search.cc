@@ -26,6 +26,8 @@ constexpr double kLongestSeconds = 1e7;
 constexpr double kMaxHeadStartSeconds = 1;
 // For graphs of up to so many groups they take moments, and are run whatever the clock says.
 constexpr std::size_t kMaxGroupsAlwaysCompared = 2000;
+// For each group and kernel: the work of a reference planner, and what a first packing may take.
+constexpr std::uint64_t kPassWorkPerItem = 3000;
 // Each thread keeps its own state for every group.
 constexpr std::size_t kMaxGroupsTimesThreads = 8'000'000;
 
@@ -143,11 +145,16 @@ class SearchRun {
     return std::min(wanted, 2 + kMaxGroupsTimesThreads / (problem_.groups().size() + 10'000));
   }
 
+  std::uint64_t PassWork() const {
+    return kPassWorkPerItem * (problem_.groups().size() + problem_.graph().kernels.size());
+  }
+
   void SearchAll(ReferencePlans& references, std::vector<std::string>& notes) {
     DeadlineTimer timer(options_.reproducible ? std::nullopt : std::optional(Deadline()),
                         options_.cancel, [this] { ShowProgress(); });
     AddCheckerBounds();
-    WorkBudget opening(timer.stop());
+    WorkBudget opening(timer.stop(), options_.reproducible ? WorkIn(seconds_) / 2 + PassWork()
+                                                           : WorkBudget::kUnlimited);
     for (std::size_t arena = 0; arena < models_.size(); ++arena)
       OpenArena(models_[arena], states_[arena], opening);
     references.AddSubmitted();
@@ -157,8 +164,9 @@ class SearchRun {
       pool.Start(models_, states_);
     Worker worker(models_, states_, timer, 0);
     worker.Run(WorkIn(std::min(seconds_ / 10, kMaxHeadStartSeconds)));
-    RunReferences(references, timer, notes);
-    worker.Run(options_.reproducible ? WorkIn(seconds_) : WorkBudget::kUnlimited);
+    std::uint64_t work_left = WorkIn(seconds_) - std::min(WorkIn(seconds_), opening.spent());
+    RunReferences(references, timer, work_left, notes);
+    worker.Run(options_.reproducible ? work_left : WorkBudget::kUnlimited);
     pool.Finish();
   }
 
@@ -203,14 +211,16 @@ class SearchRun {
   }
 
   void RunReferences(ReferencePlans& references, const DeadlineTimer& timer,
-                     std::vector<std::string>& notes) {
+                     std::uint64_t& work_left, std::vector<std::string>& notes) {
     const bool always = problem_.groups().size() <= kMaxGroupsAlwaysCompared;
     std::string missed;
     for (const Planner* planner : ReferencePlans::Planners()) {
       if (!WorthComparing()) return;
-      const bool in_time = options_.reproducible || Clock::now() + 3 * analysis_time_ < Deadline();
+      const bool in_time = options_.reproducible ? PassWork() <= work_left
+                                                 : Clock::now() + 3 * analysis_time_ < Deadline();
       const bool ran = always ? references.Add(*planner, nullptr)
                               : in_time && !*timer.stop() && references.Add(*planner, timer.stop());
+      if (ran) work_left -= std::min(work_left, PassWork());
       if (!ran) missed += fmt::format("{}{}", missed.empty() ? "" : ", ", planner->name);
     }
     const bool finished = std::ranges::all_of(

@@ -1,12 +1,15 @@
 #include "checker/planners/search/separations.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "checker/analysis/in_place.h"
 #include "checker/analysis/interference.h"
 
 namespace memreuse::search {
 namespace {
+
+constexpr std::size_t kFewUses = 32;
 
 // The distances from b's storage to a's at which these windows of them share a byte.
 OpenInterval Meeting(ByteRange a, ByteRange b) {
@@ -54,8 +57,15 @@ void Separations::AddOverlaps(TensorId a, TensorId b, Height shift, std::vector<
         LeadOver(problem_.graph().tensors[writer.storage], victim.via);
     return lead && in_place(writer, victim, *lead) ? std::optional<Height>(*lead) : std::nullopt;
   };
-  const std::span<const LiveRange> ranges_of_b = analysis.LiveRangesOf(b);
+  // A cache has a live range for each of its views, and those cannot interfere with one another.
+  const auto can_clash = [](const LiveRange& range) { return range.written || range.declared; };
+  const std::span<const LiveRange> all_of_b = analysis.LiveRangesOf(b);
+  std::vector<LiveRange> writes_of_b;
+  const bool many = std::min(all_of_b.size(), analysis.LiveRangesOf(a).size()) > kFewUses;
+  if (many) std::ranges::copy_if(all_of_b, std::back_inserter(writes_of_b), can_clash);
   for (const LiveRange& of_a : analysis.LiveRangesOf(a)) {
+    const std::span<const LiveRange> ranges_of_b =
+        many && !can_clash(of_a) ? std::span<const LiveRange>(writes_of_b) : all_of_b;
     budget.Spend(10 * ranges_of_b.size());
     for (const LiveRange& of_b : ranges_of_b) {
       if (!Interfere(of_a, of_b)) continue;
@@ -81,11 +91,22 @@ void Separations::AddOverlaps(TensorId a, TensorId b, Height shift, std::vector<
 void Separations::AddRaces(TensorId a, TensorId b, Height shift, std::vector<OpenInterval>& out,
                            WorkBudget& budget) const {
   if (problem_.sequential()) return;
-  if (problem_.MayOvertake(a, b) || problem_.MayOvertake(b, a)) {
-    const std::vector<Tensor>& tensors = problem_.graph().tensors;
-    const OpenInterval clash = Meeting({0, tensors[a].size}, {0, tensors[b].size});
-    return out.push_back({clash.low + shift, clash.high + shift});
-  }
+  const std::vector<Tensor>& tensors = problem_.graph().tensors;
+  const OpenInterval any = Meeting({0, tensors[a].size}, {0, tensors[b].size});
+  const OpenInterval whole = {any.low + shift, any.high + shift};
+  if (problem_.MayOvertake(a, b) || problem_.MayOvertake(b, a)) return out.push_back(whole);
+  const bool many =
+      std::min(problem_.AccessesOf(a).size(), problem_.AccessesOf(b).size()) > kFewUses;
+  // Two caches have very many pairs of accesses. Mostly no distance is left for them to rule out.
+  const auto settled = [&] {
+    if (!many) return false;
+    if (budget.Exhausted()) out.push_back(whole);
+    budget.Spend(20 * out.size());
+    Unite(out);
+    return std::ranges::any_of(out, [&](OpenInterval range) {
+      return range.low <= whole.low && whole.high <= range.high;
+    });
+  };
   const auto add = [&](const Access& of_a, const Access& of_b) {
     if (!MayRace(of_a, of_b, problem_.analysis().order())) return;
     const OpenInterval clash = Meeting(of_a.bytes, of_b.bytes);
@@ -94,11 +115,13 @@ void Separations::AddRaces(TensorId a, TensorId b, Height shift, std::vector<Ope
   };
   for (const Access& write : problem_.AccessesOf(a)) {
     if (write.kind == AccessKind::kRead) continue;
+    if (settled()) return;
     budget.Spend(10 * problem_.AccessesOf(b).size());
     for (const Access& other : problem_.AccessesOf(b)) add(write, other);
   }
   for (const Access& write : problem_.AccessesOf(b)) {
     if (write.kind == AccessKind::kRead) continue;
+    if (settled()) return;
     budget.Spend(10 * problem_.AccessesOf(a).size());
     for (const Access& other : problem_.AccessesOf(a)) add(other, write);
   }

@@ -1,7 +1,7 @@
 // The predicates of analysis/interference.h, turned round: not whether two placed storages clash,
 // but at which distances they would. It is exact, with the windows of views, holes in lifetimes and
-// proven in-place permissions, except that in a wide() graph or around loops without a barrier it
-// may see a race where there is none.
+// proven in-place permissions, except that in a wide() graph or around loops without a barrier, or
+// once the budget is exhausted, it may see a race where there is none.
 #pragma once
 
 #include <cstddef>

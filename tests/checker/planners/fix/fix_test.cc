@@ -184,6 +184,31 @@ void ExpectSoundRepair(const simulator::Trial& trial, const FixOptions& options,
               result.document->plan.syncs.size() == trial.document.plan.syncs.size());
 }
 
+// Eight chains of 250 kernels, each on a stream of its own, that take turns on `slots` offsets.
+Document CrowdedChains(TensorId slots) {
+  Document document;
+  document.plan.placements.emplace();
+  for (TensorId id = 0; id < 2000; ++id) {
+    document.graph.tensors.push_back({.id = std::to_string(id), .size = 64});
+    Kernel kernel = {.id = std::to_string(id), .stream = id / 250, .outputs = {id}};
+    if (id % 250 > 0) kernel.inputs = {id - 1};
+    document.graph.kernels.push_back(kernel);
+    document.plan.placements->push_back({.tensor = id, .offset = Bytes{64} * (id % slots)});
+  }
+  return document;
+}
+
+TEST(Fix, WithNoTimeItStillEndsRacesWithFewSyncs) {
+  const FixResult result = Fix(CrowdedChains(2), {.moves = false, .time_limit_seconds = 0});
+  EXPECT_EQ(SummarizeFix(result), "Fixed: added 7 syncs. No arena grew.");
+}
+
+TEST(Fix, WithNoTimeItFallsBackOnANewLayout) {
+  const FixResult result = Fix(CrowdedChains(1), {.syncs = false, .time_limit_seconds = 0});
+  ASSERT_EQ(result.status, FixStatus::kFixed);
+  EXPECT_EQ(result.report.arenas.front().size, 8 * 2 * 64);
+}
+
 TEST(Fix, RepairsAreSafeInTheSimulator) {
   int repairs = 0;
   for (int seed = 0; seed < search::Seeds(40); ++seed) {
