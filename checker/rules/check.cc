@@ -108,7 +108,7 @@ Trial CheckTrial(const Document& document, std::size_t max_findings) {
                                document.plan,
                                analysis,
                                layout,
-                               MeasureUsage(analysis, layout, document.plan.arenas.size()),
+                               MeasureUsage(analysis, layout, document.plan.arenas),
                                {.max_findings = max_findings},
                                /*trial=*/true});
   Trial trial;
