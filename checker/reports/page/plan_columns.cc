@@ -1,5 +1,7 @@
 #include "checker/reports/page/plan_columns.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <string>
 #include <tuple>
@@ -7,6 +9,7 @@
 #include "checker/analysis/provenance.h"
 #include "checker/analysis/syncs.h"
 #include "checker/support/flat_lists.h"
+#include "checker/support/text.h"
 
 namespace memreuse::page {
 namespace {
@@ -117,22 +120,49 @@ std::string_view Role(const Analysis& analysis, TensorId id) {
   return analysis.IsGraphOutput(id) ? "output" : KindName(tensor.kind);
 }
 
+// What the map's boxes do not show of a tensor's bytes.
+std::string LayoutText(const Analysis& analysis, TensorId id) {
+  constexpr std::size_t kMaxRangesShown = 8;
+  const Tensor& tensor = analysis.graph().tensors[id];
+  std::string text;
+  const auto add = [&text](const std::string& part) { text += (text.empty() ? "" : "; ") + part; };
+  if (!analysis.IsStored(id)) add("not stored, as it never leaves a fused kernel");
+  if (tensor.IsStrided()) {
+    add(fmt::format("{} rows, {} apart", FormatNumber(tensor.alias->rows),
+                    FormatCount(tensor.alias->stride, "byte")));
+  }
+  for (std::size_t i = 0; tensor.zeroed && i < tensor.zeroed->size(); ++i) {
+    if (i == kMaxRangesShown) {
+      add(fmt::format("{} more", FormatNumber(tensor.zeroed->size() - i)));
+      break;
+    }
+    const ByteRange bytes = (*tensor.zeroed)[i];
+    add(fmt::format("its bytes [{}, {}) are always zero", bytes.begin, bytes.end));
+  }
+  if (tensor.over_read > 0)
+    add(fmt::format("readers may load {} past its end", FormatCount(tensor.over_read, "byte")));
+  return text;
+}
+
 void AddTensorTexts(const Analysis& analysis, Columns& columns) {
   Texts ids;
   Texts attrs;
   Labels shapes;
   Labels kinds;
+  Labels layouts;
   for (TensorId id = 0; id < analysis.graph().tensors.size(); ++id) {
     const Tensor& tensor = analysis.graph().tensors[id];
     ids.Add(tensor.id);
     attrs.Add(AttrsText(tensor.attrs));
     shapes.Add(ShapeText(tensor));
     kinds.Add(Role(analysis, id));
+    layouts.Add(LayoutText(analysis, id));
   }
   columns.Add("tensor.id", ids);
   columns.Add("tensor.attrs", attrs);
   columns.Add("tensor.shape", shapes);
   columns.Add("tensor.kind", kinds);
+  columns.Add("tensor.layout", layouts);
 }
 
 void AddProvenance(const Analysis& analysis, Columns& columns) {
@@ -200,6 +230,8 @@ void AddTensorPlaces(const CheckedPlan& plan, Columns& columns) {
     producers.push_back(made_by.empty() ? 0 : made_by.front() + 1);
   }
   columns.Add("tensor.size", NumbersOf(tensors, [](const Tensor& tensor) { return tensor.size; }));
+  columns.Add("tensor.gaps",
+              NumbersOf(tensors, [](const Tensor& tensor) { return tensor.Span() - tensor.size; }));
   columns.Add("tensor.arena", arenas);
   columns.Add("tensor.offset", offsets);
   columns.Add("tensor.root", roots);
@@ -230,6 +262,19 @@ void AddKernels(const Graph& graph, Columns& columns) {
   columns.Add("kernel.inputs", inputs);
   columns.Add("kernel.outputs", outputs);
   columns.Add("kernel.workspaces", workspaces);
+}
+
+void AddFusedGroups(const Analysis& analysis, Columns& columns) {
+  Lists groups;
+  std::vector<KernelId> ends;
+  for (KernelId id = 0; id < analysis.graph().kernels.size(); ++id) {
+    const StepRange group = analysis.fusion().GroupOf(id);
+    ends.clear();
+    if (group.end - group.first > 1)
+      ends = {static_cast<KernelId>(group.first), static_cast<KernelId>(group.end - 1)};
+    groups.Add(ends);
+  }
+  columns.Add("kernel.fused", groups);
 }
 
 // What orders one stream against another: syncs, and data edges where they count.
@@ -263,6 +308,7 @@ Columns PlanColumns(const CheckedPlan& plan) {
   AddTensorBases(plan.analysis(), columns);
   AddProvenance(plan.analysis(), columns);
   AddKernels(plan.document().graph, columns);
+  AddFusedGroups(plan.analysis(), columns);
   AddWaits(plan, columns);
   return columns;
 }

@@ -3,7 +3,15 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Range } from "../api/report";
 import { isKernel, liveBytesAt } from "../plan/plan";
 import { briefProvenance, provenanceAt } from "../plan/provenance";
-import { arenaLabel, counted, exactSize, grouped, range, shortened, size } from "../shell/format";
+import {
+  arenaLabel,
+  counted,
+  exactSize,
+  grouped,
+  range,
+  shortened,
+  size,
+} from "../shell/format";
 import { onThemeChange } from "../shell/theme";
 import { applyKey, attachGestures } from "./gestures";
 import { boxArea } from "./marks";
@@ -30,15 +38,28 @@ function spotAt(scene: Scene, frame: Frame, x: number, y: number): Spot | null {
       (pixels * span(view.x)) / map.width,
       (pixels * span(view.y)) / map.height,
     ];
-    return boxAt(scene.arena.boxes, frame.stepAt(x), frame.addressAt(y), slack, among);
+    return boxAt(
+      scene.arena.boxes,
+      frame.stepAt(x),
+      frame.addressAt(y),
+      slack,
+      among,
+    );
   };
   // A match is drawn larger than it is, and over its neighbours.
-  const match = scene.matches && !onCurve ? within(MATCH_SIDE / 2, scene.matches) : -1;
+  const match =
+    scene.matches && !onCurve ? within(MATCH_SIDE / 2, scene.matches) : -1;
   const box = onCurve || match >= 0 ? match : within(1);
   return { x, y, step: Math.floor(frame.stepAt(x)), box, onCurve };
 }
 
-function BoxFacts({ scene: { plan, arena }, box }: { scene: Scene; box: number }) {
+function BoxFacts({
+  scene: { plan, arena },
+  box,
+}: {
+  scene: Scene;
+  box: number;
+}) {
   const { tensors, kernels } = plan;
   const tensor = arena.boxes.tensor[box];
   const producer = tensors.producer[tensor] - 1;
@@ -47,40 +68,65 @@ function BoxFacts({ scene: { plan, arena }, box }: { scene: Scene; box: number }
     <>
       <strong class="name">{shortened(tensors.id.at(tensor), 160)}</strong>
       <div>
-        {exactSize(tensors.size[tensor])} {tensors.shape.at(tensor)} {tensors.kind.at(tensor)}
+        {exactSize(tensors.size[tensor])} {tensors.shape.at(tensor)}{" "}
+        {tensors.kind.at(tensor)}
       </div>
-      {span(y) < tensors.size[tensor] && <div>an alias keeps {size(span(y))} of it here</div>}
+      {span(y) < tensors.size[tensor] && (
+        <div>{size(span(y))} of it is kept here</div>
+      )}
+      {tensors.layout.at(tensor) && <div>{tensors.layout.at(tensor)}</div>}
       <div>
         bytes {range(...y)}, steps {range(...x)}
       </div>
       {producer >= 0 && (
         <div>
-          from {shortened(kernels.id.at(producer), 60)} {kernels.op.at(producer)}
+          from {shortened(kernels.id.at(producer), 60)}{" "}
+          {kernels.op.at(producer)}
         </div>
       )}
-      <div>{shortened(briefProvenance(provenanceAt(tensors, tensor)), 160)}</div>
+      <div>
+        {shortened(briefProvenance(provenanceAt(tensors, tensor)), 160)}
+      </div>
     </>
   );
 }
 
-function Tooltip({ scene, spot, frame }: { scene: Scene; spot: Spot; frame: Frame }) {
+function Tooltip({
+  scene,
+  spot,
+  frame,
+}: {
+  scene: Scene;
+  spot: Spot;
+  frame: Frame;
+}) {
   const { plan, arena } = scene;
   const { x, y, step, box } = spot;
   const style = {
-    ...(x < frame.width / 2 ? { left: x + 14 } : { right: frame.width - x + 14 }),
-    ...(y < frame.height / 2 ? { top: y + 14 } : { bottom: frame.height - y + 14 }),
+    ...(x < frame.width / 2
+      ? { left: x + 14 }
+      : { right: frame.width - x + 14 }),
+    ...(y < frame.height / 2
+      ? { top: y + 14 }
+      : { bottom: frame.height - y + 14 }),
   };
-  const pixels = Object.entries(style).map(([side, length]) => [side, `${length}px`]);
+  const pixels = Object.entries(style).map(([side, length]) => [
+    side,
+    `${length}px`,
+  ]);
   return (
     <div class="tooltip" role="tooltip" style={Object.fromEntries(pixels)}>
       {box >= 0 && <BoxFacts scene={scene} box={box} />}
       <div class="muted">
         step {grouped(step)}
-        {isKernel(plan, step) && ` (${shortened(plan.kernels.id.at(step), 40)})`}:{" "}
-        {size(liveBytesAt(arena.curve, step))} live
+        {isKernel(plan, step) &&
+          ` (${shortened(plan.kernels.id.at(step), 40)})`}
+        : {size(liveBytesAt(arena.curve, step))} live
       </div>
       {box < 0 && isKernel(plan, step) && (
-        <div class="muted">{shortened(briefProvenance(provenanceAt(plan.kernels, step)), 160)}</div>
+        <div class="muted">
+          {shortened(briefProvenance(provenanceAt(plan.kernels, step)), 160)}
+        </div>
       )}
     </div>
   );
@@ -95,7 +141,10 @@ interface Props {
 export function MemoryMap({ scene, viewport, onPick }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [painter, setPainter] = useState<Painter | null>(null);
-  const [hover, setHover] = useState<{ spot: Spot; arena: Scene["arena"] } | null>(null);
+  const [hover, setHover] = useState<{
+    spot: Spot;
+    arena: Scene["arena"];
+  } | null>(null);
   const { arena } = scene;
   const spot = hover?.arena === arena ? hover.spot : null;
 
@@ -147,8 +196,12 @@ export function MemoryMap({ scene, viewport, onPick }: Props) {
           if (found) onPick(found);
         }}
       />
-      {arena.boxes.tensor.length === 0 && <p class="vacant">Nothing is ever live in this arena.</p>}
-      {spot && painter && <Tooltip scene={scene} spot={spot} frame={painter.frame} />}
+      {arena.boxes.tensor.length === 0 && (
+        <p class="vacant">Nothing is ever live in this arena.</p>
+      )}
+      {spot && painter && (
+        <Tooltip scene={scene} spot={spot} frame={painter.frame} />
+      )}
     </div>
   );
 }

@@ -68,9 +68,12 @@ export function readPlan(buffer: ArrayBuffer) {
       attrs: "texts",
       shape: "labels",
       kind: "labels",
+      layout: "labels",
       location: "labels",
       scope: "labels",
       size: "numbers",
+      // The bytes between the rows of a strided alias.
+      gaps: "numbers",
       offset: "numbers",
       first: "numbers",
       end: "numbers",
@@ -91,6 +94,8 @@ export function readPlan(buffer: ArrayBuffer) {
       inputs: "lists",
       outputs: "lists",
       workspaces: "lists",
+      // The first and the last kernel of its fused group, if it has one.
+      fused: "lists",
     }),
     /** Syncs and, in a plan with a race, the data edges that order two streams. */
     waits: columns.table("wait", { from: "numbers", to: "numbers", synced: "numbers" }),

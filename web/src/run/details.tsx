@@ -6,11 +6,23 @@ import { provenanceAt, type Provenance } from "../plan/provenance";
 import { arenaLabel, exactSize, grouped, range } from "../shell/format";
 import { amended } from "../shell/route";
 import { Scroller } from "../shell/widgets";
-import { readersHref, StepLink, stepName, TensorLink, type Selection } from "./selection";
+import {
+  readersHref,
+  StepLink,
+  stepName,
+  TensorLink,
+  type Selection,
+} from "./selection";
 
 const MOST_LISTED = 24;
 
-export function Fact({ name, children }: { name: string; children: ComponentChildren }) {
+export function Fact({
+  name,
+  children,
+}: {
+  name: string;
+  children: ComponentChildren;
+}) {
   return (
     <>
       <dt>{name}</dt>
@@ -31,8 +43,12 @@ export function Listed<T>(props: {
   const more = `${grouped(items.length - MOST_LISTED)} more`;
   return (
     <Fact name={name}>
-      {items.slice(0, MOST_LISTED).map((item, index) => [index > 0 && ", ", show(item)])}
-      {items.length > MOST_LISTED && <> and {href ? <a href={href}>{more}</a> : more}</>}
+      {items
+        .slice(0, MOST_LISTED)
+        .map((item, index) => [index > 0 && ", ", show(item)])}
+      {items.length > MOST_LISTED && (
+        <> and {href ? <a href={href}>{more}</a> : more}</>
+      )}
     </Fact>
   );
 }
@@ -56,10 +72,15 @@ function NameFact({ name, text }: { name: string; text: string }) {
 
 function TensorFacts({ plan, tensor }: { plan: Plan; tensor: number }) {
   const { tensors, kernels } = plan;
-  const readers = useMemo(() => kernels.inputs.rowsWith(tensor), [kernels, tensor]);
+  const readers = useMemo(
+    () => kernels.inputs.rowsWith(tensor),
+    [kernels, tensor],
+  );
   const arena = plan.arenas[tensors.arena[tensor] - 1];
   const [offset, size] = [tensors.offset[tensor], tensors.size[tensor]];
   const [first, end] = [tensors.first[tensor], tensors.end[tensor]];
+  const bytes = range(offset, offset + size + tensors.gaps[tensor]);
+  const layout = tensors.layout.at(tensor);
   const storage = storageOf(plan, tensor);
   const producer = tensors.producer[tensor] - 1;
   return (
@@ -71,8 +92,9 @@ function TensorFacts({ plan, tensor }: { plan: Plan; tensor: number }) {
       </Fact>
       <ProvenanceFacts {...provenanceAt(tensors, tensor)} />
       <Fact name="Bytes">
-        {arena ? `${range(offset, offset + size)} of ${arenaLabel(arena)}` : "outside the plan"}
+        {arena ? `${bytes} of ${arenaLabel(arena)}` : "outside the plan"}
       </Fact>
+      {layout && <Fact name="Layout">{layout}</Fact>}
       {first < end && <Fact name="Live">steps {range(first, end)}</Fact>}
       {producer >= 0 && (
         <Fact name="Made by">
@@ -90,9 +112,21 @@ function TensorFacts({ plan, tensor }: { plan: Plan; tensor: number }) {
   );
 }
 
+function FusedFact({ plan, step }: { plan: Plan; step: number }) {
+  const ends = plan.kernels.fused.at(step);
+  return ends.length === 0 ? null : (
+    <Fact name="Fused">
+      <StepLink plan={plan} step={ends[0]} /> to{" "}
+      <StepLink plan={plan} step={ends[1]} /> run as one
+    </Fact>
+  );
+}
+
 function StepFacts({ plan, arena, step }: Selection & { step: number }) {
   const { kernels } = plan;
-  const show = (tensor: number) => <TensorLink name={plan.tensors.id.at(tensor)} />;
+  const show = (tensor: number) => (
+    <TensorLink name={plan.tensors.id.at(tensor)} />
+  );
   return (
     <dl class="facts">
       <Fact name="Live">
@@ -101,12 +135,18 @@ function StepFacts({ plan, arena, step }: Selection & { step: number }) {
       {isKernel(plan, step) && (
         <>
           <Fact name="Kernel">
-            {kernels.op.at(step)} at step {grouped(step)}, on stream {kernels.stream.at(step)}
+            {kernels.op.at(step)} at step {grouped(step)}, on stream{" "}
+            {kernels.stream.at(step)}
           </Fact>
           <ProvenanceFacts {...provenanceAt(kernels, step)} />
+          <FusedFact plan={plan} step={step} />
           <Listed name="Inputs" items={kernels.inputs.at(step)} show={show} />
           <Listed name="Outputs" items={kernels.outputs.at(step)} show={show} />
-          <Listed name="Workspaces" items={kernels.workspaces.at(step)} show={show} />
+          <Listed
+            name="Workspaces"
+            items={kernels.workspaces.at(step)}
+            show={show}
+          />
           <NameFact name="Attrs" text={kernels.attrs.at(step)} />
         </>
       )}
@@ -120,7 +160,11 @@ export function Details(selection: Selection) {
     <Scroller label="Selection" class="details">
       <header>
         <h2 class="name">{title}</h2>
-        <a class="close" href={amended({ [clears]: null })} aria-label="Clear the selection">
+        <a
+          class="close"
+          href={amended({ [clears]: null })}
+          aria-label="Clear the selection"
+        >
           ✕
         </a>
       </header>
@@ -128,9 +172,18 @@ export function Details(selection: Selection) {
     </Scroller>
   );
   if (params.tensor !== undefined) {
-    const facts = tensor < 0 ? "This plan has no such tensor." : <TensorFacts {...selection} />;
+    const facts =
+      tensor < 0 ? (
+        "This plan has no such tensor."
+      ) : (
+        <TensorFacts {...selection} />
+      );
     return frame(params.tensor || '""', "tensor", facts);
   }
   if (step === null) return null;
-  return frame(stepName(plan, step), "step", <StepFacts {...selection} step={step} />);
+  return frame(
+    stepName(plan, step),
+    "step",
+    <StepFacts {...selection} step={step} />,
+  );
 }
