@@ -106,23 +106,4 @@ std::vector<IndexPair> Align(std::span<const Label> olds, std::span<const Label>
   return pairs;
 }
 
-std::vector<std::size_t> LongestIncreasingSubsequence(std::span<const std::int64_t> values) {
-  std::vector<std::size_t> ends;  // Of the lowest-ending subsequence of each length.
-  std::vector<std::size_t> previous(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto place = std::partition_point(
-        ends.begin(), ends.end(), [&](std::size_t end) { return values[end] < values[i]; });
-    if (place != ends.begin()) previous[i] = *(place - 1);
-    if (place == ends.end()) {
-      ends.push_back(i);
-    } else {
-      *place = i;
-    }
-  }
-  for (std::size_t length = ends.size(); length > 1; --length) {
-    ends[length - 2] = previous[ends[length - 1]];
-  }
-  return ends;
-}
-
 }  // namespace memreuse::diff

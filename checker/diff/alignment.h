@@ -22,7 +22,4 @@ using IndexPair = std::pair<std::size_t, std::size_t>;
 // length x edits. To stay linear it settles for its furthest path every few hundred edits.
 std::vector<IndexPair> Align(std::span<const Label> olds, std::span<const Label> news);
 
-// The indices of a longest strictly rising subsequence.
-std::vector<std::size_t> LongestIncreasingSubsequence(std::span<const std::int64_t> values);
-
 }  // namespace memreuse::diff

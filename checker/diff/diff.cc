@@ -10,6 +10,7 @@
 #include "checker/diff/causes.h"
 #include "checker/diff/labelled_graph.h"
 #include "checker/diff/matching.h"
+#include "checker/diff/moves.h"
 #include "checker/model/arena_identity.h"
 #include "checker/rules/rule_table.h"
 
@@ -206,6 +207,8 @@ PlanDiff DiffPlans(const CheckedPlan& old_plan, const CheckedPlan& new_plan) {
                   .graph_changed = !diff::SameGraph(old_graph, new_graph, matching),
                   .arenas = diff::CompareArenas(old_plan.report(), new_plan.report()),
                   .kernels = diff::CompareKernels(old_graph, new_graph, matching)};
+  if (result.kernels.reordered_count > 0 && diff::SameButForOrder(old_graph, new_graph, matching))
+    result.order = diff::ExplainOrder(old_plan, new_plan, matching, result);
   diff::FindCauses(old_plan, new_plan, matching, result);
   diff::CompareFindings(old_plan, new_plan, matching, result);
   result.plan_changed =

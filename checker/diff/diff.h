@@ -92,6 +92,22 @@ struct KernelChanges {
   std::vector<KernelEntry> removed;
 };
 
+// A kernel that is now on the other side of the peak.
+struct KernelMove {
+  KernelEntry kernel;  // In the new graph.
+  KernelId old_step = 0;
+  bool before_peak = false;  // In the new order.
+  std::int64_t peak_delta_bytes = 0;
+};
+
+// All is empty if no lower bound changed.
+struct OrderChange {
+  std::string arena;
+  std::string peak_kernel;  // In the new graph.
+  std::uint64_t move_count = 0;
+  std::vector<KernelMove> moves;  // The most responsible first.
+};
+
 struct TensorCounts {
   std::uint64_t added = 0;
   std::uint64_t removed = 0;
@@ -110,6 +126,7 @@ struct PlanDiff {
   bool plan_changed = false;      // Beyond placing what was added.
   std::vector<ArenaDiff> arenas;  // The new plan's, in its order, then those that it dropped.
   KernelChanges kernels;
+  std::optional<OrderChange> order;  // If the graphs differ in nothing else.
   TensorCounts tensors;
   std::vector<Finding> new_findings;
   std::vector<Finding> fixed_findings;  // In the old plan's names.

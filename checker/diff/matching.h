@@ -30,5 +30,7 @@ std::uint64_t HashOwnKeys(const Tensor& tensor);
 
 // Whether the two differ in nothing but names, locations, `attrs` and the order of unordered lists.
 bool SameGraph(const Graph& old_graph, const Graph& new_graph, const Matching& matching);
+// The same, but kernels may have moved between the edges of regions.
+bool SameButForOrder(const Graph& old_graph, const Graph& new_graph, const Matching& matching);
 
 }  // namespace memreuse::diff

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "checker/diff/alignment.h"
+#include "checker/support/subsequence.h"
 
 namespace memreuse::diff {
 

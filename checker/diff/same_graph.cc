@@ -1,4 +1,5 @@
 #include <functional>
+#include <set>
 
 #include "checker/analysis/byte_ranges.h"
 #include "checker/diff/labelled_graph.h"
@@ -7,11 +8,12 @@
 namespace memreuse::diff {
 namespace {
 
-// A hash of all that the rules read in a graph, with its tensors numbered by `number`. Lists whose
-// order means nothing are summed.
+// A hash of all that the rules read in a graph, with its tensors numbered by `number` and its
+// kernels by `step`. Lists whose order means nothing are summed.
 class Fingerprint {
  public:
-  explicit Fingerprint(std::function<TensorId(TensorId)> number) : number_(std::move(number)) {}
+  Fingerprint(std::function<TensorId(TensorId)> number, std::function<KernelId(KernelId)> step)
+      : number_(std::move(number)), step_(std::move(step)) {}
 
   Hash Of(const Graph& graph) const {
     Hash sum = Mix(graph.ordered_by.streams, graph.ordered_by.data, Set(graph.outputs));
@@ -19,15 +21,20 @@ class Fingerprint {
       sum += Mix(number_(id), Of(graph.tensors[id]));
     }
     for (const Sync& sync : graph.syncs) {
-      sum +=
-          Mix(sync.from, sync.to, sync.event.has_value(), sync.event.value_or(0), sync.next_trip);
+      sum += Mix(step_(sync.from), step_(sync.to), sync.event.has_value(), sync.event.value_or(0),
+                 sync.next_trip);
     }
     for (const std::vector<TensorId>& members : graph.contiguous) sum += List(members);
     for (const std::vector<TensorId>& members : graph.same_address) sum += Mix(Set(members));
-    for (const Region& region : graph.regions) sum += Of(region);
-    for (const Kernel& kernel : graph.kernels) {
-      sum = Mix(sum, kernel.stream, kernel.opaque, List(kernel.inputs), List(kernel.outputs),
-                List(kernel.workspaces));
+    std::set<KernelId> edges = {0};
+    for (const Region& region : graph.regions) {
+      sum += Of(region);
+      for (const KernelSpan& arm : region.arms) edges.insert({arm.first, arm.end});
+    }
+    for (KernelId id = 0; id < graph.kernels.size(); ++id) {
+      const Kernel& kernel = graph.kernels[id];
+      sum += Mix(step_(id), *std::prev(edges.upper_bound(id)), kernel.stream, kernel.opaque,
+                 List(kernel.inputs), List(kernel.outputs), List(kernel.workspaces));
     }
     return sum;
   }
@@ -50,7 +57,7 @@ class Fingerprint {
     if (tensor.alias) hash = Mix(hash, number_(tensor.alias->of));
     if (tensor.choice) {
       for (const Binding& binding : *tensor.choice) {
-        hash += Mix(binding.kernel, number_(binding.of), 0);
+        hash += Mix(step_(binding.kernel), number_(binding.of), 0);
       }
     }
     if (tensor.shifted_overwrite) {
@@ -71,6 +78,7 @@ class Fingerprint {
   }
 
   std::function<TensorId(TensorId)> number_;
+  std::function<KernelId(KernelId)> step_;
 };
 
 }  // namespace
@@ -90,15 +98,22 @@ Hash HashOwnKeys(const Tensor& tensor) {
   return hash;
 }
 
-bool SameGraph(const Graph& old_graph, const Graph& new_graph, const Matching& matching) {
-  const std::size_t in_order = matching.kernels_in_order.size();
+bool SameButForOrder(const Graph& old_graph, const Graph& new_graph, const Matching& matching) {
+  const Pairing& kernels = matching.kernels;
   const Pairing& tensors = matching.tensors;
-  if (in_order != old_graph.kernels.size() || in_order != new_graph.kernels.size() ||
+  if (kernels.added_count() + kernels.removed_count() > 0 ||
       tensors.added_count() + tensors.removed_count() > 0) {
     return false;
   }
-  return Fingerprint([&](TensorId id) { return tensors.NewOf(id); }).Of(old_graph) ==
-         Fingerprint([](TensorId id) { return id; }).Of(new_graph);
+  const auto own = [](std::uint32_t id) { return id; };
+  return Fingerprint([&](TensorId id) { return tensors.NewOf(id); },
+                     [&](KernelId id) { return kernels.NewOf(id); })
+             .Of(old_graph) == Fingerprint(own, own).Of(new_graph);
+}
+
+bool SameGraph(const Graph& old_graph, const Graph& new_graph, const Matching& matching) {
+  return matching.kernels_in_order.size() == old_graph.kernels.size() &&
+         SameButForOrder(old_graph, new_graph, matching);
 }
 
 }  // namespace memreuse::diff

@@ -5,6 +5,8 @@
 
 #include "checker/diff/labelled_graph.h"
 
+#include "checker/support/subsequence.h"
+
 namespace memreuse::diff {
 
 Timeline::Timeline(const Graph& old_graph, const Graph& new_graph, const Matching& matching) {

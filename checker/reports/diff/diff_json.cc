@@ -71,6 +71,20 @@ void WriteKernelEntries(const std::vector<KernelEntry>& kernels, JsonWriter& jso
   json.EndArray();
 }
 
+void WriteOrderChange(const OrderChange& order, JsonWriter& json) {
+  json.BeginObject();
+  if (!order.peak_kernel.empty())
+    json.Field("arena", order.arena).Field("peak_kernel", order.peak_kernel);
+  json.Field("move_count", order.move_count).Key("moves").BeginArray();
+  for (const KernelMove& move : order.moves) {
+    json.BeginObject().Field("id", move.kernel.id).Field("op", move.kernel.op);
+    json.Field("step", move.kernel.step).Field("old_step", move.old_step);
+    json.Field("before_peak", move.before_peak);
+    json.Field("peak_delta_bytes", move.peak_delta_bytes).EndObject();
+  }
+  json.EndArray().EndObject();
+}
+
 void WriteFindingList(const std::vector<Finding>& findings, JsonWriter& json) {
   json.BeginArray();
   for (const Finding& finding : findings) WriteFinding(finding, json);
@@ -97,6 +111,7 @@ void WriteDiffJson(const PlanDiff& diff, JsonWriter& json) {
   diff::WriteKernelEntries(kernels.added, json.Key("added"));
   diff::WriteKernelEntries(kernels.removed, json.Key("removed"));
   json.EndObject();
+  if (diff.order) diff::WriteOrderChange(*diff.order, json.Key("order_only"));
 
   const TensorCounts& tensors = diff.tensors;
   json.Key("tensors").BeginObject().Field("added", tensors.added).Field("removed", tensors.removed);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <initializer_list>
+#include <span>
 #include <utility>
 
 #include "checker/support/text.h"
@@ -65,6 +66,19 @@ void AddTally(std::string_view subject,
   if (!text.empty()) sentences.push_back(fmt::format("{}: {}.", subject, text));
 }
 
+void AddMoves(const OrderChange& order, NameStyle name, std::vector<std::string>& sentences) {
+  constexpr std::size_t kNamed = 5;
+  const std::size_t named = std::min(kNamed, order.moves.size());
+  for (const KernelMove& move : std::span(order.moves).first(named)) {
+    sentences.push_back(fmt::format("{} now runs {} {} (step {}, was {}): {} at the peak.",
+                                    name(move.kernel.id), move.before_peak ? "before" : "after",
+                                    name(order.peak_kernel), move.kernel.step, move.old_step,
+                                    SizeChange(move.peak_delta_bytes, 0)));
+  }
+  if (order.move_count > named)
+    sentences.push_back(FormatCount(order.move_count - named, "more kernel") + " changed sides.");
+}
+
 }  // namespace
 
 std::string_view ChangeName(Change change) {
@@ -99,7 +113,10 @@ std::string_view WhatChanged(const PlanDiff& diff) {
 
 std::string Headline(const PlanDiff& diff) {
   std::string text;
-  if (diff.graph_changed) {
+  if (diff.order) {
+    text = diff.plan_changed ? "Only the order of the kernels changed, and the plan with it."
+                             : "Only the order of the kernels changed.";
+  } else if (diff.graph_changed) {
     text = diff.plan_changed ? "The graph and the plan both changed."
                              : "The graph changed; the plan kept its addresses.";
   } else if (diff.plan_changed) {
@@ -174,6 +191,7 @@ std::vector<std::string> GraphChanges(const PlanDiff& diff, NameStyle name) {
             {tensors.moved, "moved"},
             {tensors.renamed, "renamed"}},
            sentences);
+  if (diff.order) AddMoves(*diff.order, name, sentences);
   return sentences;
 }
 

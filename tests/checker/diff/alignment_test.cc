@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <random>
 
+#include "checker/support/subsequence.h"
+
 namespace memreuse::diff {
 namespace {
 
@@ -69,7 +71,7 @@ TEST(Alignment, StaysNearTheBestPastItsAllowanceOfEdits) {
 TEST(Alignment, FindsALongestStrictRise) {
   const std::vector<std::int64_t> values = {5, 1, 2, 2, 9, 3, 0, 4};
   EXPECT_EQ(LongestIncreasingSubsequence(values), (std::vector<std::size_t>{1, 3, 5, 7}));
-  EXPECT_TRUE(LongestIncreasingSubsequence({}).empty());
+  EXPECT_TRUE(LongestIncreasingSubsequence(std::vector<int>()).empty());
 }
 
 }  // namespace

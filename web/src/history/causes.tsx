@@ -13,6 +13,7 @@ const CHANGED = {
   both: "The graph and the plan changed.",
 };
 const MOST_FINDINGS = 20;
+const MOST_MOVES = 5;
 
 interface Props {
   diff: Diff;
@@ -27,6 +28,22 @@ interface Props {
 export function Source({ location, scope }: Pick<Cause | Finding, "location" | "scope">) {
   const text = provenanceText(provenanceOf({ location, scope }));
   return text ? <span class="source name">{text}</span> : null;
+}
+
+/** The kernels that changed sides of the peak, where nothing but the order changed. */
+function Moves({ order }: { order: NonNullable<Diff["order_only"]> }) {
+  return (
+    <ul class="notes">
+      {order.moves.slice(0, MOST_MOVES).map((move) => (
+        <li key={move.id}>
+          <span class="name">{move.id}</span> now runs {move.before_peak ? "before" : "after"}{" "}
+          <span class="name">{order.peak_kernel}</span>: <Delta bytes={move.peak_delta_bytes} /> at
+          the peak
+        </li>
+      ))}
+      {order.move_count > MOST_MOVES && <li>and {grouped(order.move_count - MOST_MOVES)} more</li>}
+    </ul>
+  );
 }
 
 function ArenaCauses({
@@ -120,10 +137,11 @@ export function Causes({ diff, ...links }: Props) {
   return (
     <>
       <p>
-        {CHANGED[diff.changed]}
+        {diff.order_only ? "Only the order of the kernels changed." : CHANGED[diff.changed]}
         {added > 0 && ` ${counted(added, "kernel")} added.`}
         {removed > 0 && ` ${counted(removed, "kernel")} removed.`}
       </p>
+      {diff.order_only && <Moves order={diff.order_only} />}
       <FindingList title="New findings" tone="bad" findings={diff.findings.new} />
       <FindingList title="Fixed findings" tone="good" findings={diff.findings.fixed} />
       {changed.map((arena) => (
