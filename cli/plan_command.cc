@@ -26,6 +26,7 @@ struct PlanArguments {
   std::vector<std::string> capacities;
   bool reproducible = false;
   std::uint64_t threads = 0;
+  bool reorder = false;
   bool compare = false;
   std::string format;
   ReadOptions read;
@@ -73,7 +74,8 @@ PlanOptions ParsePlanOptions(const PlanArguments& arguments) {
   return {.time_limit_seconds = arguments.time_limit_seconds,
           .capacities = InFile("--capacity", [&] { return ParseBudgets(arguments.capacities); }),
           .reproducible = arguments.reproducible,
-          .threads = static_cast<unsigned>(std::min<std::uint64_t>(arguments.threads, UINT_MAX))};
+          .threads = static_cast<unsigned>(std::min<std::uint64_t>(arguments.threads, UINT_MAX)),
+          .reorder = arguments.reorder};
 }
 
 int RunComparison(const PlanArguments& arguments, const LoadedInput& input, PlanOptions options) {
@@ -96,7 +98,7 @@ int RunPlan(const PlanArguments& arguments) {
 
   const Planner& planner = PlannerNamed(arguments.planner);
   std::optional<SearchConsole> console;
-  if (planner.searches) console.emplace(options);
+  if (planner.searches || options.reorder) console.emplace(options);
   const PlanResult result = PlanInput(input, planner, options);
   console.reset();
   const bool planned = result.status == PlanStatus::kPlanned && result.document;
@@ -118,6 +120,7 @@ Command PlanCommand() {
       .examples = {"memreuse plan graph.json -o planned.json",
                    "memreuse plan model.tflite --target tflm --capacity 256KiB -o planned.tflite",
                    "memreuse plan model.tflite --target tflm-cmsis-dsp -o model_data.cc",
+                   "memreuse plan graph.json --reorder -o reordered.json",
                    "memreuse plan model.pte -o planned.pte",
                    "memreuse plan graph.json --planner wic -o lifetimes.csv",
                    "memreuse plan graph.json --compare"},
@@ -130,8 +133,10 @@ Command PlanCommand() {
                ".bpte, .c, .cc or .h chooses that format"},
               {"--planner", &arguments->planner, "NAME",
                fmt::format("The planner; {} if not given", DefaultPlanner().name), false, planners},
+              {"--reorder", &arguments->reorder, "",
+               "Also choose the order of the kernels, which can go below the lower bound"},
               {"--time-limit", &arguments->time_limit_seconds, "SECONDS",
-               "How long tight may search; Ctrl-C ends it sooner"},
+               "How long tight and --reorder may search; Ctrl-C ends it sooner"},
               {"--capacity", &arguments->capacities, "[ARENA=]SIZE",
                "What each arena, or the named one, must fit in"},
               {"--reproducible", &arguments->reproducible, "",

@@ -92,6 +92,11 @@ const Planner& PlannerNamed(std::string_view name) {
 PlanResult PlanInput(const LoadedInput& input, const Planner& planner, const PlanOptions& options) {
   RequireValid(options);
   PlanResult result = InFile(input.name, [&] {
+    if (options.reorder && input.format == "pte") {
+      throw InputError("",
+                       "a program's instructions cannot be written back in another order; to see "
+                       "a better one, reorder the JSON that `memreuse convert` makes of it");
+    }
     return input.format == "pte" ? PlanProgram(input, planner, options)
                                  : RunPlanner(planner, input.document, options);
   });
@@ -151,29 +156,32 @@ PlannerComparison ComparePlanners(const Document& document, const Report* submit
                             .arenas = FiguresOf(*submitted)};
   }
   double spent = 0;
-  std::vector<const Planner*> planners;
-  if (document.runtime_model) planners.push_back(&RuntimePlanner());
-  for (const Planner& planner : Planners()) planners.push_back(&planner);
-  for (const Planner* const each : planners) {
-    const Planner& planner = *each;
-    PlannerRow& row =
-        comparison.planners.emplace_back(PlannerRow{.name = planner.name,
-                                                    .summary = planner.summary,
-                                                    .status = "skipped",
-                                                    .includes_padding = planner.pads});
+  const auto run = [&](const Planner& planner, bool reorder) {
+    PlannerRow row{.name = planner.name,
+                   .summary = planner.summary,
+                   .status = "skipped",
+                   .includes_padding = planner.pads};
     if (time_budget_seconds && spent >= *time_budget_seconds) {
       row.reason =
           "The graph is too large to compare every planner here; use `memreuse plan --compare`.";
-      continue;
+      return row;
     }
+    PlanOptions own = options;
+    own.reorder = reorder;
     try {
-      FillRow(planner, document, options, row);
+      FillRow(planner, document, own, row);
     } catch (const InputError& error) {
-      if (comparison.planners.size() == 1) throw;
+      if (comparison.planners.empty()) throw;
       row.reason = error.what();
     }
     spent += row.seconds.value_or(0);
-  }
+    return row;
+  };
+  if (document.runtime_model) comparison.planners.push_back(run(RuntimePlanner(), false));
+  for (const Planner& planner : Planners()) comparison.planners.push_back(run(planner, false));
+  comparison.reordered = run(DefaultPlanner(), true);
+  comparison.reordered.name = "--reorder";
+  comparison.reordered.summary = "tight, with the kernels in the best order that it finds";
   return comparison;
 }
 

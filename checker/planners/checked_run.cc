@@ -8,6 +8,7 @@
 #include "checker/planners/offline_plan.h"
 #include "checker/planners/planner.h"
 #include "checker/planners/problem.h"
+#include "checker/planners/reorder/reorder.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 
@@ -115,8 +116,9 @@ PlanResult RunPlanner(const Planner& planner, const Document& document,
                       const PlanOptions& options) {
   RequireMovable(document.graph);
   try {
-    if (options.capacities.empty()) return PlanAndCheck(planner, document, options);
-    return PlanAndCheck(planner, WithCapacities(document, options.capacities), options);
+    const auto run = options.reorder ? reorder::PlanInBestOrder : PlanAndCheck;
+    if (options.capacities.empty()) return run(planner, document, options);
+    return run(planner, WithCapacities(document, options.capacities), options);
   } catch (const GraphFault& fault) {
     return {.status = PlanStatus::kGraphFault, .reason = fault.what(), .tensors = fault.tensors()};
   }

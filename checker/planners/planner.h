@@ -30,6 +30,7 @@ struct PlanOptions {
   std::vector<Budget> capacities;
   bool reproducible = false;  // The same input and options give the same plan on any machine.
   unsigned threads = 0;       // 0: one for each core.
+  bool reorder = false;       // RunPlanner() may list the kernels in another order: see reorder/.
   const std::atomic<bool>* cancel = nullptr;          // Once set, the best plan so far is returned.
   std::function<void(const PlanProgress&)> progress;  // From any thread, one call at a time.
 
@@ -53,7 +54,7 @@ struct PlanResult {
   // only fault is its size.
   std::optional<Document> document;
   std::vector<std::string> notes;    // Whole sentences for the user.
-  bool proven_optimal = false;       // No plan has smaller arenas.
+  bool proven_optimal = false;       // No plan has smaller arenas; with `reorder`, in no order.
   std::string reason;                // Unless kPlanned: why not, in whole sentences.
   std::vector<std::string> tensors;  // Unless kPlanned: the ids of those to blame.
   Report report;                     // The check of `document`. RunPlanner() fills it in.

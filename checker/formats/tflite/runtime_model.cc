@@ -83,6 +83,13 @@ void KeepVariablesFindable(const Model& model, OfflinePlan& plan) {
   }
 }
 
+Document ReadInPlaceOf(const Document& document, const RuntimeModel& model) {
+  Document read = model.Read();
+  read.plan.arenas.front().id = document.plan.arenas.front().id;
+  read.plan.arenas.front().capacity = document.plan.arenas.front().capacity;
+  return read;
+}
+
 }  // namespace
 }  // namespace tflite
 
@@ -93,6 +100,11 @@ RuntimeModel RuntimeModel::With(OfflinePlan plan) const {
   RuntimeModel planned = *this;
   planned.plan_ = std::move(plan);
   return planned;
+}
+
+RuntimeModel RuntimeModel::InOrder(std::span<const tflite::Index> operators) const {
+  return RuntimeModel(tflite::WithOperatorOrder(*file_, operators), options_)
+      .With(OfflinePlan(Translate().tensors.size(), tflite::kRuntimePlaced));
 }
 
 RuntimeModel RuntimeModel::On(tflite::micro::Target target) const {
@@ -212,10 +224,11 @@ OfflinePlan RuntimeModel::OffsetsOf(const tflite::Translation& graph,
 }
 
 Document WithOfflinePlan(const Document& document, OfflinePlan plan) {
-  Document planned = document.runtime_model->With(std::move(plan)).Read();
-  planned.plan.arenas.front().id = document.plan.arenas.front().id;
-  planned.plan.arenas.front().capacity = document.plan.arenas.front().capacity;
-  return planned;
+  return tflite::ReadInPlaceOf(document, document.runtime_model->With(std::move(plan)));
+}
+
+Document WithOperatorOrder(const Document& document, std::span<const tflite::Index> operators) {
+  return tflite::ReadInPlaceOf(document, document.runtime_model->InOrder(operators));
 }
 
 }  // namespace memreuse

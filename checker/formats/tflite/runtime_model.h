@@ -25,6 +25,8 @@ class RuntimeModel {
   // `file` is a .tflite flatbuffer.
   RuntimeModel(std::string file, ReadOptions options);
   RuntimeModel With(OfflinePlan plan) const;
+  // With the main subgraph's operators in this order, and every tensor left to the runtime.
+  RuntimeModel InOrder(std::span<const tflite::Index> operators) const;
   RuntimeModel On(tflite::micro::Target target) const;
 
   // The model as it is laid out on the device, with `runtime_model` set to this.
@@ -62,5 +64,7 @@ class RuntimeModel {
 
 // The model of `document` with this plan. Its arena keeps its id and capacity.
 Document WithOfflinePlan(const Document& document, OfflinePlan plan);
+// The same for RuntimeModel::InOrder().
+Document WithOperatorOrder(const Document& document, std::span<const tflite::Index> operators);
 
 }  // namespace memreuse

@@ -125,4 +125,39 @@ std::string WithOfflinePlan(std::string_view file, std::span<const std::int32_t>
   return result;
 }
 
+void RequireReorderable(std::string_view file) {
+  FlatFile flat(file);
+  for (const FlatTable& metadata : flat.Root("Model").Tables(kMetadataSlot, "Metadata")) {
+    if (metadata.String(0) != "model_control_dependencies") continue;
+    throw InputError("",
+                     "the operators cannot be reordered, because the metadata "
+                     "\"model_control_dependencies\" names them by their positions");
+  }
+}
+
+std::string WithOperatorOrder(std::string_view file, std::span<const std::uint32_t> order) {
+  constexpr int kOperatorsSlot = 3;
+  constexpr std::size_t kEntryBytes = sizeof(flatbuffers::uoffset_t);
+  FlatFile flat(file);
+  const std::vector<FlatTable> subgraphs = flat.Root("Model").Tables(kSubgraphsSlot, "SubGraph");
+  const std::vector<FlatTable> operators = subgraphs.front().Tables(kOperatorsSlot, "Operator");
+  const std::optional<std::size_t> list = subgraphs.front().TargetOf(kOperatorsSlot);
+  const auto shares_list = [&](const FlatTable& other) {
+    return other.TargetOf(kOperatorsSlot) == list;
+  };
+  std::string result(file);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const std::size_t entry = list.value() + (i + 1) * kEntryBytes;
+    const std::size_t table = operators[order[i]].position();
+    if (table < *list + (order.size() + 1) * kEntryBytes ||
+        (i == 0 && std::ranges::count_if(subgraphs, shares_list) > 1)) {
+      throw InputError("subgraphs[0]/operators",
+                       "the list cannot be reordered, because its bytes also serve something else");
+    }
+    const auto distance = static_cast<flatbuffers::uoffset_t>(table - entry);
+    std::memcpy(&result[entry], &distance, sizeof distance);
+  }
+  return result;
+}
+
 }  // namespace memreuse::tflite

@@ -14,15 +14,23 @@
 namespace memreuse {
 namespace {
 
-std::vector<std::string> CellsOf(const PlannerRow& row) {
+// `listed_bound` is for the row whose order is its own, and which may so be below that bound.
+std::vector<std::string> CellsOf(const PlannerRow& row,
+                                 std::optional<Bytes> listed_bound = std::nullopt) {
   std::vector<std::string> cells = {std::string(row.name), "-", "-", "", "-", ""};
-  const Bytes bound = row.LowerBound().value_or(0);
-  if (const std::optional<Bytes> size = row.Size()) cells[1] = FormatNumber(*size);
-  if (const std::optional<Bytes> excess = row.Excess()) {
-    cells[2] = FormatNumber(*excess);
-    if (bound > 0)
-      cells[3] =
-          fmt::format("{:.1f}%", 100.0 * static_cast<double>(*excess) / static_cast<double>(bound));
+  const Bytes bound = listed_bound.value_or(row.LowerBound().value_or(0));
+  if (const std::optional<Bytes> size = row.Size()) {
+    const Bytes below = listed_bound ? bound - std::min(bound, *size) : 0;
+    const Bytes distance = below > 0      ? below
+                           : listed_bound ? *size - bound
+                                          : row.Excess().value_or(0);
+    const std::string sign = below > 0 ? "-" : "";
+    cells[1] = FormatNumber(*size);
+    cells[2] = sign + FormatNumber(distance);
+    if (bound > 0) {
+      cells[3] = fmt::format("{}{:.1f}%", sign,
+                             100.0 * static_cast<double>(distance) / static_cast<double>(bound));
+    }
   }
   if (row.seconds) cells[4] = fmt::format("{:.3f} s", *row.seconds);
   const auto remark = [&](std::string_view text) {
@@ -97,6 +105,7 @@ void WritePlannerTable(const PlannerComparison& comparison, std::ostream& out) {
                {""}}};
   if (comparison.submitted) table.rows.push_back(CellsOf(*comparison.submitted));
   for (const PlannerRow& row : comparison.planners) table.rows.push_back(CellsOf(row));
+  table.rows.push_back(CellsOf(comparison.reordered, comparison.LowerBound()));
   WriteTable(table, out);
   if (const std::optional<Bytes> bound = comparison.LowerBound()) {
     const std::size_t arenas = comparison.planners.front().arenas.size();
@@ -104,13 +113,15 @@ void WritePlannerTable(const PlannerComparison& comparison, std::ostream& out) {
                        arenas > 1 ? fmt::format(" Figures are sums over {} arenas.", arenas) : "");
   }
   std::set<std::string_view> said;
-  for (const PlannerRow& row : comparison.planners) {
+  const auto remark_on = [&](const PlannerRow& row) {
     if (!row.reason.empty() && said.insert(row.reason).second)
       out << row.name << ": " << row.reason << '\n';
     for (const std::string& note : row.notes) {
       if (said.insert(note).second) out << row.name << ": " << note << '\n';
     }
-  }
+  };
+  for (const PlannerRow& row : comparison.planners) remark_on(row);
+  remark_on(comparison.reordered);
 }
 
 void WritePlannerJson(const PlannerComparison& comparison, std::ostream& out) {
@@ -126,7 +137,8 @@ void WritePlannerJson(const PlannerComparison& comparison, std::ostream& out) {
   }
   json.Key("planners").BeginArray();
   for (const PlannerRow& row : comparison.planners) WriteRowJson(row, json);
-  json.EndArray().EndObject();
+  WriteRowJson(comparison.reordered, json.EndArray().Key("reordered"));
+  json.EndObject();
   out << '\n';
 }
 

@@ -37,6 +37,7 @@ struct PlannerRow {
 struct PlannerComparison {
   std::optional<PlannerRow> submitted;
   std::vector<PlannerRow> planners;
+  PlannerRow reordered;  // Its lower bounds are those of its own order.
 
   std::optional<Bytes> LowerBound() const;  // That of the first row with a plan.
   bool AnyPlanned() const;

@@ -1,2 +1,2 @@
-memreuse_test(planners memreuse_operations memreuse_simulator nlohmann_json::nlohmann_json
+memreuse_test(planners memreuse_operations memreuse_simulator memreuse_flat_samples nlohmann_json::nlohmann_json
               SOURCES *.cc MAY_SKIP corpus=*Corpus.*)

@@ -1,0 +1,3 @@
+add_executable(reorder_bench reorder_bench.cc)
+target_link_libraries(reorder_bench PRIVATE memreuse_planners memreuse_test_support
+  nlohmann_json::nlohmann_json)
