@@ -102,6 +102,20 @@ Outcome Guarded(const Operation& operation) {
   }
 }
 
+Outcome Planned(Input input, const PlanRequest& request, bool reorder) {
+  const Planner& planner = PlannerNamed(request.planner);
+  const LoadedInput loaded = Loaded(std::move(input));
+  PlanOptions options = PlanOptionsOf(request.search);
+  options.reorder = reorder;
+  const PlanResult result = PlanInput(loaded, planner, options);
+  Outcome outcome = OutcomeOf(result.status == PlanStatus::kPlanned, result.report);
+  if (outcome.passed() && result.document) {
+    outcome.output = WriteAs(request.format, loaded, *result.document).bytes;
+  }
+  outcome.messages = Written(DescribePlan, planner, result);
+  return outcome;
+}
+
 }  // namespace
 
 Result CheckBytes(std::string bytes, const Options& options) noexcept {
@@ -144,17 +158,11 @@ Outcome RunCheck(Input input, CheckRequest request) noexcept {
 }
 
 Outcome RunPlan(Input input, const PlanRequest& request) noexcept {
-  return Guarded([&] {
-    const Planner& planner = PlannerNamed(request.planner);
-    const LoadedInput loaded = Loaded(std::move(input));
-    const PlanResult result = PlanInput(loaded, planner, PlanOptionsOf(request.search));
-    Outcome outcome = OutcomeOf(result.status == PlanStatus::kPlanned, result.report);
-    if (outcome.passed() && result.document) {
-      outcome.output = WriteAs(request.format, loaded, *result.document).bytes;
-    }
-    outcome.messages = Written(DescribePlan, planner, result);
-    return outcome;
-  });
+  return Guarded([&] { return Planned(std::move(input), request, /*reorder=*/false); });
+}
+
+Outcome RunReorder(Input input, const PlanRequest& request) noexcept {
+  return Guarded([&] { return Planned(std::move(input), request, /*reorder=*/true); });
 }
 
 Outcome RunCompare(Input input, const CompareRequest& request) noexcept {

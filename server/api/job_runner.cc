@@ -85,9 +85,9 @@ void JobRunner::Perform(store::Job job) {
     if (cancelled_) {
       job.state = store::JobState::kQueued;
     } else if (plan.document) {
-      std::string json = DocumentJson(*plan.document);
-      store::Blob packed = store::Pack(json);
-      job.outcome = DescribeNewPlan(stored, plan, std::move(json));
+      std::string kept = KeptForm(*plan.document, job.kind);
+      store::Blob packed = store::Pack(kept);
+      job.outcome = DescribeNewPlan(stored, job.kind, plan, std::move(kept));
       document = std::move(packed);
       job.state = store::JobState::kDone;
     } else {

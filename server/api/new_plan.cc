@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "checker/formats/native/plan_file.h"
+#include "checker/formats/tflite/runtime_model.h"
 #include "checker/operations/fix.h"
 #include "checker/operations/plan.h"
 #include "checker/support/json_writer.h"
@@ -16,11 +17,14 @@ namespace {
 constexpr std::size_t kMaxJobNotes = 200;
 
 NewPlan Tighten(const StoredDocument& old, const NewPlanRequest& request) {
-  PlanResult result = PlanInput(old.input, DefaultPlanner(),
-                                {.time_limit_seconds = request.seconds,
-                                 .reproducible = request.reproducible,
-                                 .threads = 1,
-                                 .cancel = request.cancel});
+  const PlanOptions options = {.time_limit_seconds = request.seconds,
+                               .reproducible = request.reproducible,
+                               .threads = 1,
+                               .reorder = request.kind == "reorder",
+                               .cancel = request.cancel};
+  // An ExecuTorch program cannot take another order, so it is reordered as a graph, into JSON.
+  PlanResult result = options.reorder ? RunPlanner(DefaultPlanner(), old.input.document, options)
+                                      : PlanInput(old.input, DefaultPlanner(), options);
   if (result.status != PlanStatus::kPlanned) result.notes.push_back(result.reason);
   return {std::move(result.document), result.proven_optimal, std::move(result.notes)};
 }
@@ -60,30 +64,42 @@ void WriteFileFacts(const LoadedInput& input, const PlannedFile& file, JsonWrite
   json.Field("notes", file.notes).EndObject();
 }
 
-}  // namespace
-
-NewPlan MakeNewPlan(const StoredDocument& old, const NewPlanRequest& request) {
-  return request.kind == "fix" ? Repair(old, request) : Tighten(old, request);
-}
-
 std::string DocumentJson(const Document& document) {
   std::ostringstream text;
   DocumentWriter(document)(text);
   return std::move(text).str();
 }
 
-PlannedFile InOwnFormat(const StoredDocument& old, std::string json) {
+}  // namespace
+
+NewPlan MakeNewPlan(const StoredDocument& old, const NewPlanRequest& request) {
+  return request.kind == "fix" ? Repair(old, request) : Tighten(old, request);
+}
+
+std::string KeptForm(const Document& document, std::string_view kind) {
+  if (kind == "reorder" && document.runtime_model) return document.runtime_model->Write();
+  return DocumentJson(document);
+}
+
+PlannedFile FileOfKept(const StoredDocument& old, std::string_view kind, std::string kept,
+                       bool own_format) {
   const LoadedInput& input = old.input;
-  if (const std::string_view own = OwnFormat(input); own.empty() || own == "json") {
-    return {std::move(json), ".json", "application/json"};
+  if (kind == "reorder" && input.document.runtime_model) {
+    const Document model = RuntimeModel(std::move(kept), input.options).Read();
+    if (own_format) return WriteInOwnFormat(input, model, old.options.budgets);
+    kept = DocumentJson(model);
   }
+  const std::string_view own = OwnFormat(input);
+  if (!own_format || own.empty() || own == "json" || kind == "reorder")
+    return {std::move(kept), ".json", "application/json"};
   Document document = input.document;
-  ReplacePlan(ReadPlanFile(std::move(json), document), document);
+  ReplacePlan(ReadPlanFile(std::move(kept), document), document);
   return WriteInOwnFormat(input, document, old.options.budgets);
 }
 
 // Both plans are checked with the same options, so that their verdicts can be compared.
-std::string DescribeNewPlan(const StoredDocument& old, const NewPlan& plan, std::string json) {
+std::string DescribeNewPlan(const StoredDocument& old, std::string_view kind, const NewPlan& plan,
+                            std::string kept) {
   std::map<std::string, Bytes> submitted;
   for (const ArenaReport& arena : Check(old.input.document, old.options).arenas) {
     submitted[arena.id] = arena.size;
@@ -100,7 +116,8 @@ std::string DescribeNewPlan(const StoredDocument& old, const NewPlan& plan, std:
     writer.EndObject();
   }
   writer.EndArray().Field("notes", plan.notes);
-  WriteFileFacts(old.input, InOwnFormat(old, std::move(json)), writer.Key("file"));
+  WriteFileFacts(old.input, FileOfKept(old, kind, std::move(kept), /*own_format=*/true),
+                 writer.Key("file"));
   writer.EndObject();
   return std::move(out).str();
 }

@@ -15,7 +15,7 @@ namespace memreuse::api {
 inline constexpr double kDefaultJobSeconds = 10;
 
 struct NewPlanRequest {
-  std::string kind;  // "tight" or "fix".
+  std::string kind;  // "tight", "fix" or "reorder".
   double seconds = kDefaultJobSeconds;
   bool reproducible = false;  // A repair always is.
   const std::atomic<bool>* cancel = nullptr;
@@ -29,13 +29,16 @@ struct NewPlan {
 
 NewPlan MakeNewPlan(const StoredDocument& old, const NewPlanRequest& request);
 
-// The document's JSON, which is all that a job keeps.
-std::string DocumentJson(const Document& document);
+// All that a job keeps of a new document: its JSON. A reordered model is kept as the model, since
+// JSON does not tell which operator went where.
+std::string KeptForm(const Document& document, std::string_view kind);
 
-// The input with the plan in `json`, in its own format if that can be written.
-PlannedFile InOwnFormat(const StoredDocument& old, std::string json);
+// What was kept, as JSON, or else in the input's own format if that can be written.
+PlannedFile FileOfKept(const StoredDocument& old, std::string_view kind, std::string kept,
+                       bool own_format);
 
-// NewPlan of the OpenAPI description. `json` is DocumentJson() of the plan, which must have one.
-std::string DescribeNewPlan(const StoredDocument& old, const NewPlan& plan, std::string json);
+// NewPlan of the OpenAPI description. `kept` is KeptForm() of the plan, which must have a document.
+std::string DescribeNewPlan(const StoredDocument& old, std::string_view kind, const NewPlan& plan,
+                            std::string kept);
 
 }  // namespace memreuse::api

@@ -17,9 +17,7 @@ bool WantsOwnFormat(const Call& call) {
   return call.query.Choice("format", {"json", "input"}) == 1;
 }
 
-void SendOwnFormat(const Call& call, const std::string& stem, const StoredDocument& old,
-                   std::string json) {
-  const PlannedFile file = InOwnFormat(old, std::move(json));
+void SendPlannedFile(const Call& call, const std::string& stem, const PlannedFile& file) {
   call.SendFile(file.media_type, stem + file.extension,
                 [&](std::ostream& out) { out << file.bytes; });
 }
@@ -27,7 +25,10 @@ void SendOwnFormat(const Call& call, const std::string& stem, const StoredDocume
 // Nothing is kept between the request for the figures and that for the file, so both must come to
 // the same plan.
 NewPlanRequest RequestOf(const Call& call) {
-  return {.kind = call.query.Choice("kind", {"tight", "fix"}) == 1 ? "fix" : "tight",
+  const std::size_t kind = call.query.Choice("kind", {"tight", "fix", "reorder"}).value_or(0);
+  return {.kind = kind == 0   ? "tight"
+                  : kind == 1 ? "fix"
+                              : "reorder",
           .seconds = std::min(kDefaultJobSeconds, call.context.options.max_job_seconds),
           .reproducible = true};
 }
@@ -53,19 +54,21 @@ void WithNewPlan(const CallPtr& call, const NewPlanAction& action) {
 }  // namespace
 
 void PostReplan(const CallPtr& call) {
-  WithNewPlan(call, [](const Call& same, const StoredDocument& old, const NewPlan& plan) {
-    const std::string json = DocumentJson(plan.document.value());
-    same.Send({200, "application/json", DescribeNewPlan(old, plan, json) + "\n"});
+  WithNewPlan(call, [kind = RequestOf(*call).kind](const Call& same, const StoredDocument& old,
+                                                   const NewPlan& plan) {
+    const std::string kept = KeptForm(plan.document.value(), kind);
+    same.Send({200, "application/json", DescribeNewPlan(old, kind, plan, kept) + "\n"});
   });
 }
 
 void PostReplanDocument(const CallPtr& call) {
-  const std::string stem =
-      DownloadName(ModelName(call->query.Name("source").value_or("")), RequestOf(*call).kind);
-  WithNewPlan(call, [stem, own = WantsOwnFormat(*call)](const Call& same, const StoredDocument& old,
-                                                        const NewPlan& plan) {
+  const std::string kind = RequestOf(*call).kind;
+  const std::string stem = DownloadName(ModelName(call->query.Name("source").value_or("")), kind);
+  WithNewPlan(call, [kind, stem, own = WantsOwnFormat(*call)](
+                        const Call& same, const StoredDocument& old, const NewPlan& plan) {
     const Document& document = plan.document.value();
-    if (own) return SendOwnFormat(same, stem, old, DocumentJson(document));
+    if (own)
+      return SendPlannedFile(same, stem, FileOfKept(old, kind, KeptForm(document, kind), own));
     same.SendFile("application/json", stem + ".json", DocumentWriter(document));
   });
 }
@@ -79,18 +82,19 @@ void GetJobDocument(const CallPtr& call) {
     throw Refusal(409, "conflict", "the job is not done yet");
   const store::RunSummary run = call->store().GetSummary(call->run);
   const std::string stem = DownloadName(ModelName(run), job.kind);
-  if (!WantsOwnFormat(*call)) {
+  const bool own = WantsOwnFormat(*call);
+  if (!own && job.kind != "reorder") {
     return Continue(call->context.pools.downloads, call, [job, stem](const CallPtr& same) {
       same->SendFile("application/json", stem + ".json",
                      [&](std::ostream& out) { same->store().CopyJobDocument(job.id, out); });
     });
   }
-  Continue(PoolFor(*call, {job.result}), call, [job, stem, run](const CallPtr& same) {
-    std::ostringstream json;
-    same->store().CopyJobDocument(job.id, json);
+  Continue(PoolFor(*call, {job.result}), call, [job, stem, run, own](const CallPtr& same) {
+    std::ostringstream kept;
+    same->store().CopyJobDocument(job.id, kept);
     StoredDocument old = LoadStoredDocument(same->store(), job.result);
     old.input.name = run.source;  // C source keeps its extension.
-    SendOwnFormat(*same, stem, old, std::move(json).str());
+    SendPlannedFile(*same, stem, FileOfKept(old, job.kind, std::move(kept).str(), own));
   });
 }
 

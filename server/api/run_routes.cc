@@ -10,8 +10,9 @@ namespace memreuse::api {
 namespace {
 
 void CheckJobKind(const std::string& kind) {
-  if (kind == "tight" || kind == "fix") return;
-  throw store::NotFound("there is no kind of job " + Quote(kind) + "; there are tight and fix");
+  if (kind == "tight" || kind == "fix" || kind == "reorder") return;
+  throw store::NotFound("there is no kind of job " + Quote(kind) +
+                        "; there are tight, fix and reorder");
 }
 
 }  // namespace

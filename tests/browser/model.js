@@ -37,3 +37,12 @@ export function reluModel() {
   const subgraph = { 0: [tensor, tensor, tensor], 1: [0], 2: [2], 3: [operator(0), operator(1)] };
   return flatbuffer("TFL3", { 0: 3, 1: [{ 0: RELU, 3: RELU }], 2: [subgraph], 4: [{}] });
 }
+
+/** Two branches, each of which widens the input and narrows it again. Both widen first. */
+export function branchesModel() {
+  const RELU = 19;
+  const tensors = [4, 256, 256, 4, 4].map((length) => ({ 0: [1, length] }));
+  const operators = [0, 0, 1, 2].map((input, index) => ({ 1: [input], 2: [index + 1] }));
+  const subgraph = { 0: tensors, 1: [0], 2: [3, 4], 3: operators };
+  return flatbuffer("TFL3", { 0: 3, 1: [{ 0: RELU, 3: RELU }], 2: [subgraph], 4: [{}] });
+}

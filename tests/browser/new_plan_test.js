@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { assertAccessible, click, download, launch, see, withPage } from "./browser.js";
 import { drop, dump, tree, verdict } from "./drops.js";
-import { reluModel } from "./model.js";
+import { branchesModel, reluModel } from "./model.js";
 import { chain } from "./plans.js";
 import { memreuse, scratchFile, Service, sourcePath } from "./service.js";
 
@@ -26,6 +26,25 @@ function withWarning(document) {
   document.graph.tensors.push({ id: "unused", size: 64 });
   document.plan.placements.push({ tensor: "unused", offset: 128 });
   return document;
+}
+
+/** Both large tensors are made before either is used. */
+function twoBranches() {
+  const sizes = { A: 4096, B: 4096, C: 128, D: 128 };
+  const offsets = { A: 0, B: 4096, C: 8192, D: 0 };
+  const inputs = { a: [], b: [], c: ["A"], d: ["B", "C"] };
+  return {
+    graph: {
+      tensors: Object.entries(sizes).map(([id, size]) => ({ id, size })),
+      kernels: Object.entries(inputs).map(([id, inputs]) => ({
+        id,
+        inputs,
+        outputs: [id.toUpperCase()],
+      })),
+      outputs: ["D"],
+    },
+    plan: { placements: Object.entries(offsets).map(([tensor, offset]) => ({ tensor, offset })) },
+  };
 }
 
 describe("new plans and downloads", () => {
@@ -51,6 +70,39 @@ describe("new plans and downloads", () => {
       assert.equal(checked(planned.path).arenas[0].size, 3072);
       await page.getByLabel("Budget").fill("2KiB");
       await see(page, "✕ Fail");
+    }));
+
+  it("offers another order of the kernels only where that needs less", async () => {
+    const reordered = async (page) => {
+      await click(page, "link", "Planners");
+      await page.getByRole("row", { name: /^--reorder optimal.* 4\.25 KiB.* below/ }).waitFor();
+      await click(page, "button", "Reorder the kernels");
+      const file = await download(page, "Reordered plan");
+      await assertAccessible(page);
+      const { kernels } = JSON.parse(readFileSync(file.path, "utf8")).graph;
+      assert.equal(kernels.map(({ id }) => id).join(""), "acbd");
+      assert.equal(checked(file.path).arenas[0].size, 4352);
+    };
+    await open(stored(twoBranches(), { series: "branches" }), reordered);
+    await open("check", async (page) => {
+      await drop(page, scratchFile("branches.json", twoBranches()));
+      await reordered(page);
+    });
+    await open(stored(chain([64, 64], [0, 64]), { series: "chain" }), async (page) => {
+      await click(page, "link", "Planners");
+      await page.getByRole("row", { name: /^--reorder/ }).waitFor();
+      assert.equal(await page.getByRole("button", { name: "Reorder the kernels" }).count(), 0);
+    });
+  });
+
+  it("gives a reordered model as a model", () =>
+    open(stored(branchesModel(), { series: "model" }), async (page) => {
+      await click(page, "link", "Planners");
+      await click(page, "button", "Reorder the kernels");
+      const file = await download(page, "Reordered plan");
+      assert.equal(file.name, "model-reorder.tflite");
+      const { verdict, arenas } = checked(file.path);
+      assert.deepEqual([verdict, arenas[0].size], ["pass", 1056]);
     }));
 
   it("gives a new plan in the input's own format, for a stored run and a dropped file", async () => {

@@ -94,6 +94,17 @@ TEST(RunPlan, WritesThePlanIntoATfliteModel) {
   EXPECT_EQ(checked.runtime_arena_bytes, planned.runtime_arena_bytes);
 }
 
+TEST(RunReorder, GoesBelowWhatRunPlanCan) {
+  const Input branches = {.bytes = R"({"graph": {"outputs": ["C", "D"],
+    "tensors": [{"id": "A", "size": 64}, {"id": "B", "size": 64}, {"id": "C", "size": 1},
+                {"id": "D", "size": 1}],
+    "kernels": [{"id": "a", "outputs": ["A"]}, {"id": "b", "outputs": ["B"]},
+                {"id": "c", "inputs": ["A"], "outputs": ["C"]},
+                {"id": "d", "inputs": ["B"], "outputs": ["D"]}]}})"};
+  EXPECT_EQ(RunPlan(branches).arenas.at(0).size_bytes, 129U);
+  EXPECT_EQ(RunCheck({.bytes = RunReorder(branches).output}).arenas.at(0).size_bytes, 66U);
+}
+
 TEST(RunCompare, PassesOnlyIfSomePlannerFits) {
   const Outcome outcome = RunCompare(Unplanned(), {.format = "json"});
   EXPECT_EQ(outcome.verdict, kPass);

@@ -61,6 +61,10 @@ const originOf = (upload: Upload): Origin => ({
   planner: upload.planner,
 });
 
+function Reorder({ upload, report }: { upload: Upload; report: Report }) {
+  return <JobControl work={useWork(upload, "reorder")} report={report} mayStart />;
+}
+
 function Progress({ sent, bytes }: { sent: number; bytes: number }) {
   const uploading = `Uploading, ${size(Math.round(sent * bytes))} of ${size(bytes)}`;
   return (
@@ -87,7 +91,13 @@ export function CheckedInput(props: { input: Input; terms: Terms; params: Params
   const { upload, origin, plan } = value;
   const { report } = plan;
   return (
-    <RunView report={report} plan={{ value: plan, reload }} params={params} origin={origin}>
+    <RunView
+      report={report}
+      plan={{ value: plan, reload }}
+      params={params}
+      origin={origin}
+      reorder={<Reorder upload={upload} report={report} />}
+    >
       {upload.planner ? <OurPlan upload={upload} /> : <NewPlans upload={upload} report={report} />}
     </RunView>
   );

@@ -18,6 +18,11 @@ const WORDS = {
     plan: "Smaller plan",
   },
   fix: { start: "Repair the plan", doing: "Repairing the plan", plan: "Repaired plan" },
+  reorder: {
+    start: "Reorder the kernels",
+    doing: "Searching for an order",
+    plan: "Reordered plan",
+  },
 };
 
 export interface Work {
@@ -83,7 +88,7 @@ function Outcome({ work, result, report }: { work: Work; result: JobResult; repo
   const before = arenas.reduce((sum, arena) => sum + arena.submitted_size, 0);
   const after = result.file?.padded_size ?? arenas.reduce((sum, arena) => sum + arena.size, 0);
   const safeAsItIs = report.verdict === "pass" || failsOnWarnings(report);
-  if (work.kind === "tight" && safeAsItIs && after >= before)
+  if (work.kind !== "fix" && safeAsItIs && after >= before)
     return <span>{optimal ? "No smaller plan exists." : "No smaller plan was found."}</span>;
   const change =
     after < before
@@ -103,7 +108,7 @@ function Outcome({ work, result, report }: { work: Work; result: JobResult; repo
         {work.kind === "tight" && after >= before ? "New plan" : WORDS[work.kind].plan}
       </Download>
       <small>{aboutFile(result)}</small>
-      {work.kind === "fix" && notes.length > 0 && (
+      {work.kind !== "tight" && notes.length > 0 && (
         <details>
           <summary>What changed</summary>
           <ul class="notes">

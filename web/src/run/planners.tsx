@@ -1,4 +1,5 @@
 // What each planner needs for this graph, beside the submitted plan.
+import type { ComponentChildren } from "preact";
 import { useLoad } from "../api/load";
 import { percent } from "../shell/format";
 import { When } from "../shell/states";
@@ -21,6 +22,13 @@ interface Comparison {
   lower_bound: number;
   submitted: Row | null;
   planners: Row[];
+  reordered: Row;
+}
+
+interface Shown {
+  tensorsOnly: boolean;
+  /** The control of the job that reorders the kernels. */
+  reorder?: ComponentChildren;
 }
 
 // Planning takes seconds, so coming back to the panel must not repeat it.
@@ -36,20 +44,32 @@ function remark(row: Row): string {
   return remarks.filter(Boolean).join(", ");
 }
 
-function Ranking({
-  lower_bound,
-  submitted,
-  planners,
-  tensorsOnly,
-}: Comparison & { tensorsOnly: boolean }) {
-  const rows = submitted ? [submitted, ...planners] : planners;
+function ReorderOffer(props: { comparison: Comparison; children: ComponentChildren }) {
+  const { planners, reordered } = props.comparison;
+  const least = Math.min(...planners.map((row) => row.size ?? Infinity));
+  if (reordered.size === null || reordered.size >= least) return null;
+  return (
+    <div class="padded">
+      <p>
+        With its kernels in another order, this graph needs <Size bytes={reordered.size} />:{" "}
+        {percent(least - reordered.size, least)} less than with any planner.
+      </p>
+      <div class="jobs">{props.children}</div>
+    </div>
+  );
+}
+
+function Ranking({ comparison, tensorsOnly, reorder }: Shown & { comparison: Comparison }) {
+  const { lower_bound, submitted, planners, reordered } = comparison;
+  const rows = [...(submitted ? [submitted] : []), ...planners, reordered];
   const largest = Math.max(...rows.map((row) => row.size ?? 0));
   return (
     <Scroller label="Planners">
       <p class="padded">
-        All arenas together{tensorsOnly && ", counting tensors only"}. No plan can be smaller than{" "}
-        <Size bytes={lower_bound} />.
+        All arenas together{tensorsOnly && ", counting tensors only"}. In the listed order, no plan
+        can be smaller than <Size bytes={lower_bound} />.
       </p>
+      <ReorderOffer comparison={comparison}>{reorder}</ReorderOffer>
       <Table>
         <thead>
           <tr>
@@ -79,9 +99,11 @@ function Ranking({
                     <Share part={row.size} total={largest} />
                   </td>
                   <td class="number" data-label="Over bound">
-                    {row.size < lower_bound
-                      ? "below"
-                      : percent(row.size - lower_bound, lower_bound)}
+                    {row.size >= lower_bound
+                      ? percent(row.size - lower_bound, lower_bound)
+                      : row === reordered
+                        ? `${percent(lower_bound - row.size, lower_bound)} below`
+                        : "below"}
                   </td>
                   <td class="number muted">
                     {row.seconds !== null && `${row.seconds.toFixed(2)} s`}
@@ -96,7 +118,7 @@ function Ranking({
   );
 }
 
-export function Planners({ origin, tensorsOnly }: { origin: Origin; tensorsOnly: boolean }) {
+export function Planners({ origin, ...shown }: Shown & { origin: Origin }) {
   const loaded = useLoad(origin, async (signal) => {
     if (!comparisons.has(origin)) {
       const comparison = JSON.parse(await (await origin.report("compare", {}, signal)).text());
@@ -107,7 +129,7 @@ export function Planners({ origin, tensorsOnly }: { origin: Origin; tensorsOnly:
   });
   return (
     <When loaded={loaded} what="Running every planner">
-      {(comparison) => <Ranking {...comparison} tensorsOnly={tensorsOnly} />}
+      {(comparison) => <Ranking comparison={comparison} {...shown} />}
     </When>
   );
 }

@@ -31,6 +31,7 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
   const plan = useBudgetedPlan(props.plan, budgets);
   const tight = useJob(run, "tight");
   const fix = useJob(run, "fix");
+  const reorder = useJob(run, "reorder");
   const movable = !run.report.fixed_addresses;
   const { repairable, wasteful } = workFor(run.report);
   const control = { report: run.report, mayStart: useMayWrite(project) };
@@ -59,6 +60,12 @@ function StoredRun(props: { run: Run; plan: Loaded<Plan>; params: Params; reload
         origin={origin}
         run={run}
         tight={movable ? tight.job : undefined}
+        reorder={
+          <>
+            <JobControl work={reorder} {...control} />
+            {!reorder.job && <WriteHint project={project} to="reorder the kernels" />}
+          </>
+        }
       >
         <div class="under-arenas">
           <Standing run={run} onChange={reload} />

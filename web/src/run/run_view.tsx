@@ -42,6 +42,8 @@ interface Props {
   /** The search for a smaller plan, if there was one. */
   tight?: Job;
   diff?: Diff;
+  /** Shown among the planners, if another order of the kernels needs less. */
+  reorder?: ComponentChildren;
   /** Shown under the arenas. */
   children?: ComponentChildren;
 }
@@ -52,8 +54,8 @@ interface Panel {
   show: () => ComponentChildren;
 }
 
-function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }) {
-  const { selection, origin, diff } = props;
+function Workspace(props: { selection: Selection } & Pick<Props, "origin" | "diff" | "reorder">) {
+  const { selection, origin, diff, reorder } = props;
   const { plan, params } = selection;
   const { findings, fixed_addresses } = plan.report;
   const hasKernels = plan.kernels.id.length > 0;
@@ -83,7 +85,13 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
     origin &&
       movable && {
         name: "Planners",
-        show: () => <Planners origin={origin} tensorsOnly={countsTensorsOnly(plan.report)} />,
+        show: () => (
+          <Planners
+            origin={origin}
+            tensorsOnly={countsTensorsOnly(plan.report)}
+            reorder={reorder}
+          />
+        ),
       },
     origin && {
       name: "Downloads",
@@ -112,7 +120,8 @@ function Workspace(props: { selection: Selection; origin?: Origin; diff?: Diff }
   );
 }
 
-export function RunView({ report, plan, params, origin, run, tight, diff, children }: Props) {
+export function RunView(props: Props) {
+  const { report, plan, params, origin, run, tight, diff, reorder, children } = props;
   const finding = plan.value && chosenFinding(plan.value.report, params);
   const tensor = useTensorNamed(plan.value, params.tensor);
   const subject = useTensorNamed(plan.value, finding?.arena ? undefined : finding?.tensors[0]);
@@ -139,6 +148,7 @@ export function RunView({ report, plan, params, origin, run, tight, diff, childr
             selection={{ plan: value, arena: value.arenas[arena], finding, tensor, step, params }}
             origin={origin}
             diff={diff}
+            reorder={reorder}
           />
         )}
       </When>

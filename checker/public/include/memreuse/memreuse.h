@@ -132,6 +132,9 @@ struct PlanRequest {
 // Fails, with no output, unless it has a plan that passes the check.
 [[nodiscard]] MEMREUSE_EXPORT Outcome RunPlan(Input input,
                                               const PlanRequest& request = {}) noexcept;
+// `memreuse plan --reorder`: as RunPlan(), but the kernels may be listed in another order.
+[[nodiscard]] MEMREUSE_EXPORT Outcome RunReorder(Input input,
+                                                 const PlanRequest& request = {}) noexcept;
 
 struct CompareRequest {
   std::string format = "text";  // Or "json".
