@@ -107,7 +107,11 @@ function Outcome({ work, result, report }: { work: Work; result: JobResult; repo
       <Download file={work.file}>
         {work.kind === "tight" && after >= before ? "New plan" : WORDS[work.kind].plan}
       </Download>
-      <small>{aboutFile(result)}</small>
+      <small>
+        {aboutFile(result)}
+        {work.kind === "reorder" &&
+          " It is safe only if the kernels run in the order that it lists."}
+      </small>
       {work.kind !== "tight" && notes.length > 0 && (
         <details>
           <summary>What changed</summary>
