@@ -173,25 +173,40 @@ std::string_view StateCondition(RegressionState state) {
                                          : "t.mended_by IS NULL AND t.accepted = 1";
 }
 
-RegressionEntry LoadEntry(SqlRepository& repository, const Cursor& place) {
-  RegressionEntry entry{repository.LoadRegression(place.run, place.position)};
-  std::string rules;
-  repository.sql()
-      .Query(
-          PerEngine("SELECT (SELECT name FROM series WHERE id = $1), (SELECT commit_id FROM runs "
-                    "WHERE id = $2), (SELECT commit_id FROM runs WHERE id = $3), (SELECT rules "
-                    "FROM runs CROSS JOIN results ON results.id = result WHERE runs.id = $4)",
-                    "SELECT (SELECT name FROM series WHERE id = $1), (SELECT commit_id FROM runs "
-                    "WHERE id = $2), (SELECT commit_id FROM runs WHERE id = $3), (SELECT rules "
-                    "FROM runs JOIN results ON results.id = result WHERE runs.id = $4)"),
-          entry.series, entry.regression.against, entry.resolved_by,
-          entry.regression.kind == history::RegressionKind::kBroke ? std::optional(entry.run)
-                                                                   : std::nullopt)
-      .Next(entry.series_name, entry.against_commit, entry.resolving_commit, rules);
-  entry.rules = SplitRules(rules);
-  entry.branches = history::BranchesShowing(repository, entry);
-  entry.acceptances = repository.AcceptancesCovering(entry);
-  return entry;
+// The names of a regression's series and commits, its run's rules, and whether any acceptance bears
+// on it.
+constexpr Statement kSelectEntry =
+    "SELECT (SELECT name FROM series WHERE id = t.series), (SELECT commit_id FROM runs WHERE id = "
+    "t.against), (SELECT commit_id FROM runs WHERE id = t.mended_by), (SELECT rules FROM results "
+    "WHERE t.kind = $3 AND id = (SELECT result FROM runs WHERE id = t.run)), EXISTS (SELECT 1 FROM "
+    "coverage WHERE run = t.run AND position = t.position) FROM regressions t WHERE run = $1 AND "
+    "position = $2";
+
+// In three passes, so that the look-ups of each share a round trip.
+std::vector<RegressionEntry> LoadEntries(SqlRepository& repository,
+                                         const std::vector<Cursor>& places) {
+  constexpr auto kBroke = history::RegressionKind::kBroke;
+  for (const Cursor& place : places) {
+    repository.PrefetchRegression(place.run, place.position);
+    repository.sql().Prefetch(kSelectEntry, place.run, place.position, kBroke);
+  }
+  std::vector<RegressionEntry> entries;
+  for (const Cursor& place : places) {
+    entries.push_back({repository.LoadRegression(place.run, place.position)});
+    const RegressionEntry& entry = entries.back();
+    if (!entry.commit.empty()) repository.PrefetchRegressionsAt(entry.series, entry.commit);
+  }
+  for (RegressionEntry& entry : entries) {
+    std::string rules;
+    bool covered = false;
+    repository.sql()
+        .Query(kSelectEntry, entry.run, entry.position, kBroke)
+        .Next(entry.series_name, entry.against_commit, entry.resolving_commit, rules, covered);
+    entry.rules = SplitRules(rules);
+    entry.branches = history::BranchesShowing(repository, entry);
+    if (covered) entry.acceptances = repository.AcceptancesCovering(entry);
+  }
+  return entries;
 }
 
 }  // namespace
@@ -235,14 +250,15 @@ Page<RegressionEntry> Store::ListRegressions(const RegressionFilter& filter) {
     Rows rows = conditions->Query(
         sql, "SELECT corrected_time, run, position FROM regressions t", RegressionIndex(filter),
         "corrected_time DESC, run DESC, position DESC", filter.history.limit);
-    Cursor last;
-    for (Cursor place; rows.Next(place.corrected_time, place.run, place.position); last = place) {
-      if (page.items.size() == filter.history.limit) {
-        page.next = last;
+    std::vector<Cursor> places;
+    for (Cursor place; rows.Next(place.corrected_time, place.run, place.position);) {
+      if (places.size() == filter.history.limit) {
+        page.next = places.back();
         break;
       }
-      page.items.push_back(LoadEntry(repository, place));
+      places.push_back(place);
     }
+    page.items = LoadEntries(repository, places);
   });
   return page;
 }

@@ -257,11 +257,7 @@ struct Owner {
   bool is_public = false;
 };
 
-// A run goes only if it is older than `before`, and not among the newest `keep_last` of its series
-// and branch. Runs at a pinned commit always stay, and so does each series' newest passing run on
-// the default branch, which the next upload will be compared with. Between a pinned commit and
-// a run that stays, so do the runs with an unresolved regression, or that run would be blamed
-// instead.
+// history/retention.h says which runs stay.
 struct Retention {
   std::optional<std::string> project;
   std::optional<Timestamp> before;

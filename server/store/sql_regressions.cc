@@ -6,17 +6,25 @@
 namespace memreuse::store {
 namespace {
 
+constexpr Statement kOneRegression = "WHERE run = $1 AND position = $2";
+constexpr Statement kRegressionsAtCommit = PerEngine(
+    "INDEXED BY regressions_by_commit WHERE project = $1 AND commit_id = $2 AND series = $3 ORDER "
+    "BY run, position",
+    "WHERE project = $1 AND commit_id = $2 AND series = $3 ORDER BY run, position");
+
+std::string SelectRegressions(const Sql& sql, Statement where) {
+  return std::string(
+             "SELECT run, position, series, branch, commit_id, time, corrected_time, "
+             "mended_by, accepted, duplicate, kind, arena, arena_name, against_pinned, "
+             "against, size, delta, allowed, baseline_size, failing_between, reader "
+             "FROM regressions ")
+      .append(sql.engine() == Engine::kSqlite ? where.sqlite : where.postgres);
+}
+
 template <typename... Values>
 std::vector<history::StoredRegression> QueryRegressions(Sql& sql, Statement where,
                                                         const Values&... values) {
-  const std::string_view rest = sql.engine() == Engine::kSqlite ? where.sqlite : where.postgres;
-  Rows rows = sql.Query(
-      std::string("SELECT run, position, series, branch, commit_id, time, corrected_time, "
-                  "mended_by, accepted, duplicate, kind, arena, arena_name, against_pinned, "
-                  "against, size, delta, allowed, baseline_size, failing_between, reader "
-                  "FROM regressions ")
-          .append(rest),
-      values...);
+  Rows rows = sql.Query(SelectRegressions(sql, where), values...);
   std::vector<history::StoredRegression> regressions;
   history::StoredRegression stored;
   history::Regression& found = stored.regression;
@@ -37,8 +45,16 @@ void NoteAmount(history::SeriesId series, const history::Regression& regression,
 
 }  // namespace
 
+void SqlRepository::PrefetchRegression(RunId run, std::int64_t position) {
+  sql_.Prefetch(SelectRegressions(sql_, kOneRegression), run, position);
+}
+
+void SqlRepository::PrefetchRegressionsAt(SeriesId series, const std::string& commit) {
+  sql_.Prefetch(SelectRegressions(sql_, kRegressionsAtCommit), project_, commit, series);
+}
+
 history::StoredRegression SqlRepository::LoadRegression(RunId run, std::int64_t position) {
-  return QueryRegressions(sql_, "WHERE run = $1 AND position = $2", run, position).at(0);
+  return QueryRegressions(sql_, kOneRegression, run, position).at(0);
 }
 
 std::vector<history::StoredRegression> SqlRepository::RegressionsOf(RunId run) {
@@ -51,12 +67,7 @@ std::vector<history::StoredRegression> SqlRepository::RegressionsResolvedBy(RunI
 
 std::vector<history::StoredRegression> SqlRepository::RegressionsAt(SeriesId series,
                                                                     const std::string& commit) {
-  return QueryRegressions(
-      sql_,
-      PerEngine("INDEXED BY regressions_by_commit WHERE project = $1 AND commit_id = $2 AND series "
-                "= $3 ORDER BY run, position",
-                "WHERE project = $1 AND commit_id = $2 AND series = $3 ORDER BY run, position"),
-      project_, commit, series);
+  return QueryRegressions(sql_, kRegressionsAtCommit, project_, commit, series);
 }
 
 std::vector<history::StoredRegression> SqlRepository::RegressionsFrom(SeriesId series,

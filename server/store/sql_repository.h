@@ -61,6 +61,8 @@ class SqlRepository final : public history::RunRepository {
   void SetLinks(RunId run, const history::Links& links, bool notable) override;
 
   // sql_regressions.cc
+  void PrefetchRegression(RunId run, std::int64_t position);
+  void PrefetchRegressionsAt(SeriesId series, const std::string& commit);
   StoredRegression LoadRegression(RunId run, std::int64_t position);
   std::vector<StoredRegression> RegressionsOf(RunId run) override;
   std::vector<StoredRegression> RegressionsResolvedBy(RunId run) override;

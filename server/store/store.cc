@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "server/history/baseline.h"
+#include "server/history/retention.h"
 #include "server/store/database.h"
 #include "server/store/sql_repository.h"
 
@@ -17,43 +17,19 @@ constexpr std::size_t kPostgresPruneBatch = 100;  // There each run takes longer
 // Leaves a service on the same file room to take the lock between two batches.
 constexpr auto kPrunePause = std::chrono::milliseconds(5);
 
-// The pinned run stays, so without this one the next that stays would be blamed in its place.
-bool HasUnresolvedRegressionSincePin(SqlRepository& repository, RunId id,
-                                     const history::Limits& limits) {
-  if (!limits.pinned_commit) return false;
-  const std::vector<history::StoredRegression> regressions = repository.RegressionsOf(id);
-  return std::any_of(regressions.begin(), regressions.end(),
-                     [](const history::StoredRegression& stored) { return !stored.resolved_by; }) &&
-         history::LoadReferenceRuns(repository, repository.LoadRun(id), limits).pinned.has_value();
-}
-
 void AddExpired(SqlRepository& repository, history::SeriesId series, const Retention& retention,
                 std::vector<RunId>& expired) {
-  const history::Limits limits = repository.LimitsOf(series);
   Rows rows = repository.sql().Query(
       "SELECT id, branch, commit_id, time, passed FROM runs WHERE series = $1 ORDER BY branch "
       "DESC, corrected_time DESC, id DESC",
       series);
-  history::Run run;
-  std::string branch;
-  std::uint64_t newer = 0;
-  bool baseline_kept = false;
-  bool newer_kept = false;
-  while (rows.Next(run.id, run.branch, run.commit, run.time, run.passed)) {
-    if (std::exchange(branch, run.branch) != run.branch) {
-      newer = 0;
-      newer_kept = false;
-    }
-    const bool recent =
-        newer++ < retention.keep_last || (retention.before && run.time >= *retention.before);
-    const bool next_baseline =
-        run.passed && branch == repository.DefaultBranch() && !std::exchange(baseline_kept, true);
-    if (recent || next_baseline || limits.pinned_commit == run.commit) {
-      newer_kept = true;
-    } else if (!newer_kept || !HasUnresolvedRegressionSincePin(repository, run.id, limits)) {
-      expired.push_back(run.id);
-    }
+  std::vector<history::Run> runs;
+  for (history::Run run; rows.Next(run.id, run.branch, run.commit, run.time, run.passed);) {
+    runs.push_back(run);
   }
+  const std::vector<RunId> ids =
+      history::ExpiredAmong(repository, series, runs, retention.before, retention.keep_last);
+  expired.insert(expired.end(), ids.begin(), ids.end());
 }
 
 }  // namespace
