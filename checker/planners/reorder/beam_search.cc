@@ -99,9 +99,9 @@ class Beam {
 
   // The highest is the least likely to be done.
   bool AllDone(const Prefix& prefix, const std::vector<BlockId>& blocks, BlockId but) {
-    for (auto id = blocks.rbegin(); id != blocks.rend(); ++id) {
+    for (std::size_t i = blocks.size(); i-- > 0;) {
       budget_.Spend(2);
-      if (*id != but && !prefix.done.Has(*id)) return false;
+      if (blocks[i] != but && !prefix.done.Has(blocks[i])) return false;
     }
     return true;
   }
@@ -190,10 +190,11 @@ class Beam {
     Extend(*prefix, id, profile);
     std::vector<Extension>& extensions = levels_[level + ran_.size()];
     extensions.push_back({prefix->held.Sum(), prefix->id_sum, prefix->hash, prefix, id});
-    for (auto undone = ran_.rbegin(); undone != ran_.rend(); ++undone) {
-      for (const BlockId next : graph_.blocks[*undone].successors) prefix->ready.Remove(next);
-      prefix->done.Remove(*undone);
-      prefix->ready.Add(*undone);
+    for (; !ran_.empty(); ran_.pop_back()) {
+      const BlockId undone = ran_.back();
+      for (const BlockId next : graph_.blocks[undone].successors) prefix->ready.Remove(next);
+      prefix->done.Remove(undone);
+      prefix->ready.Add(undone);
     }
     std::tie(prefix->held, prefix->hash, prefix->id_sum) = before;
     if (extensions.size() >= 4 * width_) Narrow(extensions);
@@ -223,8 +224,7 @@ class Beam {
     TaskOrder order;
     for (std::uint32_t link = whole.link; link != kNoLink; link = links_[link].previous) {
       const std::vector<Block::Member>& members = graph_.blocks[links_[link].block].members;
-      for (auto member = members.rbegin(); member != members.rend(); ++member)
-        order.push_back(member->task);
+      for (std::size_t i = members.size(); i-- > 0;) order.push_back(members[i].task);
     }
     std::reverse(order.begin(), order.end());
     return order;

@@ -47,8 +47,8 @@ void Complete(BlockGraph& graph, search::WorkBudget& budget) {
   for (BlockId id = 0; id < graph.blocks.size(); ++id) {
     Block& block = graph.blocks[id];
     for (const BlockId before : block.predecessors) graph.blocks[before].successors.push_back(id);
-    for (auto member = block.members.rbegin(); member != block.members.rend(); ++member) {
-      std::erase_if(member->last_uses, [&](const Use& use) {
+    for (std::size_t i = block.members.size(); i-- > 0;) {
+      std::erase_if(block.members[i].last_uses, [&](const Use& use) {
         return std::exchange(seen_in[use.buffer], id) == id ||
                !std::ranges::binary_search(graph.last_users[use.buffer], id);
       });

@@ -122,7 +122,7 @@ class Restorer {
       kept.insert(kept.end(), tasks[index]);
     budget_.Spend(50 * tasks.size());
     for (const TaskId id : tasks) Return(id, first, end, kept);
-    for (auto id = tasks.rbegin(); id != tasks.rend(); ++id) Return(*id, first, end, kept);
+    for (std::size_t i = tasks.size(); i-- > 0;) Return(tasks[i], first, end, kept);
   }
 
   // Tries either end of the task's old place among those kept. Moved tasks that it depends on, or

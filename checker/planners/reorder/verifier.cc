@@ -78,12 +78,13 @@ class PaperRun {
       origins_[id] = {id, {0, own.size}, id};
       break;
     }
-    for (auto id = chain.rbegin(); id != chain.rend(); ++id) {
-      const Tensor& own = graph_.tensors[*id];
+    for (; !chain.empty(); chain.pop_back()) {
+      const TensorId id = chain.back();
+      const Tensor& own = graph_.tensors[id];
       const Origin base = origins_[own.alias->of].value();
       const Bytes offset = own.alias->offset;
-      origins_[*id] = {base.base, PartOf(base.bytes, {offset, offset + own.Span()}),
-                       made_.contains(*id) ? *id : base.named};
+      origins_[id] = {base.base, PartOf(base.bytes, {offset, offset + own.Span()}),
+                      made_.contains(id) ? id : base.named};
     }
     return origins_[tensor].value();
   }
