@@ -1,0 +1,2 @@
+add_executable(replicas_bench replicas_bench.cc)
+target_link_libraries(replicas_bench PRIVATE memreuse_server_harness memreuse_store)
