@@ -135,6 +135,7 @@ CiJob GitLabJob(const Environment& variable) {
             .time = variable("CI_COMMIT_TIMESTAMP"),
             .target = {request("TARGET_BRANCH_NAME"), request("TARGET_BRANCH_SHA")},
             .number = request("IID"),
+            .merge_base = request("DIFF_BASE_SHA"),
             .repository = FirstSet(variable, {"CI_MERGE_REQUEST_PROJECT_PATH", "CI_PROJECT_PATH"}),
             .default_branch = variable("CI_DEFAULT_BRANCH")};
   const std::string home = request("SOURCE_PROJECT_PATH") + request("SOURCE_REPOSITORY");

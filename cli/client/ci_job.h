@@ -28,9 +28,10 @@ struct CiJob {
   // The head of the pull request that the job is about. Its name is never that of the default
   // branch, and a fork's is "OWNER:BRANCH", so that a contributor's `main` is not the project's.
   Ref source;
-  Ref target;          // What the pull request would be merged into.
-  std::string number;  // The pull request's.
-  Ref trigger;         // What the workflow that started this one ran on.
+  Ref target;              // What the pull request would be merged into.
+  std::string number;      // The pull request's.
+  std::string merge_base;  // Of `source` and `target`.
+  Ref trigger;             // What the workflow that started this one ran on.
 
   std::string repository;  // "OWNER/NAME"
   std::string default_branch;

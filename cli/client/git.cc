@@ -117,6 +117,12 @@ std::vector<std::string> Git::FirstParentLine(const std::string& id, std::size_t
   return ids;
 }
 
+std::optional<std::string> Git::MergeBase(const std::string& id, const std::string& other) const {
+  const std::optional<std::string> known = Resolve(other);
+  const Output output = known ? Run({"merge-base", id, *known}) : Output();
+  return output.ok ? std::optional(output.text) : std::nullopt;
+}
+
 std::optional<std::string> Git::BranchHolding(const std::string& id, Branches among,
                                               const std::string& preferred) const {
   for (const std::string& pattern : std::vector<std::string>{preferred, "main", "master", "*"}) {

@@ -28,6 +28,8 @@ class Git {
   std::optional<GitCommit> Read(const std::string& id) const;
   // Up to `count` commits from `id` on, as far as the clone reaches.
   std::vector<std::string> FirstParentLine(const std::string& id, std::size_t count) const;
+  // None if `other` is unknown, or the clone does not reach a common ancestor.
+  std::optional<std::string> MergeBase(const std::string& id, const std::string& other) const;
   // A branch that has the commit on its first-parent line; `preferred`, main or master if they do.
   enum class Branches : std::uint8_t { kAll, kOfOrigin };
   std::optional<std::string> BranchHolding(const std::string& id, Branches among,

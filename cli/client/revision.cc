@@ -14,13 +14,28 @@ std::optional<std::string> ResolveTyped(const std::string& name, const Git& git)
   return short_number ? std::nullopt : git.Resolve(name);
 }
 
-void TraceAncestors(const GitCommit& commit, const Git& git, const CiJob& job, Revision& revision) {
+// Where a pull request left its target, if the commit is the request's head and not a merge that
+// was made for the job.
+std::optional<std::string> ForkPoint(const std::string& id, const GitCommit& commit, const Git& git,
+                                     const CiJob& job) {
+  if (job.source.name.empty()) return std::nullopt;
+  if (id != (job.source.commit.empty() ? job.ref.commit : job.source.commit)) return std::nullopt;
+  if (!job.merge_base.empty()) return job.merge_base;
+  if (!job.target.commit.empty()) return git.MergeBase(id, job.target.commit);
+  if (commit.parents.size() > 1) return std::nullopt;
+  return git.MergeBase(id, "refs/remotes/origin/" + job.target.name);
+}
+
+void TraceAncestors(const std::string& id, const GitCommit& commit, const Git& git,
+                    const CiJob& job, Revision& revision) {
   std::vector<std::string>& line = revision.ancestors.emplace();
   if (commit.parents.empty()) return;
   const bool target_is_second =
       job.merges_target_in && commit.parents.size() == 2 &&
       commit.subject == "Merge commit '" + commit.parents[1] + "' into HEAD";
-  const std::string& parent = commit.parents[target_is_second ? 1 : 0];
+  const std::optional<std::string> fork = ForkPoint(id, commit, git, job);
+  const std::string& parent =
+      fork && *fork != id ? *fork : commit.parents[target_is_second ? 1 : 0];
   line = git.FirstParentLine(parent, kAncestorsSent);
   if (line.empty()) {
     line.push_back(parent);
@@ -76,7 +91,7 @@ Revision DetectRevision(Revision given, const Git& git, const Environment& varia
 
   if (const std::optional<GitCommit> commit = known ? git.Read(*known) : std::nullopt) {
     if (revision.time.empty()) revision.time = commit->time;
-    if (!revision.ancestors) TraceAncestors(*commit, git, job, revision);
+    if (!revision.ancestors) TraceAncestors(*known, *commit, git, job, revision);
   }
   if (revision.commit == job.ref.commit) TakeFromJob(job, revision);
 

@@ -31,7 +31,8 @@ struct Revision {
 //
 // A pull request's merge commit is recorded as itself, since that is what was built: filed under
 // the request's head it would blame that commit for the target's changes, and differ from the plan
-// that a push of the same commit gives. Its ancestors are the target branch's.
+// that a push of the same commit gives. Its ancestors are the target branch's. So are those of a
+// request's head, or one more push would pass the gate with the growth of the push before.
 Revision DetectRevision(Revision given, const Git& git, const Environment& variable);
 
 // The full id for a name that git knows, such as a tag or a short id; any other name as it is.
