@@ -7,6 +7,7 @@
 #include "checker/operations/diff.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "cli/source_files.h"
 
 namespace memreuse {
 namespace {
@@ -17,7 +18,9 @@ LoadedInput LoadWithPlan(const Input& input, std::string* kept_bytes = nullptr) 
   if (kept_bytes != nullptr) *kept_bytes = file.bytes;
   std::optional<InputFile> plan;
   if (!input.options.plan.empty()) plan = ReadInputFile(input.options.plan);
-  return Load(std::move(file), input.options.read, std::move(plan));
+  LoadedInput loaded = Load(std::move(file), input.options.read, std::move(plan));
+  UseRepositoryPaths(loaded.document.graph, SourcesNear(input.path));
+  return loaded;
 }
 
 CheckedInput OrRefusal(const Input& input, const std::function<void(CheckedInput&)>& check) {
@@ -50,8 +53,9 @@ CheckedInput CheckOrRefuse(const Input& input, std::string* bytes) {
     const InputOptions& options = input.options;
     checked.plan = CheckInput(LoadWithPlan(input, bytes), options.check.Parse());
     if (options.baseline.empty()) return;
-    const auto baseline =
-        CheckBaseline(LoadInput(options.baseline, options.read), options.check.Parse());
+    LoadedInput earlier = LoadInput(options.baseline, options.read);
+    UseRepositoryPaths(earlier.document.graph, SourcesNear(options.baseline));
+    const auto baseline = CheckBaseline(std::move(earlier), options.check.Parse());
     checked.diff = std::make_unique<PlanDiff>(DiffPlans(*baseline, *checked.plan));
     checked.baseline = options.baseline;
   });

@@ -9,6 +9,7 @@
 #include "cli/client/commit_summary.h"
 #include "cli/client/revision.h"
 #include "cli/files.h"
+#include "cli/source_files.h"
 
 namespace memreuse {
 
@@ -41,7 +42,7 @@ client::Query CommitArguments::Query() const {
 
 void CommitArguments::Write(const client::ServiceClient& client, const std::string& answer,
                             summary::Summary& summary) const {
-  if (format != "json") client::ExplainWorst(client, summary);
+  if (format != "json") client::ExplainWorst(client, RepositoryPaths(), summary);
   WriteOutput(output, [&](std::ostream& out) {
     if (format == "json") {
       out << answer << (answer.ends_with('\n') ? "" : "\n");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iostream>
 #include <memory>
@@ -11,6 +12,7 @@
 #include "checker/support/text.h"
 #include "cli/client/revision.h"
 #include "cli/files.h"
+#include "cli/source_files.h"
 #include "server/history/timestamp.h"
 
 namespace memreuse {
@@ -21,6 +23,7 @@ struct ListArguments {
   std::vector<ListFilter> filters;
   client::ListRequest request{.limit = 50, .format = "table", .causes = 10};
   std::string output;
+  std::vector<std::string> given;
 };
 
 // "No regressions" would be false comfort about a commit that was never submitted.
@@ -35,6 +38,10 @@ bool IsOfUnknownCommit(const client::ServiceClient& service, client::ListRequest
 int RunList(const ListArguments& arguments) {
   client::ListRequest request = arguments.request;
   request.project = arguments.service.project;
+  request.rename = RepositoryPaths();
+  // A script should not make the service load plans unless it asks for that.
+  if (request.format != "table" && std::ranges::count(arguments.given, "--causes") == 0)
+    request.causes = 0;
   for (const ListFilter& filter : arguments.filters) {
     if (filter.value.empty()) continue;
     request.filters.emplace_back(
@@ -168,8 +175,7 @@ Command ListCommand(Command command, client::Listed what, std::vector<ListFilter
   options.push_back(
       {"--cursor", &arguments->request.cursor, "CURSOR", "Go on with an earlier list"});
   if (what == client::Listed::kRegressions) {
-    options.push_back(
-        {"--causes", &arguments->request.causes, "N", "In a table, say where so many runs grew"});
+    options.push_back({"--causes", &arguments->request.causes, "N", "Say where so many runs grew"});
   }
   options.push_back({.names = "--format",
                      .target = &arguments->request.format,
@@ -177,6 +183,7 @@ Command ListCommand(Command command, client::Listed what, std::vector<ListFilter
                      .help = "How to write the list",
                      .choices = {"table", "json", "csv"}});
   options.push_back({"-o,--output", &arguments->output, "OUT", "Write to this file"});
+  command.given = &arguments->given;
   command.run = [arguments] {
     for (const ListFilter& filter : arguments->filters) {
       if (filter.value_name == "TIME") CheckTimeOption("--" + filter.name, filter.value);

@@ -85,4 +85,22 @@ SourceFinder SourcesNear(const std::string& input) {
   };
 }
 
+std::string RepositoryPath(const std::string& name, const SourceFinder& find) {
+  const SourceFile* file = name.starts_with('/') ? find(name) : nullptr;
+  const SourceFile* again = file != nullptr ? find(file->path) : nullptr;
+  return again != nullptr && again->path == file->path ? file->path : name;
+}
+
+void UseRepositoryPaths(Graph& graph, const SourceFinder& find) {
+  const auto shorten = [&](Rare<Location>& location) {
+    if (location) location->file = RepositoryPath(location->file, find);
+  };
+  for (Tensor& tensor : graph.tensors) shorten(tensor.location);
+  for (Kernel& kernel : graph.kernels) shorten(kernel.location);
+}
+
+std::function<std::string(const std::string&)> RepositoryPaths() {
+  return [find = SourcesNear(".")](const std::string& name) { return RepositoryPath(name, find); };
+}
+
 }  // namespace memreuse

@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/config_inputs.h"
 #include "cli/service_options.h"
+#include "cli/source_files.h"
 #include "cli/submission.h"
 #include "cli/submit_output.h"
 
@@ -96,7 +97,7 @@ void WriteSubmitResult(const SubmitArguments& arguments, const client::ServiceCl
                        const Submissions& submissions, summary::Summary whole) {
   const bool lone_text = arguments.format == "text" && submissions.lone_series;
   if (!arguments.summary.empty() || (arguments.format != "json" && !lone_text)) {
-    client::ExplainWorst(service, whole);
+    client::ExplainWorst(service, RepositoryPaths(), whole);
   }
   WriteOutput(arguments.output, [&](std::ostream& out) {
     if (arguments.format == "json") {

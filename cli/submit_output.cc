@@ -2,16 +2,43 @@
 
 #include <algorithm>
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
 
 #include "checker/reports/summary/wording.h"
 #include "checker/support/json_writer.h"
 #include "checker/support/text.h"
+#include "cli/client/answer.h"
 #include "cli/client/commit_summary.h"
 
 namespace memreuse {
 namespace {
+
+// A pushed commit is compared with the push before it, which may itself have failed the gate.
+void AddEarlierGrowth(const client::Uploader& uploader, summary::Summary& whole) {
+  const client::Revision& revision = uploader.revision();
+  const bool on_default =
+      client::CiJob{.default_branch = revision.default_branch}.MayBeDefault(revision.branch);
+  if (on_default || revision.branch.empty() || !revision.ancestors || !revision.base.empty())
+    return;
+  const std::string list =
+      uploader.service().Get(client::ProjectRoute(uploader.project()) + "/regressions",
+                             {{"branch", revision.branch}, {"kind", "grew"}, {"state", "open"}});
+  client::ReadAnswer(uploader.service(), list, [&](const nlohmann::json& page) {
+    for (const nlohmann::json& entry : page.at("regressions")) {
+      const std::string series = entry.at("series");
+      const std::string commit = client::TextIfAny(entry, "commit");
+      if (std::ranges::count(*revision.ancestors, commit) == 0 ||
+          std::ranges::count(whole.rows, series, &summary::Row::series) == 0) {
+        continue;
+      }
+      whole.notes.push_back(Quote(series) + " grew earlier on this branch, at " + Quote(commit) +
+                            ". That is not accepted, and this verdict does not cover it.");
+      return;
+    }
+  });
+}
 
 // The runs are stored whether or not this succeeds.
 void AddCommit(const client::Uploader& uploader, const Submissions& submissions,
@@ -25,7 +52,8 @@ void AddCommit(const client::Uploader& uploader, const Submissions& submissions,
     if (!body) return;
     const summary::Summary commit = client::SummaryOfCommit(uploader.service(), *body);
     whole.url = commit.url;
-    whole.compared_with = commit.compared_with;
+    if (revision.base.empty()) whole.compared_with = commit.compared_with;
+    AddEarlierGrowth(uploader, whole);
     // A lone file says nothing of the others, which later commands may bring.
     if (submissions.lone_series) return;
     for (const summary::Row& row : commit.rows) {
@@ -34,8 +62,22 @@ void AddCommit(const client::Uploader& uploader, const Submissions& submissions,
       if (gone && row.series.starts_with(prefix)) whole.rows.push_back(row);
     }
   } catch (const client::ServiceError& error) {
-    whole.notes.push_back(std::string("Missing series are not known: ") + error.what());
+    whole.notes.push_back(std::string("Missing series and earlier growth are not known: ") +
+                          error.what());
   }
+}
+
+// A mistyped base, or one whose job has not finished, makes every series look new.
+void AddBase(const std::string& base, const Submissions& submissions, summary::Summary& whole) {
+  std::size_t uncompared = 0;
+  for (const Submission& submission : submissions.plans) {
+    if (!submission.run) continue;
+    if (submission.run->has_baseline) whole.compared_with = base;
+    if (submission.run->passed && !submission.run->has_baseline) ++uncompared;
+  }
+  if (uncompared == 0) return;
+  whole.notes.push_back("The base " + Quote(base) + " has no passing run for " +
+                        FormatCount(uncompared, "plan") + ", whose growth is not gated.");
 }
 
 void WriteDifference(const client::ServiceClient& service, const client::StoredRun& run,
@@ -67,6 +109,7 @@ summary::Summary SummaryOfSubmissions(const client::Uploader& uploader,
   }
   // A lost plan would look missing.
   if (errors.empty() && !submissions.plans.empty()) AddCommit(uploader, submissions, prefix, whole);
+  if (!uploader.revision().base.empty()) AddBase(uploader.revision().base, submissions, whole);
   if (whole.url.empty() && whole.rows.size() == 1) whole.url = whole.rows.front().url;
   if (uploader.service_is_older() && !submissions.lone_series) {
     whole.notes.emplace_back(
@@ -105,6 +148,7 @@ void WriteLoneSubmission(const client::ServiceClient& service, const Submission&
     out << "  the service fails this plan; its report is at the link below\n";
   }
   client::WriteRunText(run, out);
+  for (const std::string& note : whole.notes) out << "  note        " << Printable(note) << '\n';
   if (run.status == "regressed" && run.has_baseline && !run.changes.empty()) {
     WriteDifference(service, run, out);
   }

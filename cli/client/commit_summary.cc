@@ -23,7 +23,17 @@ Status StatusOfComparison(const nlohmann::json& comparison) {
 
 // Growth since the baseline is told by the arena's own change.
 void AddRemarks(const nlohmann::json& comparison, summary::Row& row) {
-  if (row.status == Status::kOverBudget) row.remarks.push_back(comparison.at("explanation"));
+  if (row.status == Status::kOverBudget) {
+    for (const nlohmann::json& arena : comparison.at("arenas")) {
+      const nlohmann::json budget = arena.value("budget", nlohmann::json());
+      if (budget.is_null() || arena.at("size") <= budget) continue;
+      const std::string name = TextIfAny(arena, "name");
+      row.remarks.push_back(Quote(name.empty() ? TextIfAny(arena, "id") : name) +
+                            " is still over its budget of " +
+                            FormatCount(budget.get<Bytes>(), "byte"));
+    }
+    row.remarks.push_back(comparison.at("explanation"));
+  }
   if (row.status == Status::kAccepted) {
     const std::string note = TextIfAny(comparison.at("accepted"), "note");
     if (!note.empty()) row.remarks.push_back(Quote(note));
@@ -58,52 +68,53 @@ summary::Row ParseRow(const nlohmann::json& run) {
   return row;
 }
 
-Provenance ParseProvenance(const nlohmann::json& object) {
+Provenance ParseProvenance(const nlohmann::json& object, const SourceNamer& rename) {
   Provenance provenance{.scope = TextIfAny(object, "scope")};
   if (const auto location = object.find("location"); location != object.end()) {
-    provenance.location =
-        Location{.file = TextIfAny(*location, "file"), .line = location->value("line", Bytes{0})};
+    provenance.location = Location{.file = rename(TextIfAny(*location, "file")),
+                                   .line = location->value("line", Bytes{0})};
   }
   return provenance;
 }
 
-void AddFindings(const nlohmann::json& run, summary::Row& row) {
+void AddFindings(const nlohmann::json& run, const SourceNamer& rename, summary::Row& row) {
   const bool by_warnings = run.at("errors") == 0;
   row.finding_count = run.at(by_warnings ? "warnings" : "errors");
   for (const nlohmann::json& finding : run.at("report").at("findings")) {
     if (row.findings.size() == summary::kListedEntries) break;
     if (!by_warnings && finding.at("severity") != "error") break;
-    row.findings.push_back(summary::FindingLine(
-        TextIfAny(finding, "rule"), TextIfAny(finding, "message"), ParseProvenance(finding)));
+    row.findings.push_back(summary::FindingLine(TextIfAny(finding, "rule"),
+                                                TextIfAny(finding, "message"),
+                                                ParseProvenance(finding, rename)));
   }
 }
 
-void AddCauses(const nlohmann::json& diff, summary::Row& row) {
+void AddCauses(const nlohmann::json& diff, const SourceNamer& rename, summary::Row& row) {
   for (const nlohmann::json& arena : diff.at("arenas")) {
     const auto change = std::ranges::find_if(row.changes, [&](const summary::ArenaChange& each) {
       return arena.at("delta_bytes") == each.delta_bytes() && arena.at("id") == each.id;
     });
     if (change == row.changes.end()) continue;
-    change->sentence = TextIfAny(arena, "sentence");
+    change->sentence = SentenceOf(arena, rename);
     change->cause_count = arena.at("cause_count");
     for (const nlohmann::json& cause : arena.at("causes")) {
       if (change->causes.size() == summary::kListedEntries) break;
       change->causes.push_back(
           summary::CauseLine(TextIfAny(cause, "tensor"), TextIfAny(cause, "change"),
-                             TextIfAny(cause, "detail"), ParseProvenance(cause)));
+                             TextIfAny(cause, "detail"), ParseProvenance(cause, rename)));
     }
   }
 }
 
-void ExplainRow(const ServiceClient& service, summary::Row& row) {
+void ExplainRow(const ServiceClient& service, const SourceNamer& rename, summary::Row& row) {
   const std::string route = "/runs/" + std::to_string(row.run);
   if (row.status == Status::kFailed && row.findings.empty()) {
     ReadAnswer(service, service.Get(route, {}),
-               [&](const nlohmann::json& run) { AddFindings(run, row); });
+               [&](const nlohmann::json& run) { AddFindings(run, rename, row); });
   }
   if (row.changes.empty()) return;
   ReadAnswer(service, service.Get(route + "/diff", {{"format", "json"}}),
-             [&](const nlohmann::json& diff) { AddCauses(diff, row); });
+             [&](const nlohmann::json& diff) { AddCauses(diff, rename, row); });
 }
 
 }  // namespace
@@ -128,13 +139,14 @@ summary::Summary SummaryOfCommit(const ServiceClient& service, const std::string
   return summary;
 }
 
-void ExplainWorst(const ServiceClient& service, summary::Summary& summary) {
+void ExplainWorst(const ServiceClient& service, const SourceNamer& rename,
+                  summary::Summary& summary) {
   summary::SortWorstFirst(summary);
   std::string failure;
   for (std::size_t i = 0; i < summary.rows.size(); ++i) {
     if (summary.rows[i].run == 0 || !summary::IsExplained(summary, i)) continue;
     try {
-      ExplainRow(service, summary.rows[i]);
+      ExplainRow(service, rename, summary.rows[i]);
     } catch (const ServiceError& error) {
       failure = error.what();
       if (error.transient()) break;

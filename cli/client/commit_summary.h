@@ -5,6 +5,7 @@
 
 #include "checker/reports/summary/summary.h"
 #include "cli/client/service_client.h"
+#include "cli/client/source_names.h"
 
 namespace memreuse::client {
 
@@ -16,6 +17,7 @@ summary::Summary SummaryOfCommit(const ServiceClient& service, const std::string
 
 // Sorts the summary, and asks for the findings and causes of the rows that it explains. If the
 // service does not give them, a note says so.
-void ExplainWorst(const ServiceClient& service, summary::Summary& summary);
+void ExplainWorst(const ServiceClient& service, const SourceNamer& rename,
+                  summary::Summary& summary);
 
 }  // namespace memreuse::client

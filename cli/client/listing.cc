@@ -23,19 +23,19 @@ Entry FetchDiff(const ServiceClient& service, const std::string& run, const std:
 }
 
 // Gives each growth the sentence that names its source line. Returns false if that would take more
-// than `limit` diffs, each of which has the service load two plans.
-bool AddCauses(const ServiceClient& service, std::uint64_t limit, Entry& regressions) {
+// than the request's number of diffs, each of which has the service load two plans.
+bool AddCauses(const ServiceClient& service, const ListRequest& request, Entry& regressions) {
   std::map<std::pair<std::string, std::string>, Entry> diffs;
   for (Entry& entry : regressions) {
     const std::pair runs(Cell(entry, "/run"), Cell(entry, "/baseline_run"));
     if (entry.at("kind") != "grew" || runs.second.empty()) continue;
     if (!diffs.contains(runs)) {
-      if (diffs.size() == limit) return false;
+      if (diffs.size() == request.causes) return false;
       diffs[runs] = FetchDiff(service, runs.first, runs.second);
     }
     for (const Entry& arena : diffs[runs]["arenas"]) {
       if (Cell(arena, "/new/id") == Cell(entry, "/arena")) {
-        entry["cause"] = Cell(arena, "/sentence");
+        entry["cause"] = SentenceOf(arena, request.rename);
       }
     }
   }
@@ -60,13 +60,12 @@ Listing Gather(const ServiceClient& service, const ListRequest& request) {
   } while (!cursor.empty() && (request.limit == 0 || entries.size() < request.limit));
 
   std::ostringstream out;
-  bool all_causes = true;
+  const bool all_causes = runs || AddCauses(service, request, entries);
   if (request.format == "json") {
     out << Entry{{key, entries}, {"next", cursor.empty() ? Entry() : Entry(cursor)}} << '\n';
   } else if (request.format == "csv") {
     WriteCsv(runs ? RunSheet(entries) : RegressionSheet(entries), out);
   } else if (!entries.empty()) {
-    if (!runs) all_causes = AddCauses(service, request.causes, entries);
     WriteTable(runs ? RunTable(entries) : RegressionTable(entries), out);
   }
   return {.text = std::move(out).str(),

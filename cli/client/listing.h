@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/client/service_client.h"
+#include "cli/client/source_names.h"
 
 namespace memreuse::client {
 
@@ -17,7 +18,8 @@ struct ListRequest {
   std::uint64_t limit = 0;  // 0: all.
   std::string cursor;
   std::string format;        // "table", "csv", or "json" for the API's own form.
-  std::uint64_t causes = 0;  // For how many runs a table of regressions says why they grew.
+  std::uint64_t causes = 0;  // For how many runs a list of regressions says why they grew.
+  SourceNamer rename;        // Needed for those.
 };
 
 struct Listing {

@@ -202,13 +202,15 @@ Table RegressionSheet(const Entry& regressions) {
     row.push_back(Cell(entry, "/arena_name"));
     row.push_back(ListAt(entry, "rules", " "));
     row.push_back(Cell(entry, "/failing_between"));
+    row.push_back(Cell(entry, "/cause"));
   }
   table.columns.insert(table.columns.end(), {{"mended_commit"},
                                              {"accepted_note"},
                                              {"accepted_by"},
                                              {"arena_name"},
                                              {"rules"},
-                                             {"failing_between"}});
+                                             {"failing_between"},
+                                             {"cause"}});
   return table;
 }
 

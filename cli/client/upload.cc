@@ -45,8 +45,9 @@ StoredRun ParseRun(const std::string& body) {
   }
   for (const auto& arena : comparison.at("arenas")) {
     if (arena.at("delta_bytes") == 0) continue;
-    run.changes.push_back(
-        {arena.at("id"), arena.at("baseline_size"), arena.at("size"), arena.at("delta_bytes")});
+    const bool named = arena.contains("name") && arena["name"].is_string();
+    run.changes.push_back({arena.at(named ? "name" : "id"), arena.at("baseline_size"),
+                           arena.at("size"), arena.at("delta_bytes")});
   }
   for (const auto& entry : comparison.at("regressions")) {
     run.regressions.push_back(entry.at("message"));
@@ -99,7 +100,7 @@ void WriteRunText(const StoredRun& run, std::ostream& out) {
   line("change", run.status);
   for (std::size_t i = 0; i < std::min(run.changes.size(), kShown); ++i) {
     const ArenaChange& arena = run.changes[i];
-    line("", fmt::format("{}: {} to {}, {}", Quote(arena.id), FormatNumber(arena.baseline_size),
+    line("", fmt::format("{}: {} to {}, {}", Quote(arena.name), FormatNumber(arena.baseline_size),
                          FormatCount(arena.size, "byte"),
                          diff::SizeChange(arena.delta_bytes, arena.baseline_size)));
   }

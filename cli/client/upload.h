@@ -14,7 +14,7 @@
 namespace memreuse::client {
 
 struct ArenaChange {
-  std::string id;
+  std::string name;  // Its id, if it has no name.
   std::uint64_t baseline_size = 0;
   std::uint64_t size = 0;
   std::int64_t delta_bytes = 0;

@@ -63,14 +63,23 @@ TEST_F(Locations, AFindingQuotesItsLineHoweverTheFileIsNamed) {
        {std::string("src/model.py"), std::string("../src/model.py"), folder_.Path("src/model.py"),
         std::string("/elsewhere/work/src/model.py")}) {
     Write("plan.json", Attention(file, 64, 0));
+    const std::string shown = file.starts_with('/') ? "src/model.py" : file;
     EXPECT_THAT(
         Run({"check", "plan.json"}),
-        HasSubstr("  at:   " + file + ":3, in encoder/attn\n        3 | scores = q @ k.T\n"));
+        HasSubstr("  at:   " + shown + ":3, in encoder/attn\n        3 | scores = q @ k.T\n"));
     EXPECT_THAT(ValuesOf(Run({"check", "plan.json", "--format", "sarif"}), "uri"),
                 testing::ElementsAre("src/model.py", "src/model.py", "src/model.py"));
   }
   Write("plan.json", Attention("/usr/lib/python3/dist-packages/src/model.py", 64, 0));
   EXPECT_THAT(Run({"check", "plan.json"}), Not(HasSubstr("q @ k.T")));
+}
+
+TEST_F(Locations, APathStaysWholeIfTheShortOneWouldLeadToAnotherFile) {
+  const std::string file = folder_.Write("model.py", "a\nb\nthe one\n");
+  Write("model.py", "a\nb\nanother\n");
+  Write("plan.json", Attention(file, 64, 0));
+  EXPECT_THAT(Run({"check", "plan.json"}),
+              HasSubstr(file + ":3, in encoder/attn\n        3 | the one\n"));
 }
 
 TEST_F(Locations, EachSarifResultKeepsAnIdentityOfItsOwn) {

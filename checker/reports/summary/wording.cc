@@ -103,6 +103,14 @@ std::vector<std::string> Notes(const Summary& summary) {
         "share a series.",
         Quote(first->series), others > 0 ? " and " + FormatNumber(others) + " more" : ""));
   }
+  const auto has = [&](Status status) {
+    return std::ranges::count(summary.rows, status, &Row::status) > 0;
+  };
+  if (has(Status::kMissing) && has(Status::kNew)) {
+    notes.emplace_back(
+        "A new series is compared with nothing. If it is a missing one under another name, its "
+        "growth is not gated.");
+  }
   if (!summary.compared_with.empty()) {
     notes.push_back("Compared with " + Quote(summary.compared_with) + ".");
   }

@@ -65,6 +65,24 @@ TEST_F(ManyPlans, ADeletedFolderIsOneMissingSeries) {
               StartsWith("Pass: 1 missing, 1 unchanged"));
 }
 
+TEST_F(ManyPlans, TheSummarySaysWhatWasNotCompared) {
+  Next("batch2 d/a; batch32 d/b; memreuse submit d");
+  const std::string no_base = Next("memreuse submit d --base mian").out;
+  EXPECT_THAT(no_base, HasSubstr(R"(The base "mian" has no passing run for 2 plans)"));
+  EXPECT_THAT(no_base, testing::Not(HasSubstr("Compared with")));
+  EXPECT_THAT(Next("memreuse submit d --base c1").out, HasSubstr(R"(Compared with "c1".)"));
+  EXPECT_THAT(Next("mv d/a d/c; memreuse submit d").out,
+              HasSubstr("If it is a missing one under another name"));
+}
+
+TEST_F(ManyPlans, AStandingExcessIsToldByItsBudget) {
+  Next("batch32 d; memreuse submit d");
+  service_.Send("PATCH", "/api/v1/projects/p", R"({"budgets": {"temp": 100}})");
+  EXPECT_THAT(
+      Next("memreuse submit d").out,
+      testing::ContainsRegex("over budget .* \"temp\" is still over its budget of 100 bytes\n"));
+}
+
 TEST_F(ManyPlans, AChangedShapeFailsTheGate) {
   Next("batch2 d; batch32 d; memreuse submit d");
   const Outcome outcome = Next("rm -r d; batch2 d; batch256 d; memreuse submit d");

@@ -148,6 +148,66 @@ TEST_F(TeamTest, AFirstCommitThatArrivesLateFromAShallowCloneMendsNothing) {
   EXPECT_EQ(Get("/runs").at("runs").at(2)["comparison"]["status"], "no-baseline");
 }
 
+TEST_F(TeamTest, OneMorePushToARequestDoesNotOpenTheGate) {
+  const ScratchFolder events;
+  Commit("A", "", 1000);
+  Job("A");
+  repository_.Git({"update-ref", "refs/remotes/origin/main", "A"});
+  Commit("P", "A", 1500);
+  Commit("Q", "P", 1500);
+  const auto systems = [&](const std::string& head) {
+    const nlohmann::json event = {
+        {"pull_request",
+         {{"head", {{"ref", "github"}, {"sha", head}}}, {"base", {{"sha", Id("A")}}}}}};
+    return std::vector<Lines>{
+        {"CI_COMMIT_SHA=" + head, "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=gitlab",
+         "CI_MERGE_REQUEST_DIFF_BASE_SHA=" + Id("A")},
+        {"GITHUB_SHA=merge", "GITHUB_EVENT_PATH=" + events.Write("event", event.dump())},
+        {"JENKINS_URL=x", "GIT_COMMIT=" + head, "CHANGE_ID=7", "CHANGE_BRANCH=jenkins",
+         "CHANGE_TARGET=main"}};
+  };
+  const auto expect_status = [&](const std::string& name, int status) {
+    Checkout(name);
+    for (const Lines& job : systems(Id(name))) {
+      EXPECT_EQ(Run("memreuse submit plan.json --gate", job).status, status) << name << job[0];
+    }
+  };
+  expect_status("P", 1);
+  expect_status("Q", 1);
+  Run("memreuse accept P");
+  expect_status("Q", 0);
+}
+
+TEST_F(TeamTest, APushSaysThatAnEarlierOneOfItsBranchGrew) {
+  Commit("A", "", 1000);
+  Job("A");
+  Commit("P", "A", 1500);
+  Job("P", "wider");
+  Commit("Q", "P", 1500);
+  const std::string submit = "memreuse submit plan.json --gate --branch wider";
+  EXPECT_THAT(Run(submit).out, HasSubstr("grew earlier on this branch, at \"" + Id("P")));
+  Run("memreuse accept P");
+  EXPECT_THAT(Run(submit).out, testing::Not(HasSubstr("grew earlier")));
+}
+
+TEST_F(TeamTest, ARegressionNamesItsLineFromTheRepositorysRoot) {
+  repository_.Write("model.py", "x = 1\n");
+  for (const int size : {1000, 1500}) {
+    nlohmann::json plan = nlohmann::json::parse(PlanOfSize(size));
+    plan["graph"]["kernels"][1]["location"] = {{"file", repository_.Path("model.py")}, {"line", 1}};
+    repository_.Write("plan.json", plan.dump());
+    repository_.Commit();
+    Run("memreuse submit plan.json");
+  }
+  for (const char* command :
+       {"submit .", "status", "regressions", "regressions --format json --causes 1",
+        "regressions --format csv --causes 1"}) {
+    const std::string out = Run(std::string("memreuse ") + command).out;
+    EXPECT_THAT(out, HasSubstr("main grew by 500 B: model.py:1")) << command;
+    EXPECT_THAT(out, testing::Not(HasSubstr("/model.py"))) << command;
+  }
+}
+
 TEST_F(TeamTest, ARerunOfAnOldCommitChangesNothing) {
   Commit("A", "", 1000);
   Commit("B", "A", 1500);
