@@ -118,25 +118,18 @@ class LivenessBuilder {
     DefUse def_use;
   };
 
-  // By kernel, reads first. A counting sort suits them: they are nearly in order already, so it
-  // stays in the cache. It works in place, as they are the largest array of a check.
+  // By kernel, reads first. A counting sort suits them: they are nearly in order already, so its
+  // one pass stays in the cache.
   void SortAccesses() {
-    std::vector<Access>& accesses = result_.accesses;
     const auto key = [](const Access& access) {
       return std::size_t{access.kernel} * 2 + (access.kind == AccessKind::kWrite ? 1 : 0);
     };
-    std::vector<std::uint32_t> next(graph_.kernels.size() * 2 + 1);
-    for (const Access& access : accesses) ++next[key(access) + 1];
+    std::vector<std::size_t> next(graph_.kernels.size() * 2 + 1);
+    for (const Access& access : result_.accesses) ++next[key(access) + 1];
     std::partial_sum(next.begin(), next.end(), next.begin());
-    std::vector<std::uint32_t> targets;
-    targets.reserve(accesses.size());
-    for (const Access& access : accesses) targets.push_back(next[key(access)]++);
-    for (std::uint32_t i = 0; i < accesses.size(); ++i) {
-      while (targets[i] != i) {
-        std::swap(accesses[i], accesses[targets[i]]);
-        std::swap(targets[i], targets[targets[i]]);
-      }
-    }
+    std::vector<Access> sorted(result_.accesses.size());
+    for (const Access& access : result_.accesses) sorted[next[key(access)]++] = access;
+    result_.accesses = std::move(sorted);
   }
 
   void AddTensor(TensorId id) {
