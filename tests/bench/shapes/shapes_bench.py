@@ -66,7 +66,7 @@ def kvparallel(doc, n):
 
 
 def kvreused(doc, n):
-    """A cache is read through ever longer views on two streams; small tensors then take its bytes."""
+    """Two streams read ever longer views of a cache; small tensors then take its bytes."""
     m = n // 2
     doc.kernel([], [doc.tensor("kv", 64 * m)])
     for i in range(m):
