@@ -49,6 +49,7 @@ ArenaSearch::ArenaSearch(const ArenaModel& model, SearchState& state, Random& ra
       exact_rules_(!model.plain() && model.count() <= kMaxBlocksForExactRules),
       proofs_hold_for_any_plan_(model.UnusedTechniques().empty()),
       cores_(model.cores(), random, budget),
+      glues_(model.plain() && GlueSearch::Suits(model.cores())),
       neighbours_(model, budget),
       orders_(model, neighbours_, random, budget),
       pairs_(model, neighbours_, random, budget) {}
@@ -62,6 +63,10 @@ std::uint64_t ArenaSearch::ShareOf(Method method, const SearchState::Snapshot& s
       return exact_rules_ && !cores_.Settled(snapshot.lowest, snapshot.highest) ? 4 : 0;
     case kHulls:
       return 8;
+    case kGlued:
+      if (!glues_) return 0;
+      // Where most boxes stay by themselves, the bundles are little easier than the cores.
+      return glue_ && 2 * glue_->count() > model_.count() ? 4 : 24;
     case kOrders:
       return exact_rules_ ? 12 : 0;
     case kPairs:
@@ -76,7 +81,7 @@ void ArenaSearch::Attempt() {
   if (snapshot.finished()) return;
   Method method = kHulls;
   std::uint64_t least = WorkBudget::kUnlimited;
-  for (const Method other : {kCores, kHulls, kOrders, kPairs, kCliques}) {
+  for (const Method other : {kCores, kHulls, kGlued, kOrders, kPairs, kCliques}) {
     const std::uint64_t share = ShareOf(other, snapshot);
     if (share == 0 || work_[other] / share >= least) continue;
     least = work_[other] / share;
@@ -86,6 +91,7 @@ void ArenaSearch::Attempt() {
   budget_.Spend(1000);
   if (method == kCores) TryCores(snapshot);
   if (method == kHulls) TryHulls(snapshot);
+  if (method == kGlued) TryGlued(snapshot);
   if (method == kPairs) TryPairs(snapshot);
   if (method == kCliques) TryCliques(snapshot);
   if (method == kOrders) {
@@ -125,8 +131,7 @@ void ArenaSearch::TryCores(const SearchState::Snapshot& snapshot) {
 void ArenaSearch::TryHulls(const SearchState::Snapshot& snapshot) {
   // Where the exact rules can improve on them, even packings above the best are of use.
   const Height highest = exact_rules_ ? kNoLimit : snapshot.highest;
-  if (!bundling_ || bundling_->attempts_left == 0 ||
-      bundling_->search.Settled(snapshot.lowest, highest)) {
+  if (!bundling_ || bundling_->Over(snapshot.lowest, highest)) {
     const Height target = DrawTarget(snapshot.lowest, snapshot.highest, random_);
     Bundles bundles = model_.TieHulls(target, 50 * random_.Below(3), random_, budget_);
     if (model_.plain() || random_.OneIn(4)) Coalesce(bundles, random_, budget_);
@@ -134,10 +139,28 @@ void ArenaSearch::TryHulls(const SearchState::Snapshot& snapshot) {
     bundling_ = std::make_unique<Bundling>(std::move(bundles), random_, budget_);
     bundling_->attempts_left = 3 + 4 * bundling_lengths_.Next();
   }
-  --bundling_->attempts_left;
-  const std::optional<Packing> of_boxes = bundling_->search.Attempt(snapshot.lowest, highest);
+  TryBundling(*bundling_, snapshot.lowest, highest);
+}
+
+void ArenaSearch::TryGlued(const SearchState::Snapshot& snapshot) {
+  constexpr std::uint64_t kGlueWorkPerBox = 2000;
+  constexpr std::uint64_t kMaxGlueWork = 10'000'000;
+  if (!glued_ || glued_->Over(snapshot.lowest, snapshot.highest)) {
+    if (!glue_) glue_.emplace(model_.cores(), random_, budget_);
+    const std::uint64_t length = glue_lengths_.Next();
+    glue_->Improve(length * std::min(kMaxGlueWork, kGlueWorkPerBox * model_.count()));
+    if (budget_.Exhausted()) return;
+    glued_ = std::make_unique<Bundling>(glue_->bundles(), random_, budget_);
+    glued_->attempts_left = 3 + 4 * length;
+  }
+  TryBundling(*glued_, snapshot.lowest, snapshot.highest);
+}
+
+void ArenaSearch::TryBundling(Bundling& bundling, Height lowest, Height highest) {
+  --bundling.attempts_left;
+  const std::optional<Packing> of_boxes = bundling.search.Attempt(lowest, highest);
   if (!of_boxes) return;
-  const Packing packing = bundling_->bundles.Unpack(*of_boxes);
+  const Packing packing = bundling.bundles.Unpack(*of_boxes);
   state_.Offer(packing);
   Settle(packing.offsets);
 }

@@ -9,6 +9,7 @@
 
 #include "checker/planners/search/arena_model.h"
 #include "checker/planners/search/box_search.h"
+#include "checker/planners/search/glue_search.h"
 #include "checker/planners/search/neighbours.h"
 #include "checker/planners/search/order_search.h"
 #include "checker/planners/search/pair_search.h"
@@ -29,11 +30,14 @@ class ArenaSearch {
   void Attempt();
 
  private:
-  enum Method : std::uint8_t { kCores, kHulls, kOrders, kPairs, kCliques, kMethodCount };
+  enum Method : std::uint8_t { kCores, kHulls, kGlued, kOrders, kPairs, kCliques, kMethodCount };
 
   // One way to bundle the hulls, and the search for a packing of that.
   struct Bundling {
     Bundling(Bundles made, Random& random, WorkBudget& budget);
+    bool Over(Height lowest, Height highest) const {
+      return attempts_left == 0 || search.Settled(lowest, highest);
+    }
 
     Bundles bundles;
     Boxes boxes;
@@ -44,6 +48,8 @@ class ArenaSearch {
   std::uint64_t ShareOf(Method method, const SearchState::Snapshot& snapshot) const;
   void TryCores(const SearchState::Snapshot& snapshot);
   void TryHulls(const SearchState::Snapshot& snapshot);
+  void TryGlued(const SearchState::Snapshot& snapshot);
+  void TryBundling(Bundling& bundling, Height lowest, Height highest);
   void TryPairs(const SearchState::Snapshot& snapshot);
   void TryCliques(const SearchState::Snapshot& snapshot);
   void Settle(const std::vector<Height>& offsets);
@@ -59,6 +65,10 @@ class ArenaSearch {
   BoxSearch cores_;
   std::unique_ptr<Bundling> bundling_;
   RestartLengths bundling_lengths_;
+  bool glues_;
+  std::optional<GlueSearch> glue_;
+  std::unique_ptr<Bundling> glued_;
+  RestartLengths glue_lengths_;
   Neighbours neighbours_;
   OrderSearch orders_;
   PairSearch pairs_;

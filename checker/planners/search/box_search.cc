@@ -23,7 +23,11 @@ Height DrawTarget(Height lowest, Height highest, Random& random) {
 }
 
 BoxSearch::BoxSearch(const Boxes& boxes, Random& random, WorkBudget& budget)
-    : boxes_(boxes), random_(random), budget_(budget), lower_bound_(boxes.lower_bound()) {}
+    : boxes_(boxes),
+      random_(random),
+      budget_(budget),
+      sweeps_(boxes, random, budget),
+      lower_bound_(boxes.lower_bound()) {}
 
 bool BoxSearch::Settled(Height lowest, Height highest) const {
   if (greedy_packings_ == 0) return false;
@@ -32,10 +36,18 @@ bool BoxSearch::Settled(Height lowest, Height highest) const {
 
 std::optional<Packing> BoxSearch::Attempt(Height lowest, Height highest) {
   const std::uint64_t before = budget_.spent();
-  const bool greedy = greedy_packings_ < kFirstRankings.size() ||
-                      greedy_work_ * kSearchWorkPerGreedyWork < search_work_;
-  std::optional<Packing> packing = greedy ? PackGreedily() : Search(lowest, highest);
-  (greedy ? greedy_work_ : search_work_) += budget_.spent() - before;
+  std::optional<Packing> packing;
+  if (greedy_packings_ < kFirstRankings.size() ||
+      greedy_work_ * kSearchWorkPerGreedyWork < search_work_) {
+    packing = PackGreedily();
+    greedy_work_ += budget_.spent() - before;
+  } else if (sweeps_.promising() && sweep_work_ < search_work_) {
+    packing = sweeps_.Attempt();
+    sweep_work_ += budget_.spent() - before;
+  } else {
+    packing = Search(lowest, highest);
+    search_work_ += budget_.spent() - before;
+  }
   if (!packing || packing->height >= best_) return std::nullopt;
   best_ = packing->height;
   return packing;

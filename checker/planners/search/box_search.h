@@ -1,5 +1,6 @@
 // Closes the gap between the lowest known packing of some boxes and their lower bound, one short
 // attempt at a time: greedy packings first, then exact searches aimed at heights within the gap.
+// Where the boxes leave few holes, sweeps through time get half of the work.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "checker/planners/search/boxes.h"
+#include "checker/planners/search/sweep_search.h"
 #include "checker/planners/search/valley_search.h"
 #include "checker/planners/search/work_budget.h"
 
@@ -23,7 +25,6 @@ class BoxSearch {
   BoxSearch(const Boxes& boxes, Random& random, WorkBudget& budget);
 
   // Tries for a height from `lowest` to `highest`, and returns any packing that is its best so far.
-
   std::optional<Packing> Attempt(Height lowest, Height highest);
   // Whether nothing better than its best is left to find in that range.
   bool Settled(Height lowest, Height highest) const;
@@ -41,10 +42,12 @@ class BoxSearch {
   Random& random_;
   WorkBudget& budget_;
   std::optional<ValleySearch> search_;
+  SweepSearch sweeps_;
   RestartLengths lengths_;
   std::uint64_t greedy_packings_ = 0;
   std::uint64_t greedy_work_ = 0;
   std::uint64_t search_work_ = 0;
+  std::uint64_t sweep_work_ = 0;
   Height best_ = kNoLimit;
   Height lower_bound_ = 0;
   std::vector<int> culprits_;

@@ -9,18 +9,13 @@
 #include <utility>
 
 namespace memreuse::search {
-namespace {
 
-// The binary logarithm in 1/1024ths, straight between powers of two. Whole numbers give the same
-// ranks on every machine.
 std::int64_t ScaledLog(std::int64_t value) {
   const auto bits = static_cast<std::uint64_t>(value);
   const int zeros = std::countl_zero(bits);
   const auto fraction = static_cast<std::int64_t>((bits << zeros) >> 53) - Ranking::kDoubling;
   return (63 - zeros) * Ranking::kDoubling + fraction;
 }
-
-}  // namespace
 
 Boxes::Boxes(std::span<const Box> boxes) {
   CutSections(boxes);
@@ -47,6 +42,7 @@ void Boxes::CutSections(std::span<const Box> boxes) {
   }
   std::sort(events.begin(), events.end());
   int section = 0;
+  int live = 0;
   bool growing = false;
   for (const auto& [time, code] : events) {
     if (code >= 0) {
@@ -56,6 +52,8 @@ void Boxes::CutSections(std::span<const Box> boxes) {
       items_[~code].end = section;
     }
     growing = code >= 0;
+    live += growing ? 1 : -1;
+    most_at_once_ = std::max(most_at_once_, live);
   }
   loads_.assign(section, 0);
 }
@@ -101,6 +99,12 @@ void Boxes::MeasureLoads() {
     lower_bound_ = std::max(lower_bound_, load - (tails.empty() ? 0 : tails.top().first));
     if (lower_bound_ > bound_before) fullest_ = section;
   }
+}
+
+bool Boxes::NearlyFull() const {
+  if (loads_.empty()) return false;
+  const double total = std::accumulate(loads_.begin(), loads_.end(), 0.0);
+  return total >= 0.9 * static_cast<double>(std::ranges::max(loads_)) * sections();
 }
 
 Height Boxes::RoundDown(Height height) const {

@@ -65,6 +65,10 @@ class Boxes {
   // The padded bytes in each section.
   const std::vector<Height>& loads() const { return loads_; }
 
+  int most_at_once() const { return most_at_once_; }
+  // Whether the average section has at least nine tenths of the highest load.
+  bool NearlyFull() const;
+
   // Some best packing has only multiples of this as offsets.
   Height unit() const { return unit_; }
   // Whether every multiple of the unit suits every box, so that stacked boxes may change places.
@@ -92,7 +96,12 @@ class Boxes {
   bool freely_stacked_ = true;
   Height lower_bound_ = 0;
   int fullest_ = 0;
+  int most_at_once_ = 0;
 };
+
+// The binary logarithm of a positive number in 1/1024ths, straight between powers of two. Whole
+// numbers give the same ranks on every machine.
+std::int64_t ScaledLog(std::int64_t value);
 
 // How to rank boxes: by a weighted sum of the logarithms of length and size, plus noise.
 struct Ranking {

@@ -1,12 +1,13 @@
 // Prints its tables in docs/benchmarks.md: `tight` beside `wic` on the published lifetime
-// instances, as they are and in disguise, and on generated perfect packings.
+// instances, as they are and in disguise, and on generated perfect and nearly perfect packings.
 //
-//   MEMREUSE_CORPUS=... tight_bench [SECONDS [THREADS]]
+//   MEMREUSE_CORPUS=... tight_bench [SECONDS [THREADS [SEED]]]
 //
 // The exit status is 1 if `tight` ends above the best known arena of a published instance.
 #include <fmt/core.h>
 
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <ctime>
 #include <nlohmann/json.hpp>
@@ -72,7 +73,9 @@ bool PrintPublished(const std::filesystem::path& folder, const PlanOptions& opti
   return all_met;
 }
 
-void PrintGenerated(const PlanOptions& options) {
+// Reproducible, since some run out of time, and their figures would depend on the machine.
+void PrintGenerated(PlanOptions options, std::uint64_t seed) {
+  options.reproducible = true;
   fmt::print("| Packing | Tensors | `wic` | `tight` | CPU s |\n|---|--:|--:|--:|--:|\n");
   const auto row = [&](const char* name, const std::vector<Box>& boxes) {
     const Document document = AsDocument(boxes);
@@ -81,10 +84,13 @@ void PrintGenerated(const PlanOptions& options) {
                Measure("wic", document, options).Excess(), own.Excess(), own.cpu_seconds);
     std::fflush(stdout);
   };
-  Random random(2);
+  Random random(seed);
   for (const std::size_t count : {100, 300, 1000, 3000})
     row("sliced", SlicedRectangle(count, random));
   for (const int steps : {15, 30, 60, 200}) row("wall", BuiltWall(steps, random));
+  row("pinwheels", Pinwheels(2000, random));
+  row("sliced, with holes", WithHoles(SlicedRectangle(3000, random)));
+  row("wall, with holes", WithHoles(BuiltWall(200, random)));
 }
 
 }  // namespace
@@ -101,6 +107,6 @@ int main(int argc, char** argv) {
     fmt::print("The published instances are skipped: MEMREUSE_CORPUS is not set.\n");
   }
   fmt::print("\n");
-  memreuse::search::PrintGenerated(options);
+  memreuse::search::PrintGenerated(options, argc > 3 ? std::stoull(argv[3]) : 2);
   return all_met ? 0 : 1;
 }

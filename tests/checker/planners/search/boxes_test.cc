@@ -3,11 +3,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "checker/planners/search/box_search.h"
 #include "checker/planners/search/bundles.h"
+#include "checker/planners/search/glue_search.h"
 #include "checker/planners/search/skyline.h"
+#include "checker/planners/search/sweep_search.h"
 #include "checker/planners/search/valley_search.h"
 #include "tests/checker/planners/search/instances.h"
 
@@ -160,6 +163,88 @@ TEST(Coalesce, KeepsPackingsValidAndCollapsesSlices) {
     if (seed >= 10) continue;
     EXPECT_EQ(coalesced.lower_bound(), kPerfectHeight);
     EXPECT_LT(coalesced.count(), 50);
+  }
+}
+
+// The same boxes, with sizes that need padding to an alignment of 8.
+std::vector<Box> WithPadding(std::vector<Box> boxes, Random& random) {
+  for (Box& box : boxes)
+    box = {box.first, box.end, 8 * box.size - static_cast<Height>(random.Below(8)), {8}};
+  return boxes;
+}
+
+std::optional<Packing> SweepToTheEnd(const Boxes& boxes, Random& random) {
+  WorkBudget budget(nullptr, 100'000'000);
+  SweepSearch search(boxes, random, budget);
+  while (search.promising() && !budget.Exhausted()) {
+    if (std::optional<Packing> packing = search.Attempt()) return packing;
+  }
+  return std::nullopt;
+}
+
+TEST(SweepSearch, FindsPerfectPackingsWithAndWithoutHolesAndPadding) {
+  for (int seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    std::vector<Box> boxes = Pinwheels(100, random);
+    if (seed % 2 == 1) boxes = WithHoles(boxes);
+    if (seed >= 4) boxes = WithPadding(boxes, random);
+    const std::optional<Packing> packing = SweepToTheEnd(Boxes(boxes), random);
+
+    ASSERT_TRUE(packing);
+    EXPECT_TRUE(IsPacking(boxes, *packing));
+    EXPECT_LE(packing->height, (seed >= 4 ? 8 : 1) * kPerfectHeight);
+  }
+}
+
+TEST(SweepSearch, GivesOnlyValidPackingsOfCrowdedBoxes) {
+  int found = 0;
+  for (int seed = 0; seed < Seeds(600); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const std::vector<Box> boxes = CrowdedBoxes(static_cast<Grids>(seed % 3), random);
+    const Boxes prepared(boxes);
+    const std::optional<Packing> packing = SweepToTheEnd(prepared, random);
+    if (!packing) continue;
+    ++found;
+    ASSERT_TRUE(IsPacking(boxes, *packing));
+    ASSERT_LE(packing->height, std::ranges::max(prepared.loads()));
+  }
+  EXPECT_GT(found, 100);
+}
+
+TEST(SweepSearch, GivesUpWhereAWiderBeamWouldNotHelp) {
+  Random random(0);
+  WorkBudget budget;
+  const Boxes boxes(AwkwardBoxes());
+  SweepSearch search(boxes, random, budget);
+  for (int direction = 0; direction < 2; ++direction) {
+    ASSERT_TRUE(search.promising());
+    EXPECT_FALSE(search.Attempt());
+  }
+  EXPECT_FALSE(search.promising());
+}
+
+TEST(GlueSearch, MendsWrongStepsAndKeepsPackingsValid) {
+  for (int seed = 0; seed < 4; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    WorkBudget budget;
+    std::vector<Box> boxes = SlicedRectangle(800, random);
+    if (seed % 2 == 1) boxes = WithPadding(boxes, random);
+    const Boxes prepared(boxes);
+    GlueSearch search(prepared, random, budget);
+    const auto pack = [&] {
+      const Bundles bundles = search.bundles();
+      return bundles.Unpack(FirstPacking(Boxes(bundles.boxes), budget));
+    };
+
+    search.Improve(0);
+    EXPECT_GT(search.count(), 1);
+    EXPECT_TRUE(IsPacking(boxes, pack()));
+    search.Improve(50'000'000);
+    EXPECT_EQ(search.count(), 1);
+    EXPECT_TRUE(IsPacking(boxes, pack()));
   }
 }
 

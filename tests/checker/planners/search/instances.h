@@ -81,6 +81,36 @@ inline std::vector<Box> BuiltWall(int steps, Random& random) {
   return boxes;
 }
 
+// A rectangle of kPerfectHeight, cut again and again into four pieces that wind around a fifth. No
+// two of the five make a rectangle.
+inline std::vector<Box> Pinwheels(std::size_t count, Random& random) {
+  const auto cuts = [&](Height length) {
+    const auto low = 1 + static_cast<Height>(random.Below(length - 2));
+    return std::pair(low, low + 1 + static_cast<Height>(random.Below(length - low - 1)));
+  };
+  std::vector<Box> boxes = {{0, 1000, kPerfectHeight}};
+  while (boxes.size() < count) {
+    const auto largest = std::ranges::max_element(
+        boxes, {}, [](const Box& box) { return std::min(box.end - box.first, box.size); });
+    const Box box = *largest;
+    const auto [early, late] = cuts(box.end - box.first);
+    const auto [low, high] = cuts(box.size);
+    *largest = {box.first + early, box.first + late, high - low};
+    boxes.push_back({box.first, box.first + late, low});
+    boxes.push_back({box.first + late, box.end, high});
+    boxes.push_back({box.first + early, box.end, box.size - high});
+    boxes.push_back({box.first, box.first + early, box.size - low});
+  }
+  Shuffle(boxes, random);
+  return boxes;
+}
+
+// Leaves out one in a hundred of some shuffled boxes.
+inline std::vector<Box> WithHoles(std::vector<Box> boxes) {
+  boxes.resize(boxes.size() * 99 / 100);
+  return boxes;
+}
+
 inline Document AsDocument(const std::vector<Box>& boxes) {
   Document document;
   for (const Box& box : boxes) {

@@ -268,6 +268,13 @@ TEST(Tight, ThreadsStopAtTheBound) {
   EXPECT_TRUE(result.proven_optimal);
 }
 
+TEST(Tight, ReachesTheBoundOfLargePerfectPackings) {
+  Random random(3);
+  EXPECT_EQ(SizeOf(PlanTightly(AsDocument(SlicedRectangle(1000, random)))), kPerfectHeight);
+  random = Random(6);
+  EXPECT_EQ(SizeOf(PlanTightly(AsDocument(BuiltWall(120, random)))), kPerfectHeight);
+}
+
 TEST(Tight, ReproducibleModeIgnoresTheNumberOfThreads) {
   const auto plan = [](unsigned threads) {
     return TextOf(
