@@ -25,6 +25,14 @@ apt_get() {
     apt-get "$1" -y -qq --no-install-recommends --no-remove "${@:2}"
 }
 
+# need_from_conda_forge PROGRAM: for what Debian has no package of.
+need_from_conda_forge() {
+  PATH=$PATH:$PWD/build/$1/bin
+  command -v "$1" >/dev/null && return
+  command -v micromamba >/dev/null || die "this needs $1, or micromamba to install it"
+  micromamba create --yes --quiet --prefix "$PWD/build/$1" --channel conda-forge "$1"
+}
+
 # One compiler for each core, but no more than one for each 2 GiB of memory.
 job_count() {
   awk -v cores="$(nproc)" '/^MemTotal/ {

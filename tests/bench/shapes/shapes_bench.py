@@ -9,7 +9,6 @@ import argparse
 import itertools
 import json
 import os
-import resource
 import runpy
 import subprocess
 import sys
@@ -122,13 +121,9 @@ def write_document(tool, shape, count, path):
 
 def measure(command):
     """CPU seconds and peak megabytes; None if the run passed a limit."""
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-        resource.setrlimit(resource.RLIMIT_CPU, (MAX_CPU_SECONDS, MAX_CPU_SECONDS))
-
+    limits = ["prlimit", f"--as={MAX_MEMORY_BYTES}", f"--cpu={MAX_CPU_SECONDS}"]
     with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=limit
+        limits + command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     ) as child:
         out_of_memory = any(b"not enough memory" in line for line in child.stderr)
         _, status, usage = os.wait4(child.pid, 0)
