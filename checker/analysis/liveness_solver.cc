@@ -155,7 +155,8 @@ LivenessSolver::NodeId LivenessSolver::AddLoop(BodyId loop, NodeId entry,
     last = AddNode(last, {});
     edges_.emplace_back(no_trip, last);
   }
-  for (const Item& item : std::ranges::equal_range(items_, loop, {}, &Item::parent)) {
+  for (const Item& item : std::span(std::ranges::lower_bound(items_, loop, {}, &Item::parent),
+                                    std::ranges::upper_bound(items_, loop, {}, &Item::parent))) {
     if (item.kind != Item::Kind::kLoopEdge) continue;
     Attach(def_uses, item.id,
            def_uses[item.id].point == DefUse::Point::kNoTrip ? no_trip : next_trip);

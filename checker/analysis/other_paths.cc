@@ -159,8 +159,10 @@ class PathTracer {
       if (from != kNowhere) result_.sync_edges.push_back({from, here});
     }
     analysis_.ForEachNeed(stop.kernel, [&](TensorId needed) { AddDataEdges(stop, here, needed); });
-    for (Access access : std::ranges::equal_range(analysis_.liveness().accesses, stop.kernel, {},
-                                                  &Access::kernel)) {
+    const std::vector<Access>& accesses = analysis_.liveness().accesses;
+    for (Access access :
+         std::span(std::ranges::lower_bound(accesses, stop.kernel, {}, &Access::kernel),
+                   std::ranges::upper_bound(accesses, stop.kernel, {}, &Access::kernel))) {
       const std::optional<TensorId> holder = HolderOf(access.storage, stop.kernel);
       if (!holder) continue;
       access.kernel = here;

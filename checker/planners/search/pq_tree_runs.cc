@@ -54,7 +54,7 @@ class PqTree::RunFinder {
     for (std::size_t i = 0; i < count; ++i) to.push_back(runs[i] | more);
     budget_.Spend(20 + 15 * to.size());
     std::ranges::sort(to);
-    to.erase(std::ranges::unique(to).begin(), to.end());
+    to.erase(std::unique(to.begin(), to.end()), to.end());
   }
 
   Runs GrowIn(int node, int leaf) {

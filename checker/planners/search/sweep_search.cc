@@ -272,7 +272,9 @@ class Sweep {
     std::vector<State>& states = queue.states;
     std::ranges::stable_sort(states, {},
                              [](const State& s) { return std::pair(s.hash, -s.score); });
-    states.erase(std::ranges::unique(states, {}, &State::hash).begin(), states.end());
+    states.erase(std::unique(states.begin(), states.end(),
+                             [](const State& a, const State& b) { return a.hash == b.hash; }),
+                 states.end());
     if (std::ssize(states) <= width_) return;
     std::ranges::stable_sort(states, std::greater(), &State::score);
     states.erase(states.begin() + width_, states.end());
