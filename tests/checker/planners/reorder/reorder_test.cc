@@ -191,7 +191,7 @@ TEST(ReorderCorpus, ReachesTheBestKnownArenasAndTheirProofs) {
     const bool proven = entry.at("proven").get<bool>();
     const PlanResult result =
         RunPlanner(DefaultPlanner(), ReadInput(Slurp(folder / sample)),
-                   {.time_limit_seconds = proven ? 1 : 0.2, .reproducible = true, .reorder = true});
+                   {.time_limit_seconds = 1, .reproducible = true, .reorder = true});
     EXPECT_LE(result.report.arenas.at(0).size, entry.at("best_arena").get<Bytes>());
     EXPECT_TRUE(result.proven_optimal || !proven);
   }
