@@ -68,6 +68,18 @@ void CheckBackupDestination(const std::string& path, const std::string& destinat
   }
 }
 
+// Even to read a database, SQLite needs its -shm file, which is there only while it is in use.
+void CheckBackupSource(const DatabaseFile& file, const std::filesystem::path& path) {
+  try {
+    file.OpenReader();
+  } catch (const StorageError&) {
+    if (access(path.parent_path().c_str(), W_OK) == 0) throw;
+    throw SystemFailure(path,
+                        "while no service uses it, copy it and any -wal file instead. To read it, "
+                        "SQLite must create a file in its folder, which cannot be written");
+  }
+}
+
 }  // namespace
 
 int FormatVersion() { return std::size(kMigrations); }
@@ -195,6 +207,7 @@ void BackUp(const std::string& path, const std::string& destination) {
   namespace fs = std::filesystem;
   const DatabaseFile file(path, /*create=*/false, std::chrono::seconds(30));
   CheckBackupDestination(fs::canonical(path), destination);
+  CheckBackupSource(file, fs::canonical(path));
   const fs::path target = fs::absolute(destination);
   std::string partial = target.string() + ".partial-XXXXXX";
   const int descriptor = mkstemp(partial.data());
