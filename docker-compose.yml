@@ -9,6 +9,8 @@ services:
     pull_policy: build
     ports:
       - "${MEMREUSE_PUBLISH:-8080}:8080"
+    environment:
+      TMPDIR: /var/lib/memreuse  # Slow downloads wait there; /tmp below is memory.
     volumes:
       - data:/var/lib/memreuse
     restart: unless-stopped

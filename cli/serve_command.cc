@@ -31,6 +31,7 @@ struct ServeArguments {
   std::string max_input = "1GiB";
   std::string max_header = "128KiB";
   std::string upload_memory = "1GiB";
+  std::string max_spool = "2GiB";
   std::string min_free = "128MiB";
   double idle_timeout = InSeconds(options.server.idle_timeout);
   double transfer_timeout = InSeconds(options.server.transfer_timeout);
@@ -85,6 +86,7 @@ api::ServiceOptions ServiceOptionsOf(const ServeArguments& typed) {
   server.max_header_bytes = SizeOption("--max-header", typed.max_header, 16 << 20);
   server.max_upload_memory = SizeOption("--upload-memory", typed.upload_memory, kMaxNumber);
   options.max_body_bytes = std::min(options.max_body_bytes, server.max_upload_memory);
+  server.max_spool_bytes = SizeOption("--max-spool", typed.max_spool, kMaxNumber, 0);
   options.store.min_free_bytes = SizeOption("--min-free", typed.min_free, kMaxNumber, 0);
   server.idle_timeout = TimeOption("--idle-timeout", typed.idle_timeout);
   server.transfer_timeout = TimeOption("--transfer-timeout", typed.transfer_timeout);
@@ -151,6 +153,7 @@ std::vector<Option> ServeOptions(ServeArguments& typed) {
       {"--max-nesting", &service.max_nesting, "N", "The deepest JSON in a document's attrs"},
       {"--max-header", &typed.max_header, "SIZE", "The most for a request's headers and query"},
       {"--upload-memory", &typed.upload_memory, "SIZE", "The most for all uploads in flight"},
+      {"--max-spool", &typed.max_spool, "SIZE", "The most temporary disk for slow downloads"},
       {"--max-connections", &server.max_connections, "N", "The most open connections"},
       {"--max-queue", &service.max_queue, "N", "The most requests waiting for one kind of work"},
       {"--idle-timeout", &typed.idle_timeout, "SECONDS", "The longest that a client may pause"},
@@ -158,7 +161,7 @@ std::vector<Option> ServeOptions(ServeArguments& typed) {
       {"--min-free", &typed.min_free, "SIZE", "What uploads leave of the disk; at most a quarter"},
       {"--lock-timeout", &typed.lock_timeout, "SECONDS", "The longest wait for a locked database"},
       {"--threads", &service.threads, "N", "Checks at once; 0 for one a core, and at least 4"},
-      {"--large-checks", &service.large_checks, "N", "Checks at once of inputs above 4 MiB"},
+      {"--large-checks", &service.large_checks, "N", "Checks at once that take much memory"},
       {"--max-jobs", &service.max_jobs, "N", "The most unfinished tight and fix jobs"},
       {"--max-job-time", &service.max_job_seconds, "SECONDS", "The longest search of one job"},
       {"--job-lease", &typed.job_lease, "SECONDS",

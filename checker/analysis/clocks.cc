@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "checker/support/work_scope.h"
+
 namespace memreuse {
 
 Clocks::Clocks(std::size_t chain_count, std::size_t allowance_bytes)
@@ -22,6 +24,7 @@ void Clocks::Begin() {
 
 Clocks::Id Clocks::Writable(Id row) {
   if (row >= first_own_) return row;
+  AnnounceTable(cells_.size(), sizeof(std::uint32_t));
   const auto copy = static_cast<Id>(joined_into_.size());
   joined_into_.push_back(0);
   cells_.resize(cells_.size() + width_);

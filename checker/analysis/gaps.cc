@@ -10,6 +10,7 @@
 #include "checker/model/limits.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "checker/support/work_scope.h"
 
 namespace memreuse {
 namespace {
@@ -77,7 +78,7 @@ class GapCutter {
 
  private:
   void Count(TensorId id, std::size_t pieces) {
-    if ((pieces_ += pieces) <= kMaxPieces) return;
+    if ((pieces_ += pieces) <= kMaxPieces) return AnnounceTable(pieces_);
     throw InputError(
         fmt::format("/graph/tensors/{}", id),
         fmt::format("with {}, the rows and zeroed ranges of all tensors, counted at each use, "

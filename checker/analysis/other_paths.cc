@@ -9,6 +9,7 @@
 #include "checker/model/limits.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "checker/support/work_scope.h"
 
 namespace memreuse {
 namespace {
@@ -59,7 +60,7 @@ class PathTracer {
   void List(const Stretch& stretch, std::uint64_t stops) {
     stretches_.push_back(stretch);
     const std::uint64_t limit = kMaxExtraStops + 4 * graph_.kernels.size();
-    if ((stop_count_ += stops) <= limit) return;
+    if ((stop_count_ += stops) <= limit) return AnnounceTable(stop_count_);
     throw InputError(
         "/graph/regions",
         fmt::format("its loops without a barrier give paths of more than {} kernels to "

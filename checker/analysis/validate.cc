@@ -10,6 +10,7 @@
 #include "checker/model/limits.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "checker/support/work_scope.h"
 
 namespace memreuse {
 namespace {
@@ -100,6 +101,7 @@ void ValidateTensors(const Graph& graph) {
     throw InputError(fmt::format("/graph/tensors/{}", id),
                      fmt::format("tensor {} {}", Quote(tensor.id), fault));
   }
+  AnnounceTable(graph.tensors.size() + graph.kernels.size() + rows);
 }
 
 void ValidateWrites(const Graph& graph, KernelId kernel, bool workspaces) {

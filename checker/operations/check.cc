@@ -3,10 +3,12 @@
 #include <utility>
 
 #include "checker/support/text.h"
+#include "checker/support/work_scope.h"
 
 namespace memreuse {
 
 std::unique_ptr<CheckedPlan> CheckInput(LoadedInput input, const CheckOptions& options) {
+  StopIfCancelled();
   return InFile(input.name,
                 [&] { return std::make_unique<CheckedPlan>(std::move(input.document), options); });
 }

@@ -8,6 +8,7 @@
 #include "checker/operations/plan.h"
 #include "checker/planners/mindspore/best_fit.h"
 #include "checker/reports/mindspore/kernel_range.h"
+#include "checker/support/work_scope.h"
 
 namespace memreuse {
 namespace {
@@ -15,8 +16,11 @@ namespace {
 constexpr std::string_view kBlockListPlanner = "best-fit";
 
 Document PlanForExport(const Document& document, std::string_view planner) {
-  PlanResult result = RunPlanner(PlannerNamed(planner), document,
-                                 {.time_limit_seconds = 2, .reproducible = true, .threads = 1});
+  const Planner& named = PlannerNamed(planner);
+  PlanResult result = RunPlanner(
+      named, document,
+      {.time_limit_seconds = 2, .reproducible = true, .threads = 1, .cancel = AnnounceSearch()});
+  StopIfCancelled();
   if (!result.document) {
     throw InputError("", fmt::format("{} has no plan for this graph. {}", planner, result.reason));
   }

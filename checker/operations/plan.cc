@@ -13,6 +13,7 @@
 #include "checker/planners/problem.h"
 #include "checker/reports/text_report.h"
 #include "checker/support/text.h"
+#include "checker/support/work_scope.h"
 
 namespace memreuse {
 namespace {
@@ -109,7 +110,9 @@ void PlanIfUnplanned(const Planner& planner, Document& document) {
       fmt::format("The input has a plan, so that is the one checked, not one by {}.", planner.name);
   if (!document.plan.placements) {
     note = fmt::format("The input has no plan. This one was made by the planner {}.", planner.name);
-    PlanResult result = RunPlanner(planner, document, {.reproducible = true});
+    PlanResult result =
+        RunPlanner(planner, document, {.reproducible = true, .cancel = AnnounceSearch()});
+    StopIfCancelled();
     if (!result.document) {
       // The check of a plan that shares nothing shows what is wrong with the graph.
       note = fmt::format("The input has no plan, and {} found none, so no bytes are reused here.",
@@ -174,6 +177,7 @@ PlannerComparison ComparePlanners(const Document& document, const Report* submit
       if (comparison.planners.empty()) throw;
       row.reason = error.what();
     }
+    StopIfCancelled();
     spent += row.seconds.value_or(0);
     return row;
   };

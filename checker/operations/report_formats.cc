@@ -13,6 +13,7 @@
 #include "checker/reports/report_json.h"
 #include "checker/reports/text_report.h"
 #include "checker/reports/trace/trace_report.h"
+#include "checker/support/work_scope.h"
 
 namespace memreuse {
 namespace {
@@ -36,7 +37,7 @@ void WriteBoundedComparison(const CheckedPlan& plan, const ReportOptions& /*opti
                             std::ostream& out) {
   constexpr std::size_t kMaxComparedTensors = 1'000'000;
   const double seconds = plan.document().graph.tensors.size() > kMaxComparedTensors ? 0 : 15;
-  const PlanOptions options = {.time_limit_seconds = 1, .threads = 1};
+  const PlanOptions options = {.time_limit_seconds = 1, .threads = 1, .cancel = AnnounceSearch()};
   WritePlannerJson(ComparePlanners(plan.document(), &plan.report(), options, seconds), out);
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <sstream>
+#include <utility>
 
 #include "checker/support/input_error.h"
+#include "checker/support/work_scope.h"
 #include "server/api/download_names.h"
 #include "server/history/commit.h"
 
@@ -21,6 +23,22 @@ std::optional<std::string> AddressHeader(const http::Request& request, std::stri
   return std::string(value);
 }
 
+// Collects an answer, unless it turns out long.
+class ShortAnswerBuffer : public std::stringbuf {
+  int_type overflow(int_type letter) override {
+    if (view().size() >= ThreadPools::kLargeBytes) throw TooCostly{Cost::kOutput};
+    return std::stringbuf::overflow(letter);
+  }
+};
+
+std::string ShortAnswer(const std::function<void(std::ostream&)>& write) {
+  ShortAnswerBuffer buffer;
+  std::ostream out(&buffer);
+  out.exceptions(std::ios::badbit);
+  write(out);
+  return std::move(buffer).str();
+}
+
 http::Response InputProblem(int status, std::string_view code, const InputError& error) {
   return http::Problem(status, code, error.what(),
                        {{"place", error.place()}, {"cause", error.cause()}});
@@ -31,6 +49,8 @@ http::Response ProblemOf(const std::exception_ptr& thrown, std::string_view rout
     std::rethrow_exception(thrown);
   } catch (const Refusal& refusal) {
     return refusal.response;
+  } catch (const Cancelled&) {
+    return http::Problem(http::kClientLeft, "", "");
   } catch (const TooLargeError& error) {
     return InputProblem(413, "too-large", error);
   } catch (const InputError& error) {
@@ -92,7 +112,9 @@ void Call::SendFile(std::string_view media_type, std::string_view file_name,
   head.headers = {{"Content-Disposition", ContentDisposition(file_name)},
                   {"Content-Security-Policy", "default-src 'none'; sandbox"},
                   {"Cache-Control", "no-store"}};
-  exchange->Stream(std::move(head), write);
+  if (!on_trial) return exchange->Stream(std::move(head), write);
+  head.body = ShortAnswer(write);
+  exchange->Send(std::move(head));
 }
 
 void Call::SendError(const std::exception_ptr& error) const {
@@ -108,7 +130,11 @@ void Attempt(const CallPtr& call, const Action& action) {
 }
 
 void Continue(ThreadPool& pool, const CallPtr& call, Action action) {
-  if (pool.TryPost([call, action = std::move(action)] { Attempt(call, action); })) return;
+  const auto task = [call, action = std::move(action)] {
+    const std::atomic<bool>* cancel = call->Cancel();
+    if (cancel == nullptr || !*cancel) Attempt(call, action);
+  };
+  if (pool.TryPost(task)) return;
   call->Send(http::Problem(
       503, "busy", fmt::format("too many requests are waiting for {} (--max-queue)", pool.name())));
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "server/api/comparison_cache.h"
 #include "server/api/job_runner.h"
 #include "server/api/log.h"
 #include "server/api/metrics.h"
@@ -17,15 +18,18 @@ namespace memreuse::api {
 // call a pool a "lane".
 struct ThreadPools {
   // An input above this, once decompressed, goes to a pool for large ones. Those have few threads,
-  // which bounds the memory that checking takes.
+  // which bounds the memory that checking takes. An answer above it is a long one.
   static constexpr std::uint64_t kLargeBytes = 4 << 20;
   // Every upload passes through the one thread that reads and the one that writes, so checks yield
   // to those.
   static constexpr int kCheckNiceness = 5;
+  static constexpr int kLongWorkNiceness = 10;
 
   explicit ThreadPools(const ServiceOptions& options)
-      : large_reports("large-reports", options.large_checks + 1, options.max_queue),
+      : large_reports("large-reports", options.large_checks + 1, options.max_queue, kCheckNiceness),
         large_checks("large-checks", options.large_checks, options.max_queue, kCheckNiceness),
+        exports("exports", 16, options.max_queue, kLongWorkNiceness),
+        searches("searches", 4, options.max_queue, kLongWorkNiceness),
         reports("reports", 4, options.max_queue),
         downloads("downloads", 16, options.max_queue),
         checks("checks",
@@ -36,14 +40,17 @@ struct ThreadPools {
         // Every request passes through this one, so only the connections bound it.
         queries("queries", 4, options.server.max_connections) {}
 
-  std::array<const ThreadPool*, 7> All() const {
-    return {&queries, &changes, &checks, &large_checks, &reports, &large_reports, &downloads};
+  std::array<const ThreadPool*, 9> All() const {
+    return {&queries,       &changes,  &checks,  &large_checks, &reports,
+            &large_reports, &searches, &exports, &downloads};
   }
 
   // A pool hands work on only to those declared before it, which outlive it.
   ThreadPool large_reports;
   ThreadPool large_checks;
-  ThreadPool reports;    // Answers that are streamed, and so wait for their clients.
+  ThreadPool exports;   // Exports of small plans, and other long answers.
+  ThreadPool searches;  // Planners on small plans.
+  ThreadPool reports;
   ThreadPool downloads;  // Stored files, which take a few MiB each however large they are.
   ThreadPool checks;
   ThreadPool changes;  // Small writes, which wait for the disk.
@@ -65,6 +72,7 @@ struct Context {
   Log log;
   Metrics metrics;
   PlanCache plans;
+  ComparisonCache comparisons;
   JobRunner jobs;
   ThreadPools pools;
 };

@@ -1,12 +1,14 @@
 // What is streamed out of a stored run: its input, its reports and its diff.
 #include <array>
 #include <ostream>
+#include <sstream>
 #include <streambuf>
 
 #include "checker/operations/diff.h"
 #include "checker/reports/diff/diff_report.h"
 #include "checker/support/text.h"
 #include "server/api/access.h"
+#include "server/api/admission.h"
 #include "server/api/download_names.h"
 #include "server/api/page_cache.h"
 #include "server/api/report_request.h"
@@ -51,19 +53,11 @@ std::optional<store::RunSummary> BaseRun(const Call& call, const store::RunSumma
   return call.store().GetSummary(*id);
 }
 
-}  // namespace
-
-ThreadPool& PoolFor(const Call& call,
-                    std::initializer_list<std::optional<store::ResultId>> results) {
-  for (const std::optional<store::ResultId>& result : results) {
-    if (result && call.store().GetInputFacts(*result).unwrapped_size > ThreadPools::kLargeBytes) {
-      return call.context.pools.large_reports;
-    }
-  }
-  return call.context.pools.reports;
+ThreadPool& LikelyPool(ThreadPools& pools, const ReportRequest& report) {
+  if (report.format->use != ReportUse::kExport) return pools.reports;
+  if (!report.options.planner.empty()) return pools.searches;
+  return report.options.kernels ? pools.reports : pools.exports;
 }
-
-namespace {
 
 void SendPage(const CallPtr& call, const ReportFormat* format, const std::string& name,
               store::ResultId result) {
@@ -73,11 +67,27 @@ void SendPage(const CallPtr& call, const ReportFormat* format, const std::string
                      [&](std::ostream& out) { CopyCachedPage(same->store(), result, out); });
     });
   }
-  Continue(PoolFor(*call, {result}), call, [=](const CallPtr& same) {
+  DeriveFrom(call, {result}, call->context.pools.reports, [=](const CallPtr& same) {
     const std::shared_ptr<const CheckedPlan> plan = same->context.plans.Get(result);
     same->SendFile(format->media_type, name,
                    [&](std::ostream& out) { format->write(*plan, {}, out); });
     CachePage(same->store(), result, *plan);
+  });
+}
+
+void SendComparison(const CallPtr& call, const ReportFormat* format, const std::string& name,
+                    store::ResultId result) {
+  const auto send = [=](const CallPtr& same, const std::string& report) {
+    same->SendFile(format->media_type, name, [&](std::ostream& out) { out << report; });
+  };
+  if (const auto known = call->context.comparisons.Find(result)) return send(call, *known);
+  DeriveFrom(call, {result}, call->context.pools.searches, [=](const CallPtr& same) {
+    ComparisonCache& cache = same->context.comparisons;
+    // It may have been made while this request waited.
+    if (const auto known = cache.Find(result)) return send(same, *known);
+    std::ostringstream out;
+    format->write(*same->context.plans.Get(result), {}, out);
+    send(same, cache.Put(result, std::move(out).str()));
   });
 }
 
@@ -104,19 +114,22 @@ void GetReport(const CallPtr& call) {
     report.options.baseline = RunTitle(*base_run);
   }
   const std::string name = DownloadName(ModelName(run), report.format->file_name);
+  if (report.format->name == "compare")
+    return SendComparison(call, report.format, name, run.result);
   if (report.format->use == ReportUse::kPage && !base) {
     return SendPage(call, report.format, name, run.result);
   }
-  Continue(PoolFor(*call, {run.result, base}), call,
-           [report, base, name, result = run.result](const CallPtr& same) {
-             PlanCache& plans = same->context.plans;
-             const std::shared_ptr<const CheckedPlan> plan = plans.Get(result);
-             ReportOptions options = report.options;
-             std::optional<PlanDiff> diff;
-             if (base) options.diff = &diff.emplace(DiffPlans(*plans.Get(*base), *plan));
-             same->SendFile(report.format->media_type, name,
-                            [&](std::ostream& out) { report.format->write(*plan, options, out); });
-           });
+  DeriveFrom(call, {run.result, base}, LikelyPool(call->context.pools, report),
+             [report, base, name, result = run.result](const CallPtr& same) {
+               PlanCache& plans = same->context.plans;
+               const std::shared_ptr<const CheckedPlan> plan = plans.Get(result);
+               ReportOptions options = report.options;
+               std::optional<PlanDiff> diff;
+               if (base) options.diff = &diff.emplace(DiffPlans(*plans.Get(*base), *plan));
+               same->SendFile(report.format->media_type, name, [&](std::ostream& out) {
+                 report.format->write(*plan, options, out);
+               });
+             });
 }
 
 void GetDiff(const CallPtr& call) {
@@ -126,17 +139,17 @@ void GetDiff(const CallPtr& call) {
   const auto base = BaseRun(*call, run, call->query.Text("base").value_or("baseline"));
   if (!base) throw Refusal(409, "conflict", "this run has no baseline; name another with base=ID");
   const std::string name = DownloadName(ModelName(run), format.file_name);
-  Continue(PoolFor(*call, {run.result, base->result}), call,
-           [format, name, base = base->result, result = run.result](const CallPtr& same) {
-             PlanCache& plans = same->context.plans;
-             const PlanDiff diff = DiffPlans(*plans.Get(base), *plans.Get(result));
-             if (format.name == "json") {
-               same->SendJson(200, [&](JsonWriter& json) { WriteDiffJson(diff, json); });
-             } else {
-               same->SendFile(format.media_type, name,
-                              [&](std::ostream& out) { format.write(diff, {}, out); });
-             }
-           });
+  DeriveFrom(call, {run.result, base->result}, call->context.pools.reports,
+             [format, name, base = base->result, result = run.result](const CallPtr& same) {
+               PlanCache& plans = same->context.plans;
+               const PlanDiff diff = DiffPlans(*plans.Get(base), *plans.Get(result));
+               if (format.name == "json") {
+                 same->SendJson(200, [&](JsonWriter& json) { WriteDiffJson(diff, json); });
+               } else {
+                 same->SendFile(format.media_type, name,
+                                [&](std::ostream& out) { format.write(diff, {}, out); });
+               }
+             });
 }
 
 }  // namespace memreuse::api

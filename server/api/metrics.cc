@@ -84,6 +84,8 @@ std::string Metrics::Render(const Context& context) const {
   text += PlainMetric("memreuse_connections", "gauge", "Open connections.", load.connections);
   text += PlainMetric("memreuse_upload_memory_bytes", "gauge", "Held by uploads in flight.",
                       load.upload_bytes);
+  text += PlainMetric("memreuse_spool_bytes", "gauge", "Temporary files of answers in flight.",
+                      load.spool_bytes);
   text += PlainMetric("memreuse_database_bytes", "gauge", "The database and its write-ahead log.",
                       context.store.SizeOnDisk());
   text +=

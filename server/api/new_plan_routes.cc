@@ -5,6 +5,8 @@
 #include <sstream>
 #include <utility>
 
+#include "checker/support/work_scope.h"
+#include "server/api/admission.h"
 #include "server/api/download_names.h"
 #include "server/api/new_plan.h"
 #include "server/api/posted_file.h"
@@ -35,20 +37,20 @@ NewPlanRequest RequestOf(const Call& call) {
 
 using NewPlanAction = std::function<void(const Call&, const StoredDocument&, const NewPlan&)>;
 
-// Planning takes seconds, so it is kept from the threads that check uploads.
 void WithNewPlan(const CallPtr& call, const NewPlanAction& action) {
   const FileAction plan = [action, options = OptionsOf(*call), request = RequestOf(*call),
                            source = call->query.Name("source").value_or("")](const CallPtr& same,
                                                                              OpenedFile file) {
+    NewPlanRequest search = request;
+    search.cancel = AnnounceSearch();
     StoredDocument old{Load({.bytes = std::move(file.plain)}, options.read), options.ForCheck()};
     old.input.name = source;
-    const NewPlan made = MakeNewPlan(old, request);
+    const NewPlan made = MakeNewPlan(old, search);
+    StopIfCancelled();
     if (!made.document) throw Refusal(409, "conflict", made.notes.back());
     action(*same, old, made);
   };
-  ThreadPools& pools = call->context.pools;
-  Continue(pools.reports, call,
-           [&pools, plan](const CallPtr& same) { WithFile(same, pools.large_reports, plan); });
+  WithFile(call, call->context.pools.large_reports, plan);
 }
 
 }  // namespace
@@ -89,13 +91,14 @@ void GetJobDocument(const CallPtr& call) {
                      [&](std::ostream& out) { same->store().CopyJobDocument(job.id, out); });
     });
   }
-  Continue(PoolFor(*call, {job.result}), call, [job, stem, run, own](const CallPtr& same) {
-    std::ostringstream kept;
-    same->store().CopyJobDocument(job.id, kept);
-    StoredDocument old = LoadStoredDocument(same->store(), job.result);
-    old.input.name = run.source;  // C source keeps its extension.
-    SendPlannedFile(*same, stem, FileOfKept(old, job.kind, std::move(kept).str(), own));
-  });
+  DeriveFrom(call, {job.result}, call->context.pools.reports,
+             [job, stem, run, own](const CallPtr& same) {
+               std::ostringstream kept;
+               same->store().CopyJobDocument(job.id, kept);
+               StoredDocument old = LoadStoredDocument(same->store(), job.result);
+               old.input.name = run.source;  // C source keeps its extension.
+               SendPlannedFile(*same, stem, FileOfKept(old, job.kind, std::move(kept).str(), own));
+             });
 }
 
 }  // namespace memreuse::api

@@ -1,5 +1,6 @@
-// Stored runs as checked plans again. The last two are kept for a minute, since a page asks for
-// several reports of one run in a row and a large one takes seconds to derive.
+// Stored runs as checked plans again. The last two large ones and a few small ones are kept for a
+// minute, since a page asks for several reports of one run in a row and a large one takes seconds
+// to derive.
 #pragma once
 
 #include <chrono>
@@ -36,9 +37,11 @@ class PlanCache {
     store::ResultId result = 0;
     std::shared_ptr<const CheckedPlan> plan;
     std::chrono::steady_clock::time_point expiry;
+    bool large = false;  // By its input, or by a table of its analysis.
   };
 
   std::shared_ptr<const CheckedPlan> Find(store::ResultId result);
+  std::list<Entry>::iterator NextToDrop();
   void Sweep();
 
   store::Store& store_;

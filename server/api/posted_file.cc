@@ -9,6 +9,8 @@
 #include "checker/support/compression.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "checker/support/work_scope.h"
+#include "server/api/admission.h"
 
 namespace memreuse::api {
 namespace {
@@ -58,28 +60,22 @@ OpenedFile OpenFile(const Call& call, std::string body, std::uint64_t max_bytes)
   return file;
 }
 
+OpenedFile OpenBody(Call& call) {
+  const std::uint64_t max_bytes = call.context.options.max_input_bytes;
+  if (!call.on_trial) return OpenFile(call, std::move(call.body), max_bytes);
+  if (call.body.size() > ThreadPools::kLargeBytes) throw TooCostly{Cost::kMemory};
+  try {
+    return OpenFile(call, call.body, std::min(max_bytes, ThreadPools::kLargeBytes));
+  } catch (const TooLargeError&) {
+    if (max_bytes <= ThreadPools::kLargeBytes) throw;
+    throw TooCostly{Cost::kMemory};
+  }
+}
+
 }  // namespace
 
 void WithFile(const CallPtr& call, ThreadPool& large_pool, const FileAction& action) {
-  const std::uint64_t max_bytes = call->context.options.max_input_bytes;
-  std::optional<OpenedFile> small;
-  try {
-    if (call->body.size() <= ThreadPools::kLargeBytes) {
-      // Only what is compressed can turn out large, and be needed again.
-      const bool may_grow = IsCompressed(call->body) || !call->query.All("part").empty();
-      std::string body = may_grow ? call->body : std::move(call->body);
-      small = OpenFile(*call, std::move(body), std::min(max_bytes, ThreadPools::kLargeBytes));
-    }
-  } catch (const TooLargeError&) {
-    if (max_bytes <= ThreadPools::kLargeBytes) throw;
-  }
-  if (small) return action(call, std::move(*small));
-  Continue(large_pool, call, [action, max_bytes](const CallPtr& later) {
-    Attempt(later, [&](const CallPtr& same) {
-      action(same, OpenFile(*same, std::move(same->body), max_bytes));
-    });
-    ReleaseFreedMemory();
-  });
+  RunByCost(call, large_pool, [action](const CallPtr& same) { action(same, OpenBody(*same)); });
 }
 
 RunOptions OptionsOf(const Call& call) {

@@ -17,7 +17,7 @@ struct OpenedFile {
 
 using FileAction = std::function<void(const CallPtr&, OpenedFile)>;
 
-// Goes on here if the file is small, and in `large_pool` if not. Only decompressing it can tell.
+// RunByCost(), with the file. One that is large once decompressed goes to `large_pool`.
 void WithFile(const CallPtr& call, ThreadPool& large_pool, const FileAction& action);
 
 RunOptions OptionsOf(const Call& call);

@@ -100,6 +100,7 @@ void RouteCall(const CallPtr& call) {
     allowed.append(allowed.empty() ? "" : ", ").append(route.method);
     if (route.method != method) continue;
     call->route = route.pattern;
+    call->changes_store = route.scope > store::Scope::kRead;
     call->exchange->Label(route.pattern, "");
     if (route.handle == GetHealth) return GetHealth(call);
     if (route.handle == GetReadiness)

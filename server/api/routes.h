@@ -2,8 +2,6 @@
 // checks that they agree.
 #pragma once
 
-#include <initializer_list>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -48,9 +46,6 @@ void WithdrawAcceptance(const CallPtr& call);
 void GetInput(const CallPtr& call);
 void GetReport(const CallPtr& call);
 void GetDiff(const CallPtr& call);
-// The pool for reports of these results, by their size.
-ThreadPool& PoolFor(const Call& call,
-                    std::initializer_list<std::optional<store::ResultId>> results);
 
 // new_plan_routes.cc
 void PostReplan(const CallPtr& call);

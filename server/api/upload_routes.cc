@@ -9,6 +9,7 @@
 #include "checker/reports/report_json.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "checker/support/work_scope.h"
 #include "server/api/download_names.h"
 #include "server/api/names.h"
 #include "server/api/page_cache.h"
@@ -76,6 +77,7 @@ void CheckAndStore(const CallPtr& call, OpenedFile file, const RunOptions& optio
   if (run.series.empty()) run.series = "default";
   run.more_follow = call->context.pools.checks.backlogged();
   const bool large = run.result.unwrapped_size > ThreadPools::kLargeBytes;
+  const WorkScope no_limits({});  // From here on it must not be begun again.
   const auto stored = std::make_shared<std::promise<std::optional<store::ResultId>>>();
   call->store().AddRun(std::move(run), [call, gate, stored, report = std::move(report)](
                                            const store::AddedRun* added,
@@ -116,8 +118,7 @@ void PostCheck(const CallPtr& call) {
                    DownloadName(ModelName(report.options.source), report.format->file_name),
                    [&](std::ostream& out) { report.format->write(*plan, report.options, out); });
   };
-  Continue(pools.reports, call,
-           [&pools, stream](const CallPtr& same) { WithFile(same, pools.large_reports, stream); });
+  WithFile(call, pools.large_reports, stream);
 }
 
 void PostRun(const CallPtr& call) {

@@ -1,5 +1,7 @@
 #include "server/http/channel.h"
 
+#include <poll.h>
+
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -87,6 +89,12 @@ asio::awaitable<void> Channel::Linger(Clock::time_point deadline) {
   while (!error && Clock::now() < deadline) {
     co_await socket_.async_read_some(asio::buffer(discarded), token);
   }
+}
+
+Channel::Peer Channel::PollPeer() {
+  pollfd state{.fd = socket_.native_handle(), .events = POLLRDHUP};
+  if (poll(&state, 1, 0) <= 0) return Peer::kSending;
+  return (state.revents & (POLLHUP | POLLERR)) != 0 ? Peer::kGone : Peer::kStoppedSending;
 }
 
 void Channel::Expire(Clock::time_point now) {

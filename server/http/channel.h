@@ -8,6 +8,7 @@
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -37,6 +38,11 @@ class Channel {
   // Says that nothing more will be sent, and discards what still arrives: closing with unread
   // bytes would reset the connection, and the client would lose our answer.
   asio::awaitable<void> Linger(Clock::time_point deadline);
+
+  // What the socket shows, without reading from it. A client that has closed it looks like one that
+  // has only stopped sending, until something is written to it.
+  enum class Peer : std::uint8_t { kSending, kStoppedSending, kGone };
+  Peer PollPeer();
 
   // Interrupts the operation under way if its deadline is before `now`. The socket stays usable, so
   // that a 408 can follow.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <boost/asio/post.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -10,10 +11,12 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <cassert>
+#include <ctime>
 #include <deque>
 
 #include "checker/support/text.h"
 #include "server/http/queued_exchange.h"
+#include "server/http/target.h"
 
 namespace memreuse::http {
 namespace {
@@ -27,7 +30,7 @@ using Refusal = std::optional<Response>;
 constexpr std::size_t kReadBytes = 64 << 10;
 constexpr std::size_t kBodyPaddingBytes = 256;  // Lets a reader pad the body without copying it.
 constexpr std::uint64_t kSmallBodyBytes = 1 << 20;
-constexpr int kClientLeft = 499;
+constexpr std::string_view kAnswerStart = "HTTP/1.1 ";
 constexpr auto kLingerTime = std::chrono::seconds(5);
 constexpr auto kOverLimitTimeout = std::chrono::seconds(2);
 
@@ -42,9 +45,18 @@ Response UploadMemoryFull() {
   return Problem(503, "busy", "other uploads fill the memory set aside for them (--upload-memory)");
 }
 
+std::string DateNow() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT",
+                                     gmtime_r(&now, &parts))};
+}
+
 std::string HeadText(const Response& response, std::string_view framing) {
-  std::string text = fmt::format("HTTP/1.1 {} {}\r\n{}X-Content-Type-Options: nosniff\r\n",
-                                 response.status, StatusText(response.status), framing);
+  std::string text =
+      fmt::format("{}{} {}\r\nDate: {}\r\n{}X-Content-Type-Options: nosniff\r\n", kAnswerStart,
+                  response.status, StatusText(response.status), DateNow(), framing);
   const auto add = [&text](std::string_view name, std::string_view value) {
     text.append(name).append(": ");
     for (const char letter : value) text += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
@@ -76,7 +88,10 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
         server_(server),
         over_limit_(over_limit),
         wake_(channel_.executor()) {}
-  ~Session() override { server_.upload_bytes -= held_bytes_; }
+  ~Session() override {
+    server_.upload_bytes -= held_bytes_;
+    if (spool_) spool_->Close();
+  }
 
   asio::awaitable<void> Run() override {
     const bool greeted = co_await channel_.Handshake(HeadDeadline());
@@ -88,6 +103,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
 
   void Sweep(Clock::time_point now) override {
     channel_.Expire(server_.stopping && idle_ ? Clock::time_point::max() : now);
+    wake_.cancel();
   }
 
  private:
@@ -108,6 +124,10 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     }
     record_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
     server_.observer(record_);
+    while (spool_ && spool_->DropSome()) {
+      co_await asio::post(channel_.executor(), asio::use_awaitable);
+    }
+    spool_.reset();
     co_return keep_alive_;
   }
 
@@ -189,6 +209,10 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
       request.headers.emplace_back(LowerCase(std::string(field.name_string())),
                                    std::string(field.value()));
     }
+    ResolveAbsoluteForm(request);
+    record_.path = request.path();
+    spool_ = std::make_shared<Spool>(server_.spool_space);
+    answer_begun_ = false;
     auto deliver = [weak = weak_from_this(), executor = channel_.executor(),
                     turn = turn_](Instruction instruction) {
       asio::post(executor, [weak, turn, instruction = std::move(instruction)]() mutable {
@@ -198,15 +222,30 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
         self->wake_.cancel();
       });
     };
-    server_.handler(MakeExchange(std::move(request), std::move(deliver)));
+    server_.handler(MakeExchange(std::move(request), spool_, std::move(deliver)));
   }
 
+  // A client may stop sending and still wait for its answer. Sending the start that all answers
+  // share tells the two apart, since one that has left resets the connection.
+  asio::awaitable<void> WatchClient() {
+    if (channel_.PollPeer() == Channel::Peer::kStoppedSending && !answer_begun_) {
+      transfer_deadline_ = Clock::now() + server_.options.transfer_timeout;
+      const bool sent = co_await Write(kAnswerStart);
+      if (!sent) spool_->Close();
+      answer_begun_ = true;
+      sent_ahead_ = kAnswerStart.size();
+    }
+    if (channel_.PollPeer() == Channel::Peer::kGone) spool_->Close();
+  }
+
+  // It waits even for a client that has left, whose body counts as held until the work has let go.
   asio::awaitable<Instruction> NextInstruction() {
     while (inbox_.empty()) {
       beast::error_code woken;
       auto token = asio::redirect_error(asio::use_awaitable, woken);
       wake_.expires_at(Clock::time_point::max());
       co_await wake_.async_wait(token);
+      if (inbox_.empty() && parser_->is_done()) co_await WatchClient();
     }
     Instruction next = std::move(inbox_.front());
     inbox_.pop_front();
@@ -223,6 +262,8 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
       std::exchange(next.with_body, nullptr)(std::move(parser_->get().body()));
       next = co_await NextInstruction();
     }
+    if (spool_->closed()) co_return Problem(kClientLeft, "", "");
+    answer_begun_ = true;
     record_.status = next.response.status;
     // A body that was not read cannot be told from the next request.
     keep_alive_ = parser_->is_done() && parser_->keep_alive() && !server_.stopping;
@@ -234,10 +275,11 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     co_return std::nullopt;
   }
 
-  // Drops the exchange's remaining instructions, which stops a writer whose client has gone.
+  // Drops the exchange's remaining instructions, and stops a writer that is still at work.
   void EndInstructions() {
     ++turn_;
     inbox_.clear();
+    if (spool_) spool_->Close();
     std::string().swap(parser_->get().body());
     assert(held_bytes_ <= server_.upload_bytes);
     server_.upload_bytes -= std::exchange(held_bytes_, 0);
@@ -292,6 +334,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     }
     std::string text = HeadText(response, framing);
     if (record_.method != "HEAD") text += response.body;
+    std::string().swap(response.body);
     transfer_deadline_ = Clock::now() + server_.options.transfer_timeout;
     co_await Write(text);
   }
@@ -305,24 +348,27 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
     std::string text = HeadText(next.response, framing);
     transfer_deadline_ = Clock::now() + server_.options.transfer_timeout;
     bool sent = co_await Write(text);
-    while (sent && record_.method != "HEAD" && next.kind != Kind::kAbort) {
+    while (sent && record_.method != "HEAD") {
+      std::optional<std::string> chunk;
+      if (next.kind != Kind::kAbort) chunk = spool_->Take();
+      if (!chunk) {
+        keep_alive_ = false;
+        record_.status = spool_->closed() ? kClientLeft : 500;
+        break;
+      }
       const bool last = next.kind == Kind::kEndStream;
-      text = std::move(next.response.body);
+      text = std::move(*chunk);
       if (chunked)
         text = fmt::format("{:x}\r\n{}\r\n{}", text.size(), text, last ? "0\r\n\r\n" : "");
       sent = co_await Write(text);
       if (last || !sent) break;
-      next.sent->set_value();
       next = co_await NextInstruction();
-    }
-    if (next.kind == Kind::kAbort) {
-      keep_alive_ = false;
-      record_.status = 500;
     }
   }
 
   // The caller keeps `bytes` alive.
   asio::awaitable<bool> Write(std::string_view bytes) {
+    bytes.remove_prefix(std::exchange(sent_ahead_, 0));
     while (!bytes.empty()) {
       const std::size_t count = co_await channel_.Write(bytes, BodyDeadline());
       if (count == 0) {
@@ -341,12 +387,15 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
   beast::flat_buffer buffer_;
   std::optional<Parser> parser_;
   std::deque<Instruction> inbox_;
+  std::shared_ptr<Spool> spool_;  // Of the request in hand.
   asio::steady_timer wake_;
   std::uint64_t turn_ = 0;  // Counts requests, to tell their instructions apart.
   std::uint64_t head_bytes_ = 0;
   std::uint64_t held_bytes_ = 0;
   bool idle_ = true;  // No byte of the next request has come.
   bool keep_alive_ = false;
+  bool answer_begun_ = false;
+  std::size_t sent_ahead_ = 0;  // Bytes of the next Write() that the client has already.
   RequestRecord record_;
   Clock::time_point started_;
   Clock::time_point transfer_deadline_;

@@ -6,6 +6,7 @@
 
 #include "server/http/channel.h"
 #include "server/http/server.h"
+#include "server/http/spool.h"
 
 namespace memreuse::http {
 
@@ -17,6 +18,7 @@ struct ServerState {
   std::shared_ptr<TlsContext> tls;
   std::atomic<std::uint64_t> connections = 0;
   std::atomic<std::uint64_t> upload_bytes = 0;
+  SpoolSpace spool_space;
   bool stopping = false;
 };
 
@@ -28,7 +30,8 @@ class Connection {
   virtual ~Connection() = default;
 
   virtual asio::awaitable<void> Run() = 0;
-  // Enforces deadlines, and ends an idle connection of a server that is stopping.
+  // Enforces deadlines, looks whether a waiting client has left, and ends an idle connection of a
+  // server that is stopping.
   virtual void Sweep(Clock::time_point now) = 0;
 };
 

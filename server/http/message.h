@@ -1,6 +1,7 @@
 // Requests and responses as plain values, for code that knows no sockets.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
@@ -17,7 +18,7 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 
 struct Request {
   std::string method;
-  std::string target;  // As sent: the path and the query.
+  std::string target;  // The path and the query, as sent.
   Fields headers;      // Names are in lower case.
   bool secure = false;
 
@@ -33,6 +34,9 @@ struct Response {
   Fields headers;
 };
 
+// For the log; no client sees it.
+inline constexpr int kClientLeft = 499;
+
 // An RFC 9457 error. `code` is the stable name of its kind. Transient errors get a Retry-After.
 Response Problem(int status, std::string_view code, std::string_view detail,
                  const Fields& more = {});
@@ -47,6 +51,8 @@ class Exchange {
   virtual ~Exchange() = default;
 
   virtual const Request& request() const = 0;
+  // Set once nobody waits for more of the answer: the client has left, or has all that it needs.
+  virtual const std::atomic<bool>& abandoned() const = 0;
   // What the log and the metrics file this request under. `route` must live for ever.
   virtual void Label(std::string_view route, std::string caller) = 0;
 
@@ -57,9 +63,10 @@ class Exchange {
   // Does nothing if an answer has been begun.
   virtual void Send(Response response) = 0;
 
-  // Runs `write` on this thread, which must not be the I/O thread, at the pace of the client. What
-  // `write` throws comes out here: Send() then still works if nothing has left yet, and otherwise
-  // the connection is cut, so that the client cannot take the answer for whole.
+  // Runs `write` on this thread, which must not be the I/O thread. It does not wait for the client,
+  // unless the spool is full, and throws Cancelled once abandoned(). What `write` throws comes out
+  // here: Send() then still works if nothing has left yet, and otherwise the connection is cut, so
+  // that the client cannot take the answer for whole.
   virtual void Stream(Response head, const std::function<void(std::ostream&)>& write) = 0;
 };
 

@@ -2,13 +2,12 @@
 
 #include <cassert>
 #include <ostream>
+#include <utility>
 
 namespace memreuse::http {
 namespace {
 
 constexpr std::size_t kChunkBytes = 256 << 10;
-
-struct ClientGone {};
 
 // Hands on what is written to it in chunks, the last of which is left in rest().
 class ChunkBuffer : public std::streambuf {
@@ -38,8 +37,9 @@ class ChunkBuffer : public std::streambuf {
 
 class QueuedExchange : public Exchange {
  public:
-  QueuedExchange(Request request, std::function<void(Instruction)> deliver)
-      : request_(std::move(request)), deliver_(std::move(deliver)) {}
+  QueuedExchange(Request request, std::shared_ptr<Spool> spool,
+                 std::function<void(Instruction)> deliver)
+      : request_(std::move(request)), spool_(std::move(spool)), deliver_(std::move(deliver)) {}
   ~QueuedExchange() override {
     if (!answered_) {
       Deliver({.response = Problem(500, "internal", "the request was dropped unanswered")});
@@ -47,6 +47,7 @@ class QueuedExchange : public Exchange {
   }
 
   const Request& request() const override { return request_; }
+  const std::atomic<bool>& abandoned() const override { return spool_->closed(); }
 
   void Label(std::string_view route, std::string caller) override {
     route_ = route;
@@ -65,20 +66,20 @@ class QueuedExchange : public Exchange {
   }
 
   void Stream(Response head, const std::function<void(std::ostream&)>& write) override {
-    ChunkBuffer buffer([&](std::string chunk) { SendChunk(head, std::move(chunk)); });
+    ChunkBuffer buffer(
+        [&](std::string chunk) { SendChunk(Instruction::Kind::kChunk, head, std::move(chunk)); });
     std::ostream out(&buffer);
     out.exceptions(std::ios::badbit);
     try {
       write(out);
-    } catch (const ClientGone&) {
-      return;
+      if (answered_)
+        return SendChunk(Instruction::Kind::kEndStream, head, std::move(buffer.rest()));
     } catch (...) {
       if (answered_) Deliver({.kind = Instruction::Kind::kAbort});
       throw;
     }
     head.body = std::move(buffer.rest());
-    if (!answered_) return Send(std::move(head));
-    Deliver({.kind = Instruction::Kind::kEndStream, .response = std::move(head)});
+    Send(std::move(head));
   }
 
  private:
@@ -88,35 +89,26 @@ class QueuedExchange : public Exchange {
     deliver_(std::move(instruction));
   }
 
-  // Waits for the chunk before this one, so that writing and sending overlap.
-  void SendChunk(const Response& head, std::string chunk) {
-    try {
-      if (last_chunk_.valid()) last_chunk_.get();
-    } catch (const std::future_error&) {
-      throw ClientGone();
-    }
-    const bool first = !std::exchange(answered_, true);
-    Instruction instruction{
-        .kind = first ? Instruction::Kind::kBeginStream : Instruction::Kind::kChunk,
-        .response = head,
-        .sent = std::make_shared<std::promise<void>>()};
-    instruction.response.body = std::move(chunk);
-    last_chunk_ = instruction.sent->get_future();
+  void SendChunk(Instruction::Kind kind, const Response& head, std::string chunk) {
+    spool_->Put(std::move(chunk));
+    Instruction instruction{.kind = kind};
+    if (!std::exchange(answered_, true)) instruction.response = head;
     Deliver(std::move(instruction));
   }
 
   Request request_;
+  std::shared_ptr<Spool> spool_;
   std::function<void(Instruction)> deliver_;
   std::string_view route_;
   std::string caller_;
   bool answered_ = false;
-  std::future<void> last_chunk_;
 };
 
 }  // namespace
 
-std::shared_ptr<Exchange> MakeExchange(Request request, std::function<void(Instruction)> deliver) {
-  return std::make_shared<QueuedExchange>(std::move(request), std::move(deliver));
+std::shared_ptr<Exchange> MakeExchange(Request request, std::shared_ptr<Spool> spool,
+                                       std::function<void(Instruction)> deliver) {
+  return std::make_shared<QueuedExchange>(std::move(request), std::move(spool), std::move(deliver));
 }
 
 }  // namespace memreuse::http

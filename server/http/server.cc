@@ -32,6 +32,7 @@ class Server::Listener {
  public:
   explicit Listener(const ServerOptions& options) {
     state_.options = options;
+    state_.spool_space.max_bytes = options.max_spool_bytes;
     if (!options.tls_certificate.empty()) {
       state_.tls = LoadTls(options.tls_certificate, options.tls_key);
     }
@@ -146,7 +147,8 @@ std::string Server::url() const {
 }
 
 ServerLoad Server::load() const {
-  return {listener_->state().connections, listener_->state().upload_bytes};
+  const ServerState& state = listener_->state();
+  return {state.connections, state.upload_bytes, state.spool_space.used_bytes};
 }
 
 void Server::Run(Handler handler, std::function<void(const RequestRecord&)> observer) {

@@ -21,6 +21,8 @@ struct ServerOptions {
   std::uint64_t max_header_bytes = 128 << 10;
   // All request bodies together, from their first byte until they are answered.
   std::uint64_t max_upload_memory = std::uint64_t{1} << 30;
+  // Temporary files, for what slow clients have yet to read.
+  std::uint64_t max_spool_bytes = std::uint64_t{2} << 30;
   // For a request's headers as a whole, and for each pause in a body, in either direction.
   std::chrono::milliseconds idle_timeout = std::chrono::seconds(60);
   std::chrono::milliseconds transfer_timeout = std::chrono::hours(1);  // For a whole body.
@@ -42,6 +44,7 @@ struct RequestRecord {
 struct ServerLoad {
   std::uint64_t connections = 0;
   std::uint64_t upload_bytes = 0;
+  std::uint64_t spool_bytes = 0;
 };
 
 class Server {

@@ -32,6 +32,19 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   return pieces;
 }
 
+void ResolveAbsoluteForm(Request& request) {
+  std::string& target = request.target;
+  const std::string scheme = LowerCase(target.substr(0, target.find('/') + 2));
+  if (scheme != "http://" && scheme != "https://") return;
+  const std::size_t end = std::min(target.find_first_of("/?", scheme.size()), target.size());
+  const std::string host = target.substr(scheme.size(), end - scheme.size());
+  if (host.empty() || host.find('@') != host.npos) return;
+  std::erase_if(request.headers, [](const auto& header) { return header.first == "host"; });
+  request.headers.emplace_back("host", host);
+  target.erase(0, end);
+  if (!target.starts_with('/')) target.insert(target.begin(), '/');
+}
+
 std::vector<std::string> PathSegments(std::string_view path) {
   if (path.starts_with('/')) path.remove_prefix(1);
   std::vector<std::string> segments;

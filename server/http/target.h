@@ -10,6 +10,10 @@
 
 namespace memreuse::http {
 
+// Turns the target "http://host/path", as sent to a proxy, into "/path" and a Host header, which
+// replaces any other. Leaves any other target as it is.
+void ResolveAbsoluteForm(Request& request);
+
 // "/a/b%2Fc" gives {"a", "b/c"}, and "/" gives {""}. A % that starts no escape stands for itself.
 std::vector<std::string> PathSegments(std::string_view path);
 

@@ -1,6 +1,7 @@
 // Each limit from both sides, and clients that are slow, odd or gone.
 #include <fmt/core.h>
 
+#include <ctime>
 #include <list>
 
 #include "tests/server/served.h"
@@ -94,6 +95,34 @@ TEST(Limits, WhatIsNotPlainHttpIsRefused) {
   EXPECT_EQ(wire.Receive().status, 0);
 }
 
+TEST(Limits, AnAbsoluteTargetGivesThePathAndTheHost) {
+  const RunningService service;
+  const HttpAnswer stored =
+      service.Post("HTTP://localhost:81" + kRuns + "?series=s", SmallPlan(128));
+  EXPECT_EQ(stored.Header("Location"), "http://localhost:81/api/v1/runs/1");
+  EXPECT_EQ(JsonOf(stored).at("series"), "s");
+  EXPECT_EQ(service.Get("http://localhost?x").body, service.Get("/").body);
+  EXPECT_TRUE(IsProblem(service.Get("http://memreuse.invalid" + kRuns), 403, "memreuse.invalid"));
+  for (const std::string start : {"http://", "http://me@localhost", "ftp://localhost"}) {
+    EXPECT_TRUE(IsProblem(service.Get(start + kRuns), 400)) << start;
+  }
+}
+
+TEST(Limits, EveryAnswerHasTheDate) {
+  const RunningService service;
+  const std::time_t before = std::time(nullptr);
+  const std::string input = RunPath(Stored(service, "", PaddedPlan(1 << 20))) + "/input";
+  for (const HttpAnswer& answer : {service.Get("/healthz"), service.Get(input),
+                                   Wire(service.port()).Ask("\x16 hello\r\n\r\n")}) {
+    const std::string date = answer.Header("Date");
+    std::tm parts{};
+    EXPECT_EQ(date.size(), 29);
+    ASSERT_STREQ(strptime(date.c_str(), "%a, %d %b %Y %T GMT", &parts), "") << date;
+    EXPECT_GE(timegm(&parts), before);
+    EXPECT_LE(timegm(&parts), std::time(nullptr));
+  }
+}
+
 TEST(Limits, AClientThatStallsGets408AndAnIdleOneIsDropped) {
   const RunningService service({"--idle-timeout", "2"});
   Wire idle(service.port());
@@ -159,7 +188,7 @@ TEST(Limits, UploadMemoryIsGivenBackWhenAClientVanishes) {
 }
 
 TEST(Limits, LargeWorkThatIsStuckFillsOnlyItsOwnQueue) {
-  const RunningService service({"--max-queue", "0"});
+  const RunningService service({"--max-queue", "0", "--max-spool", "0"});
   const std::string name(16 << 20, 'n');
   std::string large = SmallPlan(128);
   large.replace(large.find("net"), 3, name);
@@ -185,7 +214,7 @@ TEST(Limits, LargeWorkThatIsStuckFillsOnlyItsOwnQueue) {
 }
 
 TEST(Limits, StalledDownloadsHoldUpNoReportAndAreCutIfTheRunGoes) {
-  const RunningService service({"--max-queue", "0"});
+  const RunningService service({"--max-queue", "0", "--max-spool", "0"});
   const std::string run = RunPath(Stored(service, "", PaddedPlan(32 << 20)));
   std::list<Wire> stalled;
   for (int i = 0; i < 3; ++i)

@@ -14,6 +14,7 @@
 #include "checker/formats/text/scanner.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "checker/support/work_scope.h"
 
 namespace memreuse {
 namespace csv {
@@ -160,6 +161,7 @@ class TableReader {
     const auto buffer = static_cast<TensorId>(graph().tensors.size());
     if (buffer >= kMaxTensors)
       throw RowError("there are more than " + FormatCount(buffer, "buffer"));
+    AnnounceTable(buffer);
     const StepRange life = ReadLife();
     Tensor tensor{.id = ReadId(), .size = AtLeast(0, kSize)};
     RefuseTotal(tensor);

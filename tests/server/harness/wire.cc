@@ -57,6 +57,8 @@ bool Wire::Send(std::string_view bytes) {
   return true;
 }
 
+void Wire::StopSending() { shutdown(socket_, SHUT_WR); }
+
 bool Wire::Fill() {
   std::array<char, 65536> piece;
   const ssize_t count = recv(socket_, piece.data(), piece.size(), 0);
@@ -110,6 +112,11 @@ HttpAnswer Wire::Receive(bool with_body) {
 HttpAnswer Wire::Ask(std::string_view request) {
   Send(request);
   return Receive();
+}
+
+bool Wire::Discard(std::size_t bytes) {
+  std::string dropped;
+  return TakeBytes(bytes, dropped);
 }
 
 void Wire::AwaitClose() {

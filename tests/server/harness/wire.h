@@ -34,9 +34,12 @@ class Wire {
 
   bool connected() const { return connected_; }
   bool Send(std::string_view bytes);
+  void StopSending();  // As `nc -N` does: it still reads.
   // The next answer, interim ones too.
   HttpAnswer Receive(bool with_body = true);
   HttpAnswer Ask(std::string_view request);
+  // Reads and drops this many bytes. False if the connection ends first.
+  bool Discard(std::size_t bytes);
   // Waits for the service to close the connection, discarding what it sends.
   void AwaitClose();
 
