@@ -11,4 +11,4 @@ if(MEMREUSE_INITDB)
 endif()
 # The suites that use the store, but for those on SQLite's files.
 memreuse_postgres_test(server
-  Served.*:Commits.*:RouteTable.*:Jobs.*:PageCache.*:Replicas.*:Stores.*:Tokens.AreRevoked*)
+  Served.*:Commits.*:RouteTable.*:Jobs.*:PageCache.*:Replicas.*:Fairness.Sl*:Fairness.Se*:Stores.*:Tokens.AreRevoked*)

@@ -1,0 +1,2 @@
+add_executable(fairness_bench fairness_bench.cc)
+target_link_libraries(fairness_bench PRIVATE memreuse_server_harness)
