@@ -6,6 +6,8 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <tuple>
+#include <utility>
 
 #include "checker/analysis/liveness_solver.h"
 #include "checker/analysis/syncs.h"
@@ -13,60 +15,112 @@
 namespace memreuse {
 namespace {
 
-// Appends the reuses that one signal may suffer: a certain one, or else one for each wait, still to
-// be checked against the order. `waits` are that signal's; `signallers` are all the kernels that
-// signal its event, rising.
-void AddPossibleReuses(std::span<const EventWait> waits, const std::vector<KernelId>& signallers,
-                       const ControlFlow& flow, LivenessSolver& solver,
-                       std::vector<EventReuse>& reuses) {
-  const KernelId own = waits.front().signaller;
-  const auto next_other = [&](Step from) {
-    auto next =
-        std::ranges::lower_bound(signallers, from, {}, [](KernelId id) { return Step{id}; });
-    if (next != signallers.end() && *next == own) ++next;
-    return next == signallers.end() ? std::nullopt : std::optional(*next);
-  };
-  // Another signal while one that `def_uses` describes is still awaited.
-  const auto intruder = [&](std::vector<DefUse>& def_uses) -> std::optional<KernelId> {
-    for (const LiveSegment& segment : solver.Trace(def_uses)) {
-      const std::optional<KernelId> next = next_other(segment.steps.first);
-      if (next && *next < segment.steps.end - (segment.dies ? 1 : 0)) return next;
-    }
-    return std::nullopt;
-  };
-  std::vector<DefUse> def_uses = {{DefUse::Point::kKernel, own, kDefine}};
-  for (const EventWait& wait : waits) {
-    def_uses.push_back({DefUse::Point::kKernel, wait.waiter, kUse});
-    if (!wait.next_trip) continue;
-    // It is awaited to the end of this trip, and from the start of the next.
-    const BodyId loop = flow.CommonLoop(own, wait.waiter).value();
-    std::vector<DefUse> next_trip = {{DefUse::Point::kNextTrip, loop, kDefine}, def_uses.back()};
-    def_uses.back() = {DefUse::Point::kNextTrip, loop, kUse};
-    if (const std::optional<KernelId> next = intruder(next_trip);
-        next && *next >= flow.body(loop).first)
-      return reuses.push_back({wait, *next, true});
+// The kernels other than `own` that signal one event.
+struct OtherSignallers {
+  std::span<const KernelId> all;  // Rising.
+  KernelId own = 0;
+
+  std::optional<KernelId> FirstIn(Step first, Step end = INT64_MAX) const {
+    auto next = std::ranges::lower_bound(all, first, {}, [](KernelId id) { return Step{id}; });
+    if (next != all.end() && *next == own) ++next;
+    return next == all.end() || *next >= end ? std::nullopt : std::optional(*next);
   }
-  if (const std::optional<KernelId> next = intruder(def_uses)) {
+};
+
+// For a wait across trips: another signal between the signaller and the end of its trip, or between
+// the start of the next and the waiter. An inner loop repeats a wait. It also brings an earlier
+// kernel after the signaller, if its last trip can go without that.
+std::optional<KernelId> IntruderAcrossTrips(const Analysis& analysis, const EventWait& wait,
+                                            const OtherSignallers& others) {
+  const ControlFlow& flow = analysis.flow();
+  const BodyId loop = flow.CommonLoop(wait.signaller, wait.waiter).value();
+  const auto region_of = [&](BodyId id) -> const Region& {
+    return analysis.graph().regions[flow.body(id).region];
+  };
+  KernelId first = wait.signaller;
+  bool may_be_left_out = false;
+  for (BodyId id = flow.BodyOf(wait.signaller);; id = flow.body(id).parent) {
+    if (id != loop && flow.IsLoop(id) && may_be_left_out) first = flow.body(id).first;
+    if (const auto next = others.FirstIn(first, flow.body(id).end)) return next;
+    if (id == loop) break;
+    may_be_left_out |= !flow.IsLoop(id) || region_of(id).optional;
+    first = region_of(id).end();
+  }
+  KernelId end = wait.waiter;
+  for (BodyId id = flow.BodyOf(wait.waiter);; id = flow.body(id).parent) {
+    if (id != loop && flow.IsLoop(id)) end = flow.body(id).end;
+    if (const auto next = others.FirstIn(flow.body(id).first, end); next || id == loop) return next;
+    end = region_of(id).first();
+  }
+}
+
+// Appends the reuses that one signal may suffer: a certain one, or else one for each wait, still to
+// be checked against the order. `waits` are that signal's.
+void AddPossibleReuses(const Analysis& analysis, std::span<const EventWait> waits,
+                       const OtherSignallers& others, LivenessSolver& solver,
+                       std::vector<EventReuse>& reuses) {
+  std::vector<DefUse> def_uses = {{DefUse::Point::kKernel, others.own, kDefine}};
+  for (const EventWait& wait : waits) {
+    if (!wait.next_trip) {
+      def_uses.push_back({DefUse::Point::kKernel, wait.waiter, kUse});
+    } else if (const std::optional<KernelId> next = IntruderAcrossTrips(analysis, wait, others)) {
+      return reuses.push_back({wait, *next, true});
+    }
+  }
+  for (const LiveSegment& segment : solver.Trace(def_uses)) {
+    const std::optional<KernelId> next =
+        others.FirstIn(segment.steps.first, segment.steps.end - (segment.dies ? 1 : 0));
+    if (!next) continue;
     const auto harmed = std::ranges::upper_bound(waits, *next, {}, &EventWait::waiter);
     return reuses.push_back({harmed == waits.end() ? waits.back() : *harmed, *next, true});
   }
-  for (std::size_t i = 0; i < waits.size(); ++i) {
-    const std::optional<KernelId> next = next_other(waits[i].waiter);
-    if (!def_uses[i + 1].maybe_defined || !next || *next == waits[i].waiter) continue;
-    reuses.push_back({waits[i], *next, false, {waits[i].waiter, *next}});
+  auto use = def_uses.begin();
+  for (const EventWait& wait : waits) {
+    const bool signalled = wait.next_trip || (++use)->maybe_defined;
+    const std::optional<KernelId> next = others.FirstIn(wait.waiter);
+    if (signalled && next && *next != wait.waiter)
+      reuses.push_back({wait, *next, false, {wait.waiter, *next}});
+  }
+}
+
+FlatLists<const EventWait*> ListBy(const Analysis& analysis, const std::vector<EventWait>& waits,
+                                   KernelId EventWait::*kernel) {
+  return FlatLists<const EventWait*>(analysis.graph().kernels.size(), [&](auto add) {
+    for (const EventWait& wait : waits) add(wait.*kernel, &wait);
+  });
+}
+
+// On some trips nothing waits for a signal, and then no wait orders it before the next. If it comes
+// late, it replaces that one. Signals that have a reuse in `reuses` already are passed over.
+void AddLateSignals(const Analysis& analysis, const std::vector<EventWait>& waits,
+                    std::vector<EventReuse>& reuses) {
+  const FlatLists<const EventWait*> by_signaller = ListBy(analysis, waits, &EventWait::signaller);
+  std::set<std::tuple<std::uint64_t, KernelId, KernelId>> known;
+  for (const EventReuse& reuse : reuses)
+    known.emplace(reuse.wait.event, reuse.wait.signaller, reuse.next);
+  for (const Path& path : analysis.paths()) {
+    const std::size_t length = path.listed() ? analysis.graph().kernels.size() : path.stops.size();
+    std::map<std::uint64_t, KernelId> latest;  // By event: a position.
+    for (KernelId here = 0; here < length; ++here) {
+      for (const EventWait* signal : by_signaller[path.KernelAt(here)]) {
+        const KernelId last =
+            std::exchange(latest.try_emplace(signal->event, here).first->second, here);
+        const KernelId late = path.KernelAt(last);
+        if (late == signal->signaller || !path.Judges({last, here}) ||
+            path.order->Before(last, here) ||
+            known.contains({signal->event, late, signal->signaller}))
+          continue;
+        reuses.push_back({*signal, late, false, path.PairOf({last, here})});
+      }
+    }
   }
 }
 
 // On the second path: each wait that the next signal of another kernel does not follow.
 std::vector<EventReuse> ReusesOn(const Analysis& analysis, const Path& path,
                                  const std::vector<EventWait>& waits) {
-  const auto list_by = [&](KernelId EventWait::*kernel) {
-    return FlatLists<const EventWait*>(analysis.graph().kernels.size(), [&](auto add) {
-      for (const EventWait& wait : waits) add(wait.*kernel, &wait);
-    });
-  };
-  const FlatLists<const EventWait*> by_waiter = list_by(&EventWait::waiter);
-  const FlatLists<const EventWait*> by_signaller = list_by(&EventWait::signaller);
+  const FlatLists<const EventWait*> by_waiter = ListBy(analysis, waits, &EventWait::waiter);
+  const FlatLists<const EventWait*> by_signaller = ListBy(analysis, waits, &EventWait::signaller);
   // By event, then by signaller: the waits since another kernel last signalled, and their
   // positions.
   std::map<std::uint64_t, std::map<KernelId, std::vector<std::pair<const EventWait*, KernelId>>>>
@@ -180,7 +234,7 @@ std::vector<EventReuse> FindEventReuses(const Analysis& analysis, std::span<cons
       const auto next =
           std::ranges::upper_bound(first, end, first->signaller, {}, &EventWait::signaller);
       if (signallers.size() > 1)
-        AddPossibleReuses({first, next}, signallers, analysis.flow(), solver, reuses);
+        AddPossibleReuses(analysis, {first, next}, {signallers, first->signaller}, solver, reuses);
       first = next;
     }
   }
@@ -188,8 +242,10 @@ std::vector<EventReuse> FindEventReuses(const Analysis& analysis, std::span<cons
   reuses = analysis.order().Unordered(reuses, [](const EventReuse& reuse) {
     return Edge{reuse.certain ? reuse.next : reuse.wait.waiter, reuse.next};
   });
-  if (const Path& path = analysis.paths().back(); !path.listed() && !waits.empty()) {
+  const Path& path = analysis.paths().back();
+  if (!waits.empty() && (!path.listed() || std::ranges::any_of(waits, &EventWait::next_trip))) {
     std::ranges::copy(ReusesOn(analysis, path, waits), std::back_inserter(reuses));
+    AddLateSignals(analysis, waits, reuses);
     std::ranges::stable_sort(reuses, {}, [](const EventReuse& reuse) {
       return std::pair(reuse.wait.event, reuse.wait.signaller);
     });

@@ -29,7 +29,7 @@ struct EventReuse {
   EventWait wait;
   KernelId next = 0;
   bool certain = false;  // The listed order itself has it too early, so no added sync can help.
-  KernelPair unordered;  // Otherwise: the waiter and `next`.
+  KernelPair unordered;  // Otherwise: the waiter and `next`, or `next` and the signaller.
 };
 
 // The early reuses among `syncs`, on the paths of `analysis`. Sorted by event and signaller.

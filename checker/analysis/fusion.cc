@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <string>
+#include <utility>
 
 #include "checker/analysis/analysis.h"
 #include "checker/support/input_error.h"
@@ -35,8 +37,7 @@ std::vector<bool> NeededOutsideKernels(const Analysis& analysis) {
   }
   for (TensorId id = 0; id < needed.size(); ++id) {
     const Tensor& tensor = graph.tensors[id];
-    if (analysis.IsGraphOutput(id) || tensor.MustSurvive() || tensor.live || tensor.external)
-      needed[id] = true;
+    if (analysis.IsGraphOutput(id) || tensor.MustSurvive() || tensor.external) needed[id] = true;
     if (!tensor.choice) continue;
     for (const Binding& binding : *tensor.choice) needed[binding.of] = true;
   }
@@ -77,9 +78,14 @@ std::vector<bool> FindUnstored(const Analysis& analysis) {
     const auto inside = [&](KernelId kernel) {
       return fusion.FirstOf(kernel) == fusion.FirstOf(makers.front());
     };
+    const auto spans_no_more = [&](StepRange steps) {
+      const StepRange group = fusion.GroupOf(makers.front());
+      return Hull(group, steps) == group;
+    };
     if (stored[id] || makers.size() != 1 || !fusion.IsFused(makers.front()) ||
         !std::ranges::all_of(analysis.Readers(id), inside) ||
-        !std::ranges::all_of(analysis.Producers(id), inside)) {
+        !std::ranges::all_of(analysis.Producers(id), inside) ||
+        (tensors[id].live && !std::ranges::all_of(*tensors[id].live, spans_no_more))) {
       stored[root] = true;
     }
     if (!analysis.Readers(id).empty()) used[root] = true;
@@ -100,13 +106,19 @@ void FuseLiveness(const Analysis& analysis, Liveness& liveness) {
     live_range.steps = {fusion.GroupOf(live_range.steps.first).first,
                         fusion.GroupOf(live_range.steps.end - 1).end};
   }
-  // What a group does with a value that it has made itself is part of its write.
+  // What a group does with a value that it has made itself is part of its write, unless declared
+  // steps hide that.
+  std::set<std::pair<TensorId, KernelId>> writes;
+  for (const Access& access : liveness.accesses) {
+    if (access.kind == AccessKind::kWrite && fusion.IsFused(access.kernel))
+      writes.emplace(access.storage, access.kernel);
+  }
   std::erase_if(liveness.accesses, [&](const Access& access) {
     if (!analysis.IsStored(access.storage)) return true;
     const std::span<const KernelId> producers = analysis.Producers(access.storage);
     const auto producer = std::ranges::lower_bound(producers, fusion.FirstOf(access.kernel));
     return access.kind != AccessKind::kWrite && producer != producers.end() &&
-           *producer < access.kernel;
+           *producer < access.kernel && writes.contains({access.storage, *producer});
   });
   for (Access& access : liveness.accesses) access.kernel = fusion.FirstOf(access.kernel);
 }

@@ -242,7 +242,8 @@ void ValidateChoice(const Analysis& analysis, TensorId id) {
                   Quote(tensor.id)));
 }
 
-// A piece of a live range is located by its tensor's window, which a choice does not have.
+// A piece of a live range, like an over-read, is located by its tensor's window, which a choice
+// does not have.
 void RefuseChoicesWithGaps(const Analysis& analysis) {
   const std::vector<Tensor>& tensors = analysis.graph().tensors;
   std::unordered_set<TensorId> chosen;
@@ -253,7 +254,15 @@ void RefuseChoicesWithGaps(const Analysis& analysis) {
       chosen.insert(analysis.aliases().WindowOf(binding.of).root);
   }
   for (TensorId id = 0; id < tensors.size() && !chosen.empty(); ++id) {
-    if (!tensors[id].HasGaps() || !chosen.contains(analysis.aliases().WindowOf(id).root)) continue;
+    const TensorId root = analysis.aliases().WindowOf(id).root;
+    if (tensors[id].over_read > 0 && tensors[root].choice) {
+      throw InputError(
+          fmt::format("/graph/tensors/{}", id),
+          fmt::format("tensor {} has its bytes from a choice; give its \"over_read\" to "
+                      "each tensor that the choice may stand for",
+                      Quote(tensors[id].id)));
+    }
+    if (!tensors[id].HasGaps() || !chosen.contains(root)) continue;
     throw InputError(fmt::format("/graph/tensors/{}", id),
                      fmt::format("tensor {} shares its storage with a choice, so it can be neither "
                                  "strided nor zeroed",

@@ -102,7 +102,7 @@ std::vector<Sync> NeededSyncs(const Analysis& analysis, std::span<const Group> g
     for (const DataEdge& data : path.unbacked_edges) edges.push_back(data.edge);
     for (const EventReuse& reuse : reuses) {
       if (!reuse.certain && analysis.paths().size() == 1)
-        edges.push_back({reuse.wait.waiter, reuse.next});
+        edges.push_back({reuse.unordered.first, reuse.unordered.second});
     }
     std::ranges::for_each(FewestPairs(analysis.graph(), path, std::move(edges)), add);
   }

@@ -30,6 +30,7 @@ std::vector<OccupantId> AddressHistory::AssignOccupants() {
   const std::vector<bool> shared = context_.SharedStorages();
   std::vector<OccupantId> occupant_of_access(accesses.size(), kNoOccupant);
   std::vector<OccupantId> latest(shared.size(), kNoOccupant);
+  std::vector<OccupantId> first_piece(shared.size());
   occupants_.reserve(shared.size());
   const bool any_declared = std::ranges::any_of(
       context_.graph.tensors, [](const Tensor& tensor) { return bool{tensor.live}; });
@@ -45,10 +46,20 @@ std::vector<OccupantId> AddressHistory::AssignOccupants() {
     OccupantId& occupant = latest[access.storage];
     const bool writes = access.kind == AccessKind::kWrite;
     if (writes || occupant == kNoOccupant || occupant < block_starts_.back()) {
+      const bool next_piece = writes && i > 0 && accesses[i - 1].kind == AccessKind::kWrite &&
+                              accesses[i - 1].storage == access.storage &&
+                              accesses[i - 1].kernel == access.kernel;
+      if (!next_piece) first_piece[access.storage] = next;
       occupant = next;
       occupants_.push_back({access.storage, writes ? &access : nullptr});
     }
-    if (!writes) occupant_of_access[i] = occupant;
+    if (!writes) {
+      // Zeroed bytes cut a write into pieces, an occupant each. A read lies in one of them.
+      const auto above = std::partition_point(
+          occupants_.begin() + first_piece[access.storage] + 1, occupants_.begin() + occupant + 1,
+          [&](const Occupant& piece) { return piece.write->bytes.begin <= access.bytes.begin; });
+      occupant_of_access[i] = static_cast<OccupantId>(above - occupants_.begin() - 1);
+    }
     // Declared steps can hide the storages' own writes, and then only the update shows the race.
     if (any_declared && access.kind == AccessKind::kUpdate) {
       occupants_.push_back({access.storage, &access});

@@ -40,9 +40,10 @@ void CheckOwnZeros(const CheckContext& context, Findings& findings) {
   const std::map<TensorId, std::vector<ByteRange>> zeroed = ZeroedBytesByStorage(analysis);
   for (TensorId id = 0; id < tensors.size() && !zeroed.empty(); ++id) {
     const auto zeros = zeroed.find(analysis.aliases().WindowOf(id).root);
-    const bool writes =
-        !analysis.Producers(id).empty() ||
-        (tensors[id].IsStorage() && (tensors[id].InPlaceAtStart() || tensors[id].live));
+    const auto has_steps = [](StepRange steps) { return steps.first < steps.end; };
+    const bool declared = tensors[id].live && std::ranges::any_of(*tensors[id].live, has_steps);
+    const bool writes = !analysis.Producers(id).empty() ||
+                        (tensors[id].IsStorage() && (tensors[id].InPlaceAtStart() || declared));
     if (zeros == zeroed.end() || tensors[id].IsView() || !writes) continue;
     const std::vector<ByteRange> written =
         Without(BytesOf(analysis, id), ZeroedBytesOf(analysis, id));

@@ -85,6 +85,12 @@ class DeclaredSteps {
     return std::ranges::any_of(StepsOfUse(id), outside);
   }
 
+  static bool AreZeroed(const Tensor& tensor, ByteRange bytes) {
+    return tensor.zeroed && std::ranges::any_of(*tensor.zeroed, [&](ByteRange zeros) {
+             return Intersect(zeros, bytes) == bytes;
+           });
+  }
+
   bool IsReusedInput(TensorId id) const {
     const Tensor& input = graph_.tensors[id];
     if (!graph_.kernels.empty() || input.kind != TensorKind::kInput || Outlasts(id)) return false;
@@ -94,14 +100,15 @@ class DeclaredSteps {
       const Tensor& tensor = graph_.tensors[other];
       if (!tensor.live || tensor.live->empty()) continue;
       const Place theirs = *places_.Of(other);
-      const Bytes shared = Intersect({place.offset, place.offset + input.size},
-                                     {theirs.offset, theirs.offset + tensor.size})
-                               .size();
+      const ByteRange both = Intersect({place.offset, place.offset + input.size},
+                                       {theirs.offset, theirs.offset + tensor.size});
+      const Bytes shared = both.size();
       if (theirs.space != place.space || shared == 0) continue;
       const bool is_view_of_it = places_.AnchorOf(other) == id;
       // A view of all of it declares its steps for it.
       if (is_view_of_it && shared == input.size) return false;
-      reused |= !is_view_of_it;
+      reused |=
+          !is_view_of_it && !AreZeroed(input, {both.begin - place.offset, both.end - place.offset});
     }
     return reused;
   }

@@ -19,6 +19,8 @@ class GraphBuilder {
   Graph WithKernels() {
     if (features_.streams)
       stream_count_ = features_.large() ? dice_.Between(2, 5) : dice_.Between(1, 3);
+    if (features_.streams && features_.kernel_keys)
+      stream_count_ = std::max<StreamId>(stream_count_, 2);
     for (auto count = dice_.Between(1, 3); count > 0; --count) AddStartingTensor();
     const auto draw = [&] { return dice_.Between(features_.min_kernels, features_.max_kernels); };
     const std::int64_t one_draw = draw();
@@ -145,9 +147,10 @@ class GraphBuilder {
       std::int64_t length = MayStartRegion(depth) ? dice_.Between(1, left) : 0;
       // A graph's first kernel gives its loops something to carry.
       if (graph_.kernels.empty() && dice_.Percent(70)) length = 0;
-      if (length >= 2 && dice_.Percent(35)) {
+      if (length >= 2 && dice_.Percent(features_.kernel_keys ? 15 : 35)) {
         AddBranch(length, depth + 1);
-      } else if (length >= 1 && !(is_loop_body && length == count) && dice_.Percent(30)) {
+      } else if (length >= 1 && !(is_loop_body && length == count) &&
+                 dice_.Percent(features_.kernel_keys ? 45 : 30)) {
         for (const KernelId kernel : AddLoop(length, depth + 1)) certain.push_back(kernel);
       } else {
         length = 1;
@@ -162,9 +165,27 @@ class GraphBuilder {
   std::vector<KernelId> AddLoop(std::int64_t count, int depth) {
     const std::vector<TensorId> before = ready_;
     const KernelId first = graph_.kernels.size();
+    const bool barrier = !features_.kernel_keys || dice_.Percent(35);
+    const bool optional =
+        features_.kernel_keys && (barrier || open_loops_without_barrier_ == 0) && dice_.Percent(45);
+    open_loops_without_barrier_ += barrier ? 0 : 1;
     std::vector<KernelId> certain = AddSequence(count, depth, true);
-    Region loop{.arms = {{.first = first, .end = static_cast<KernelId>(graph_.kernels.size())}}};
-    for (int tries = dice_.Pick({0, 6, 12, 24}); tries > 0; --tries) TryCarry(before, loop);
+    open_loops_without_barrier_ -= barrier ? 0 : 1;
+    Region loop{.arms = {{.first = first, .end = static_cast<KernelId>(graph_.kernels.size())}},
+                .optional = optional,
+                .barrier = barrier};
+    for (int tries = dice_.Pick({0, 6, 12, 24}) * (features_.kernel_keys ? 3 : 1); tries > 0;
+         --tries)
+      TryCarry(before, loop);
+    if (optional && !Slip()) {
+      certain.clear();
+      std::erase_if(ready_, [&](TensorId tensor) {
+        return std::ranges::count(before, tensor) +
+                   std::ranges::count(loop.carries, tensor, &Carry::from) ==
+               0;
+      });
+      if (ready_.empty()) ready_ = before;
+    }
     graph_.regions.push_back(std::move(loop));
     return certain;
   }
@@ -244,6 +265,7 @@ class GraphBuilder {
   const bool careless_;
   Graph graph_;
   StreamId stream_count_ = 1;
+  int open_loops_without_barrier_ = 0;
   std::vector<TensorId> ready_;                      // Produced on every path so far.
   std::vector<std::vector<TensorId>> ready_before_;  // By kernel.
   std::set<TensorId> workspaces_;

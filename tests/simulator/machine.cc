@@ -3,14 +3,27 @@
 #include <algorithm>
 
 #include "tests/simulator/declared_steps.h"
+#include "tests/simulator/fused_groups.h"
 
 namespace memreuse::simulator {
+namespace {
 
-Machine::Machine(const Document& document, bool listed_order)
+void CutOut(ByteRange hole, std::vector<ByteRange>& runs) {
+  std::vector<ByteRange> rest;
+  for (const ByteRange& run : runs) {
+    rest.push_back(Intersect(run, {0, hole.begin}));
+    rest.push_back(Intersect(run, {hole.end, run.end}));
+  }
+  std::erase_if(rest, [](ByteRange run) { return run.empty(); });
+  runs.swap(rest);
+}
+
+}  // namespace
+
+Machine::Machine(const Document& document)
     : graph_(document.graph),
-      listed_order_(listed_order),
+      plan_(document.plan),
       producers_(graph_.tensors.size()),
-      partly_declared_(graph_.tensors.size()),
       used_(graph_.tensors.size()) {
   const Places places(document);
   const auto kernel_count = static_cast<Step>(graph_.kernels.size());
@@ -22,7 +35,6 @@ Machine::Machine(const Document& document, bool listed_order)
     used_[id] = tensor.IsRef() || tensor.MustSurvive() || Lists(graph_.outputs, id);
     if (!tensor.live) continue;
     declared_.push_back(id);
-    for (const TensorId base : places.Lineage(id)) partly_declared_[base] = true;
     for (const StepRange& steps : *tensor.live) {
       if (steps.first < 0 || steps.first > kernel_count) outer_steps_.insert(steps.first);
     }
@@ -32,16 +44,14 @@ Machine::Machine(const Document& document, bool listed_order)
     for (const TensorId input : kernel.inputs) used_[input] = true;
     for (const TensorId output : kernel.outputs) producers_[output].push_back(id);
     for (const TensorId workspace : kernel.workspaces) producers_[workspace].push_back(id);
-    needs_.push_back(Needs(id));
+    needs_.push_back(FindNeeds(id));
   }
-  for (const auto* syncs : {&graph_.syncs, &document.plan.syncs}) {
-    for (const Sync& sync : *syncs) {
-      if (sync.event) event_syncs_.push_back(sync);
-    }
+  for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
+    if (graph_.tensors[id].zeroed) AddZeros(id);
   }
 }
 
-std::vector<TensorId> Machine::Needs(KernelId kernel) const {
+std::vector<TensorId> Machine::FindNeeds(KernelId kernel) const {
   std::vector<TensorId> needs = graph_.kernels[kernel].inputs;
   for (const TensorId id : graph_.kernels[kernel].outputs) {
     const Tensor& output = graph_.tensors[id];
@@ -69,20 +79,21 @@ std::vector<KernelId> Machine::Suppliers(KernelId kernel) const {
   return suppliers;
 }
 
-bool Machine::WaitsForEvent(KernelId kernel) const {
-  return std::ranges::count(event_syncs_, kernel, &Sync::to) > 0;
-}
-
-// A producer listed after the reader does not count, even in an order that runs it first.
-bool Machine::IsProduced(TensorId tensor, KernelId reader, const State& state) const {
-  return state.made_before[Maker(tensor)] != 0 ||
-         std::ranges::any_of(producers_[Maker(tensor)], [&](KernelId producer) {
-           return producer < reader && state.phase[producer] != kWaiting;
-         });
+bool Machine::IsProduced(TensorId tensor, const State& state) const {
+  return state.made[Maker(tensor)] != 0;
 }
 
 bool Machine::IsDeclaredAt(TensorId tensor, Step step) const {
   return simulator::IsDeclaredAt(graph_.tensors[tensor], step);
+}
+
+// A fused group is one kernel, so a step of one member is a step of all.
+bool Machine::IsDeclaredInLaunch(TensorId tensor, Step step) const {
+  const StepRange launch = LaunchOf(plan_, step);
+  for (step = launch.first; step < launch.end; ++step) {
+    if (IsDeclaredAt(tensor, step)) return true;
+  }
+  return false;
 }
 
 Machine::Span Machine::SpanOfStorage(TensorId storage) const {
@@ -99,7 +110,7 @@ Machine::Span Machine::Narrow(Span base, TensorId alias) const {
   const Tensor& described = graph_.tensors[alias];
   base.tensor = alias;
   if (described.alias) base.place.offset += described.alias->offset;
-  base.bytes = Intersect(base.bytes, {base.place.offset, base.place.offset + described.size});
+  base.bytes = Intersect(base.bytes, {base.place.offset, base.place.offset + ExtentOf(described)});
   return base;
 }
 
@@ -142,22 +153,66 @@ std::vector<Machine::Use> Machine::Uses(KernelId kernel, const State& state) con
     if (action == Action::kWrite || state.made[span->holder] != 0) uses.push_back({*span, action});
   };
   for (const TensorId input : graph_.kernels[kernel].inputs) {
-    if (IsProduced(input, kernel, state)) add(input, Action::kRead);
+    if (IsProduced(input, state)) add(input, Action::kRead);
   }
   for (const TensorId id : graph_.kernels[kernel].outputs) {
     const Tensor& output = graph_.tensors[id];
     if (output.IsStorage()) add(id, Action::kWrite);
-    if (output.IsRef() && IsProduced(output.alias->of, kernel, state)) add(id, Action::kUpdate);
+    if (output.IsRef()) add(id, Action::kUpdate);
   }
   for (const TensorId id : graph_.kernels[kernel].workspaces) add(id, Action::kWrite);
   return uses;
 }
 
-// Whether tags tell what a use of it finds. A declared life is judged by Hold() and MeetRunning().
+// Whether tags tell what a use of it finds. A declared life is judged by Hold().
 bool Machine::IsTagged(TensorId tensor) const { return !graph_.tensors[tensor].live; }
 
-bool Machine::Share(const Span& a, const Span& b) {
-  return a.place.space == b.place.space && !Intersect(a.bytes, b.bytes).empty();
+Machine::Runs Machine::RowsOf(const Span& span) const {
+  const Tensor& tensor = graph_.tensors[span.tensor];
+  if (!tensor.alias || tensor.alias->rows == 1) return {span.bytes};
+  Runs rows;
+  for (std::uint64_t row = 0; row < tensor.alias->rows; ++row) {
+    const Bytes begin = span.place.offset + row * tensor.alias->stride;
+    rows.push_back(Intersect(span.bytes, {begin, begin + tensor.size / tensor.alias->rows}));
+  }
+  return rows;
+}
+
+// `zeroed` counts the tensor's own bytes, row after row.
+void Machine::AddZeros(TensorId tensor) {
+  const Tensor& described = graph_.tensors[tensor];
+  for (Span span : PossibleSpans(tensor)) {
+    const Runs rows = RowsOf(span);
+    const Bytes length = described.size / rows.size();
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      for (const ByteRange& zeroed : *described.zeroed) {
+        const ByteRange part = Intersect(zeroed, {row * length, (row + 1) * length});
+        const Bytes begin = rows[row].begin + part.begin - row * length;
+        span.bytes = Intersect(rows[row], {begin, begin + part.size()});
+        if (!span.bytes.empty()) zeros_.push_back(span);
+      }
+    }
+  }
+}
+
+// Less its storage's zeroed bytes, which hold no value that was written for it.
+Machine::Runs Machine::BytesOf(const Span& span) const {
+  Runs runs = RowsOf(span);
+  for (const Span& zeros : zeros_) {
+    if (zeros.storage == span.storage) CutOut(zeros.bytes, runs);
+  }
+  return runs;
+}
+
+Machine::Runs Machine::Shared(const Span& a, const Span& b) const {
+  Runs shared;
+  if (a.place.space != b.place.space || Intersect(a.bytes, b.bytes).empty()) return shared;
+  for (const ByteRange& ours : BytesOf(a)) {
+    for (const ByteRange& theirs : BytesOf(b)) {
+      if (!Intersect(ours, theirs).empty()) shared.push_back(Intersect(ours, theirs));
+    }
+  }
+  return shared;
 }
 
 Machine::Permit Machine::PermitFor(Step step, TensorId output, const Span& input) const {
@@ -165,7 +220,7 @@ Machine::Permit Machine::PermitFor(Step step, TensorId output, const Span& input
   const bool input_is_declared = !IsTagged(input.tensor);
   const bool already_live =
       written.live && IsDeclaredAt(output, step - 1) && IsDeclaredAt(output, step);
-  if (!written.IsStorage() || already_live) return Permit::kNone;
+  if (!written.IsStorage() || already_live || FusedGroupOf(plan_, step)) return Permit::kNone;
   if (input_is_declared && IsDeclaredAt(input.tensor, step + 1)) return Permit::kNone;
   const Kernel* kernel =
       step >= 0 && step < std::ssize(graph_.kernels) ? &graph_.kernels[step] : nullptr;
@@ -180,6 +235,12 @@ Machine::Permit Machine::PermitFor(Step step, TensorId output, const Span& input
   const bool by_steps = !made_earlier && written.live && IsDeclaredAt(output, step) &&
                         std::ranges::none_of(*written.live, began) && input_is_declared;
   if (!by_kernel && !by_steps) return Permit::kNone;
+  if (written.shifted_overwrite) {
+    for (const ShiftedOverwrite& shifted : *written.shifted_overwrite) {
+      const bool leads = places_[output]->offset + shifted.lead <= input.place.offset;
+      if (shifted.of == input.tensor && leads) return Permit::kProven;
+    }
+  }
   if (places_[output] == input.place) {
     if (Lists(written.may_overwrite, input.tensor)) return Permit::kProven;
     if (written.unproven_overwrite) {
@@ -206,18 +267,35 @@ bool Machine::IsHandedOnTo(TensorId from, TensorId to, const State& state) const
          (carried_to_[from] == to || IsHandedOnTo(*carried_to_[from], to, state));
 }
 
+// The kernel of a storage or a ref leaves alone only what that very tensor has zeroed.
+void Machine::DirtyZeros(const Span& span, Action action, bool own_only) {
+  if (zeros_.empty()) return;
+  const TensorId writer = action == Action::kUpdate ? span.tensor : span.storage;
+  Runs written = RowsOf(span);
+  for (const Span& zeros : zeros_) {
+    if (zeros.tensor == writer) CutOut(zeros.bytes, written);
+  }
+  for (const Span& zeros : zeros_) {
+    const auto is_hit = [&](ByteRange run) { return !Intersect(run, zeros.bytes).empty(); };
+    // A declared view writes nothing of its own storage.
+    if (zeros.storage == span.storage ? writer != span.tensor : own_only) continue;
+    if (zeros.place.space == span.place.space && std::ranges::any_of(written, is_hit))
+      seen_.broken.insert(Rule::kZeroDirtied);
+  }
+}
+
 void Machine::Write(const Span& span, Action action, State& state, std::optional<Step> held_at) {
-  if (!listed_order_ && partly_declared_[span.storage]) return;
+  DirtyZeros(span, action);
   for (TensorId victim = 0; victim < graph_.tensors.size(); ++victim) {
     if (state.made[victim] == 0) continue;
     if (!graph_.tensors[victim].IsStorage() && state.carried[victim] != kLeftBehind) continue;
     const std::optional<Span> other = Locate(victim, state);
     if (!other || other->storage == span.storage || !Share(span, *other)) continue;
-    if (!listed_order_ && partly_declared_[other->storage]) continue;
     if (action == Action::kUpdate && IsHandedOnTo(victim, span.storage, state)) continue;
     if (held_at && RunsInPlace(*held_at, victim, span)) continue;
-    const ByteRange bytes = Intersect(span.bytes, other->bytes);
-    state.AddTag({victim, other->storage, span.storage, bytes.begin, bytes.end});
+    for (const ByteRange& bytes : Shared(span, *other)) {
+      state.AddTag({victim, other->storage, span.storage, bytes.begin, bytes.end});
+    }
   }
 }
 
@@ -228,6 +306,8 @@ void Machine::WriteStorage(TensorId storage, State& state) {
     if (const auto span = Locate(storage, state)) Write(*span, Action::kWrite, state);
     return;
   }
+  if (!producers_[storage].empty() || graph_.tensors[storage].InPlaceAtStart())
+    DirtyZeros(SpanOfStorage(storage), Action::kWrite, /*own_only=*/true);
   for (TensorId alias = 0; alias < graph_.tensors.size(); ++alias) {
     if (!IsTagged(alias) || !used_[alias]) continue;
     for (const Span& span : PossibleSpans(alias)) {
@@ -258,7 +338,10 @@ bool Machine::IsReadOnNextTrip(const Span& span, TensorId carried) const {
 
 void Machine::Inspect(const Span& span, const State& state, std::optional<Step> finishing) {
   for (const Tag& tag : state.tags) {
-    if (tag.victim != span.holder || Intersect(span.bytes, {tag.begin, tag.end}).empty()) continue;
+    const auto is_hit = [&](ByteRange run) {
+      return !Intersect(run, {tag.begin, tag.end}).empty();
+    };
+    if (tag.victim != span.holder || std::ranges::none_of(BytesOf(span), is_hit)) continue;
     // Declared steps replace a tensor's own life, but not that of a value carried into it.
     if (!IsTagged(span.tensor) && (tag.value == span.storage || !IsTagged(tag.value))) continue;
     if (!finishing || !RunsInPlace(*finishing, tag.writer, span)) Clash(tag.value, tag.writer);
@@ -266,14 +349,13 @@ void Machine::Inspect(const Span& span, const State& state, std::optional<Step> 
 }
 
 void Machine::Hold(Step step, State& state) {
-  if (!listed_order_) return;
   const auto takes_over = [&](const Span& starting, const Span& ending) {
     return !IsDeclaredAt(starting.tensor, step - 1) && RunsInPlace(step, starting.storage, ending);
   };
   std::vector<Span> held;
   for (const TensorId tensor : declared_) {
     const std::optional<Span> span = Locate(tensor, state);
-    if (!span || !IsDeclaredAt(tensor, step)) continue;
+    if (!span || !IsDeclaredInLaunch(tensor, step)) continue;
     Write(*span, Action::kWrite, state, step);
     for (const Span& other : held) {
       if (other.storage == span->storage || !Share(other, *span)) continue;
@@ -284,30 +366,9 @@ void Machine::Hold(Step step, State& state) {
   }
 }
 
-void Machine::MeetRunning(KernelId kernel, const State& state) {
-  if (state.phase.find(kRunning) == std::string::npos) return;
-  const std::vector<Use> uses = Uses(kernel, state);
-  for (KernelId other = 0; other < graph_.kernels.size(); ++other) {
-    if (state.phase[other] != kRunning) continue;
-    for (const Use& theirs : Uses(other, state)) {
-      for (const Use& ours : uses) {
-        const Action strongest = std::max(ours.action, theirs.action);
-        if (strongest == Action::kRead || !Share(ours.span, theirs.span)) continue;
-        if (ours.span.storage == theirs.span.storage) {
-          if (strongest == Action::kUpdate) seen_.broken.insert(Rule::kUnsynchronized);
-        } else if (partly_declared_[ours.span.storage] || partly_declared_[theirs.span.storage]) {
-          Clash(ours.span.storage, theirs.span.storage);
-        }
-      }
-    }
-  }
-}
-
 State Machine::Begin() {
-  State state{.phase = std::string(graph_.kernels.size(), kWaiting),
-              .made = std::string(graph_.tensors.size(), 0),
-              .carried = std::string(graph_.tensors.size(), kUntouched),
-              .signalled = std::string(event_syncs_.size(), kNeverSent)};
+  State state{.made = std::string(graph_.tensors.size(), 0),
+              .carried = std::string(graph_.tensors.size(), kUntouched)};
   std::vector<TensorId> present;
   for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
     const Tensor& tensor = graph_.tensors[id];
@@ -324,7 +385,8 @@ State Machine::Begin() {
   return state;
 }
 
-void Machine::Produce(KernelId kernel, State& state) {
+// Returns its outputs and workspaces.
+std::vector<TensorId> Machine::Produce(KernelId kernel, State& state) const {
   std::vector<TensorId> results = graph_.kernels[kernel].outputs;
   for (const TensorId id : graph_.kernels[kernel].workspaces) results.push_back(id);
   for (const TensorId id : results) {
@@ -336,20 +398,13 @@ void Machine::Produce(KernelId kernel, State& state) {
       if ((*choice)[i].kernel == kernel) state.made[id] = static_cast<char>(i + 1);
     }
   }
-  for (const TensorId id : results) {
-    if (graph_.tensors[id].IsStorage()) WriteStorage(id, state);
-  }
+  return results;
 }
 
-void Machine::Start(KernelId kernel, State& state) {
-  for (std::size_t i = 0; i < event_syncs_.size(); ++i) {
-    if (event_syncs_[i].to == kernel && state.signalled[i] == kReplaced) {
-      seen_.broken.insert(Rule::kEventReused);
-    }
-  }
+std::vector<Machine::Use> Machine::Start(KernelId kernel, State& state) {
   for (const TensorId needed : needs_[kernel]) {
     const std::optional<Span> span = Locate(needed, state);
-    if (!IsProduced(needed, kernel, state) || (span && state.made[span->holder] == 0)) {
+    if (!IsProduced(needed, state) || (span && state.made[span->holder] == 0)) {
       seen_.broken.insert(Rule::kUndefinedRead);
     }
   }
@@ -357,39 +412,41 @@ void Machine::Start(KernelId kernel, State& state) {
     if (IsTagged(input)) continue;
     if (const auto span = Locate(input, state)) Inspect(*span, state);
   }
-  const std::vector<Use> uses = Uses(kernel, state);
+  std::vector<Use> uses = Uses(kernel, state);
   for (const Use& use : uses) {
     if (use.action != Action::kWrite) Inspect(use.span, state);
   }
-  MeetRunning(kernel, state);
-  Produce(kernel, state);
+  for (const TensorId id : Produce(kernel, state)) {
+    if (graph_.tensors[id].IsStorage()) WriteStorage(id, state);
+    if (!graph_.tensors[id].IsRef()) continue;
+    if (const auto span = Locate(id, state)) DirtyZeros(*span, Action::kUpdate);
+  }
   for (const Use& use : uses) {
     if (use.action == Action::kUpdate && IsTagged(use.span.tensor))
       Write(use.span, use.action, state);
   }
   Hold(kernel, state);
-  state.phase[kernel] = kRunning;
+  return uses;
 }
 
-void Machine::Finish(KernelId kernel, State& state) {
-  if (!state.tags.empty()) {
-    for (const Use& use : Uses(kernel, state)) {
-      Inspect(use.span, state,
-              use.action == Action::kRead ? std::optional<Step>(kernel) : std::nullopt);
-    }
+void Machine::Run(StepRange kernels, State& state) {
+  std::vector<Use> uses;
+  for (Step kernel = kernels.first; kernel < kernels.end; ++kernel) {
+    for (const Use& use : Start(kernel, state)) uses.push_back(use);
   }
-  for (const Sync& sent : event_syncs_) {
-    if (sent.from != kernel) continue;
-    for (std::size_t i = 0; i < event_syncs_.size(); ++i) {
-      if (event_syncs_[i].event != sent.event) continue;
-      if (event_syncs_[i].from == kernel) {
-        state.signalled[i] = kSent;
-      } else if (state.signalled[i] == kSent) {
-        state.signalled[i] = kReplaced;
-      }
-    }
+  for (const Use& use : uses) {
+    Inspect(use.span, state,
+            use.action == Action::kRead ? std::optional<Step>(kernels.first) : std::nullopt);
   }
-  state.phase[kernel] = kDone;
+}
+
+std::vector<Machine::Use> Machine::Resolve(StepRange kernels, State& state) const {
+  std::vector<Use> uses;
+  for (Step kernel = kernels.first; kernel < kernels.end; ++kernel) {
+    for (const Use& use : Uses(kernel, state)) uses.push_back(use);
+    Produce(kernel, state);
+  }
+  return uses;
 }
 
 // A view is a window on bytes, and follows a carry. A choice is a branch's result, and does not.
@@ -412,6 +469,15 @@ void Machine::NextTrip(const Region& loop, State& state) const {
     state.made[carry.to] = state.made[carry.from];
     state.ClearTags(carry.to);
     state.CopyTags(carry.from, carry.to);
+  }
+}
+
+void Machine::SkipLoop(const Region& loop, State& state) {
+  for (const Carry& carry : loop.carries) {
+    state.made[carry.from] = state.made[carry.to];
+    state.carried[carry.from] = kUntouched;
+    state.ClearTags(carry.from);
+    state.CopyTags(carry.to, carry.from);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "tests/simulator/places.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace memreuse::simulator {
 
@@ -80,8 +81,21 @@ Bytes Places::ReservedSize(TensorId tensor) const {
   return std::max(document_.graph.tensors[tensor].size, own ? own->size.value_or(0) : 0);
 }
 
+ByteRange Places::WindowOf(TensorId tensor) const {
+  const Tensor& described = document_.graph.tensors[tensor];
+  const Bytes begin = Of(tensor)->offset;
+  const ByteRange whole = {begin, begin + ExtentOf(described)};
+  return described.alias ? Intersect(WindowOf(described.alias->of), whole) : whole;
+}
+
 Bytes Places::HighestEnd(ArenaId arena) const {
   Bytes end = 0;
+  for (TensorId tensor = 0; tensor < document_.graph.tensors.size(); ++tensor) {
+    const Bytes over_read = document_.graph.tensors[tensor].over_read;
+    const std::optional<Place> place = over_read > 0 ? InPlan(tensor) : std::nullopt;
+    if (place && place->space == arena && !WindowOf(tensor).empty())
+      end = std::max(end, WindowOf(tensor).end + over_read);
+  }
   for (TensorId tensor = 0; tensor < document_.graph.tensors.size(); ++tensor) {
     const std::optional<Place> place = InPlan(tensor);
     if (!place || place->space != arena || !document_.graph.tensors[tensor].IsStorage()) continue;
@@ -105,6 +119,7 @@ class AddressRules {
       JudgeAlias(tensor);
       JudgeAssignment(tensor);
       JudgeAddress(tensor);
+      JudgeOutsideAlignments(tensor);
     }
     for (ArenaId id = 0; id < plan_.arenas.size(); ++id) {
       const Arena& arena = plan_.arenas[id];
@@ -131,7 +146,7 @@ class AddressRules {
       BreakIf(places_.Of(id) != Place{own->arena, own->offset}, Rule::kAliasAddress);
     }
     if (!tensor.alias) return;
-    BreakIf(tensor.alias->offset + tensor.size > graph_.tensors[tensor.alias->of].size,
+    BreakIf(tensor.alias->offset + ExtentOf(tensor) > graph_.tensors[tensor.alias->of].size,
             Rule::kAliasBounds);
     if (!tensor.IsRef() || tensor.size == 0) return;
     for (const TensorId origin : places_.Lineage(id)) {
@@ -175,16 +190,42 @@ class AddressRules {
     BreakIf(tensor.arena && *tensor.arena != arena.id, Rule::kWrongArena);
   }
 
+  // The plan does not say where this storage lies, so each address is tried.
+  void JudgeOutsideAlignments(TensorId storage) {
+    if (!places_.IsFree(storage) || places_.InPlan(storage)) return;
+    const std::size_t space = places_.Of(storage)->space;
+    std::vector<std::pair<Bytes, Bytes>> demands;  // An offset in it, and that one's alignment.
+    Bytes period = 1;
+    for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
+      const Tensor& tensor = graph_.tensors[id];
+      if (tensor.alignment == 1 || tensor.size == 0) continue;
+      const std::optional<Place> place = places_.Of(id);
+      if (!place || place->space != space) continue;
+      demands.emplace_back(place->offset, tensor.alignment);
+      period = std::lcm(period, tensor.alignment);
+    }
+    for (Bytes address = 0; address < period; ++address) {
+      const auto is_met = [&](const auto& at) { return (address + at.first) % at.second == 0; };
+      if (std::ranges::all_of(demands, is_met)) return;
+    }
+    broken_.insert(Rule::kMisaligned);
+  }
+
+  // Outside the plan, only windows on one storage have a known distance.
   void JudgeContiguous(const std::vector<TensorId>& group) {
+    const auto in_plan = [&](Place place) { return place.space < plan_.arenas.size(); };
     std::optional<Place> expected;
     for (const TensorId member : group) {
       if (graph_.tensors[member].size == 0) continue;
-      const std::optional<Place> place = places_.InPlan(member);
-      BreakIf(expected && place && place != expected, Rule::kNotContiguous);
+      const std::optional<Place> place = places_.Of(member);
+      const bool comparable =
+          expected && place &&
+          (expected->space == place->space || (in_plan(*expected) && in_plan(*place)));
+      BreakIf(comparable && place != expected, Rule::kNotContiguous);
       expected = place;
       if (!place) continue;
       expected->offset = RoundUp(place->offset + places_.ReservedSize(member),
-                                 plan_.arenas[place->space].alignment);
+                                 in_plan(*place) ? plan_.arenas[place->space].alignment : 1);
     }
   }
 

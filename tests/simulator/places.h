@@ -14,6 +14,12 @@ inline bool Lists(const std::vector<TensorId>& list, TensorId tensor) {
   return std::find(list.begin(), list.end(), tensor) != list.end();
 }
 
+// From its first byte to the end of its last.
+inline Bytes ExtentOf(const Tensor& tensor) {
+  if (!tensor.alias || tensor.size == 0) return tensor.size;
+  return tensor.alias->stride * (tensor.alias->rows - 1) + tensor.size / tensor.alias->rows;
+}
+
 // Spaces are the plan's arenas, then a private one for each storage that the plan leaves out.
 struct Place {
   std::size_t space = 0;
@@ -43,6 +49,9 @@ class Places {
   Bytes HighestEnd(ArenaId arena) const;
 
  private:
+  // From its first byte to its last, cut off at its base's end. It has a place.
+  ByteRange WindowOf(TensorId tensor) const;
+
   const Document& document_;
 };
 

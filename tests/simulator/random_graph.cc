@@ -6,6 +6,7 @@
 #include "tests/simulator/graph_builder.h"
 #include "tests/simulator/machine.h"
 #include "tests/simulator/places.h"
+#include "tests/simulator/random_keys.h"
 #include "tests/simulator/random_plan.h"
 
 namespace memreuse::simulator {
@@ -13,7 +14,7 @@ namespace {
 
 Features SomeOf(Features features, Dice& dice) {
   features.streams &= dice.Percent(80);
-  features.regions &= dice.Percent(55);
+  features.regions &= dice.Percent(features.kernel_keys ? 80 : 55);
   features.aliases &= dice.Percent(65);
   features.in_place &= dice.Percent(75);
   features.declared &= dice.Percent(22);
@@ -27,7 +28,7 @@ void AddOrdering(Document& document, Dice& dice, bool large) {
   graph.ordered_by =
       dice.Pick<OrderedBy>({{true, true}, {true, true}, {true, false}, {false, true}});
   if (!graph.ordered_by.data) {
-    const Machine machine(document, true);
+    const Machine machine(document);
     for (KernelId to = 0; to < graph.kernels.size(); ++to) {
       for (const KernelId from : machine.Suppliers(to)) {
         if (graph.kernels[from].stream == graph.kernels[to].stream) continue;
@@ -114,6 +115,20 @@ void AddImportedKeys(Document& document, Dice& dice) {
   graph.tensors.push_back({.id = "container", .size = 24, .container = true});
 }
 
+// A loop without a barrier is seldom sound by chance. These syncs leave it only just so.
+void AddMissingSyncs(Document& document, Dice& dice) {
+  for (std::size_t left = 2 * document.graph.kernels.size(); left > 0; --left) {
+    const Simulation simulation = Simulate(WithoutReuse(document), {}, Schedules::kOneDelayed);
+    const auto needs_more = [](Rule rule) {
+      return rule != Rule::kRace && rule != Rule::kUnsynchronized;
+    };
+    if (simulation.safe() || std::ranges::any_of(simulation.broken, needs_more)) return;
+    if (const auto sync = MissingSync(document, simulation, dice)) {
+      document.graph.syncs.push_back(*sync);
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<StepRange> StepsNaming(const Graph& graph, TensorId tensor) {
@@ -157,6 +172,10 @@ Document DraftGraph(Dice& dice, const Features& features, bool careless) {
   if (some.declared) DeclareLives(document.graph, dice);
   if (some.constraints) AddConstraints(document, dice);
   if (some.imported) AddImportedKeys(document, dice);
+  if (some.kernel_keys) {
+    AddKernelKeys(document, dice);
+    if (!careless || dice.Percent(50)) AddMissingSyncs(document, dice);
+  }
   document.plan.placements.reset();
   return document;
 }

@@ -20,12 +20,16 @@ struct Features {
   bool declared = true;     // `live`, and graphs of lifetimes alone.
   bool constraints = true;  // Alignment, a second arena, `contiguous`.
   bool imported = true;  // `choice`, `opaque`, `unproven_overwrite`, `container`, `same_address`.
+  bool kernel_keys = false;  // Those of kKernelKeys, in random_keys.h.
 
   // A large graph has more streams and syncs, but fewer regions and faults for each kernel.
   bool large() const { return min_kernels > Features().max_kernels; }
 };
 
 inline constexpr Features kLargeGraphs = {.min_kernels = 9, .max_kernels = 40};
+inline constexpr Features kGraphsWithKeys = {.kernel_keys = true};
+inline constexpr Features kLargeGraphsWithKeys = {
+    .min_kernels = 9, .max_kernels = 40, .kernel_keys = true};
 
 // Settles the size of a large graph. A caller that drafts until a graph is sound does this first,
 // or it would mostly end with small ones.

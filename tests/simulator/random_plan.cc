@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tests/simulator/places.h"
+#include "tests/simulator/random_keys.h"
 
 namespace memreuse::simulator {
 namespace {
@@ -30,26 +31,33 @@ class PlanChanger {
         places_(trial.document),
         dice_(dice) {}
 
-  void ChangeOnce() {
-    struct Change {
-      std::uint64_t weight;
-      bool (PlanChanger::*make)();
-    };
+  void ChangeOnce(const Features& features) {
     static constexpr Change kChanges[] = {
         {75, &PlanChanger::MoveOntoAnother}, {12, &PlanChanger::MoveInPlace},
         {2, &PlanChanger::MoveAlone},        {2, &PlanChanger::AddSync},
         {2, &PlanChanger::DropSync},         {2, &PlanChanger::UseSlot},
         {2, &PlanChanger::PlaceAlias},       {1, &PlanChanger::Reserve},
         {1, &PlanChanger::Unplace},          {1, &PlanChanger::LimitArena}};
+    static constexpr Change kChangesForKeys[] = {
+        {20, &PlanChanger::MoveToLead},     {66, &PlanChanger::MoveIntoGap},
+        {3, &PlanChanger::FuseKernels},     {5, &PlanChanger::Loosen},
+        {2, &PlanChanger::AddNextTripSync}, {3, &PlanChanger::DropSync},
+        {1, &PlanChanger::LimitArena}};
     for (;;) {
-      std::uint64_t draw = dice_.Below(100);
-      const Change* change = kChanges;
-      for (; draw >= change->weight; ++change) draw -= change->weight;
+      const Change* change = features.kernel_keys && dice_.Percent(80) ? kChangesForKeys : kChanges;
+      for (std::uint64_t draw = dice_.Below(100); draw >= change->weight; ++change) {
+        draw -= change->weight;
+      }
       if ((this->*change->make)()) return;
     }
   }
 
  private:
+  struct Change {
+    std::uint64_t weight;  // In percent.
+    bool (PlanChanger::*make)();
+  };
+
   TensorId AnyTensor() { return dice_.Below(graph_.tensors.size()); }
   // `exact`, or now and then one more or less.
   Bytes Around(Bytes exact) { return std::max<Bytes>(exact + dice_.Pick({0, 1, 1, 2}), 1) - 1; }
@@ -114,6 +122,56 @@ class PlanChanger {
     if (!place || !places_.IsFree(output)) return false;
     place->offset += dice_.Percent(12) ? 1 : 0;
     return Move(output, *place);
+  }
+
+  // Puts an output about its lead below an input, by moving either.
+  bool MoveToLead() {
+    const TensorId output = AnyTensor();
+    if (!graph_.tensors[output].shifted_overwrite) return false;
+    const ShiftedOverwrite shifted = dice_.Pick(*graph_.tensors[output].shifted_overwrite);
+    const Bytes lead = Around(shifted.lead);
+    if (const auto below = places_.InPlan(output);
+        below && places_.IsFree(shifted.of) && dice_.Percent(50)) {
+      return Move(shifted.of, {below->space, below->offset + lead});
+    }
+    const std::optional<Place> above = SomePlace(shifted.of);
+    return above && above->offset >= lead && places_.IsFree(output) &&
+           Move(output, {above->space, above->offset - lead});
+  }
+
+  // Makes a tensor start or end about where another's zeroed bytes, or a gap in it, do.
+  bool MoveIntoGap() {
+    const TensorId other = AnyTensor();
+    const Tensor& gapped = graph_.tensors[other];
+    TensorId tensor = places_.AnchorOf(AnyTensor());
+    for (const Kernel& kernel : graph_.kernels) {
+      const bool uses_it = Lists(kernel.inputs, other) || Lists(kernel.outputs, other);
+      if (gapped.IsStrided() && uses_it && !kernel.workspaces.empty())
+        tensor = kernel.workspaces.back();
+    }
+    const std::optional<Place> place = SomePlace(other);
+    if (!place || !gapped.HasGaps() || places_.AnchorOf(other) == tensor) return false;
+    const ByteRange gap = gapped.zeroed
+                              ? dice_.Pick(*gapped.zeroed)
+                              : ByteRange{gapped.size / gapped.alias->rows, gapped.alias->stride};
+    const Tensor& moved = graph_.tensors[tensor];
+    if (!gapped.zeroed && moved.size > gap.size()) return false;
+    if (!gapped.zeroed && dice_.Percent(50))
+      return Move(tensor, {place->space, place->offset + gap.begin});
+    if (gapped.zeroed && !moved.zeroed && dice_.Percent(85)) return false;
+    const Bytes edge = place->offset + dice_.Pick({gap.begin, gap.end});
+    const Bytes back = moved.zeroed && dice_.Percent(60) ? dice_.Pick(*moved.zeroed).begin
+                                                         : dice_.Pick({Bytes{0}, moved.size});
+    return edge >= back && Move(tensor, {place->space, Around(edge - back)});
+  }
+
+  bool FuseKernels() { return Fuse(trial_.document, dice_); }
+  bool Loosen() { return LoosenLoop(graph_, dice_); }
+
+  bool AddNextTripSync() {
+    const std::optional<Sync> sync = RandomNextTripSync(graph_, dice_);
+    if (sync) plan_.syncs.push_back(*sync);
+    return sync.has_value();
   }
 
   bool MoveAlone() {
@@ -209,7 +267,7 @@ Trial FirstTrial(Dice& dice, const Features& features, bool careless) {
   std::erase_if(*trial.document.plan.placements, [&](const Placement& entry) {
     return graph.tensors[entry.tensor].InPlaceAtStart() && dice.Percent(35);
   });
-  trial.expected = Simulate(trial.document);
+  trial.expected = Simulate(trial.document, {}, Schedules::kOneDelayed);
   return trial;
 }
 
@@ -318,15 +376,25 @@ std::vector<Trial> RandomTrials(std::uint64_t seed, const Features& features) {
   while (!careless && !base.expected.safe()) base = FirstTrial(dice, sized, false);
   std::vector<Trial> trials;
   if (!base.expected.safe()) {
+    base.expected = Simulate(base.document);
     trials.push_back(base);
   } else if (features.large()) {
     base = PackSafely(base.document, trials);
   }
-  for (std::size_t left = base.expected.safe() ? kTrialsPerGraph : 2; left > 0; --left) {
+  // A sound graph with the kernel keys is dearer to find.
+  const std::size_t count = kTrialsPerGraph * (features.kernel_keys ? 2 : 1);
+  for (std::size_t left = base.expected.safe() ? count : 2; left > 0; --left) {
     Trial trial = base;
-    PlanChanger(trial, dice).ChangeOnce();
-    if (dice.Percent(15)) PlanChanger(trial, dice).ChangeOnce();
+    PlanChanger(trial, dice).ChangeOnce(features);
+    if (dice.Percent(15)) PlanChanger(trial, dice).ChangeOnce(features);
     trial.expected = Simulate(trial.document, trial.budget);
+    const std::optional<Sync> missing =
+        features.kernel_keys ? MissingSync(trial.document, trial.expected, dice) : std::nullopt;
+    if (missing && !trial.expected.broken.contains(Rule::kOverlap)) {
+      trials.push_back(trial);
+      trial.document.plan.syncs.push_back(*missing);
+      trial.expected = Simulate(trial.document, trial.budget);
+    }
     if (trial.expected.safe() || !base.expected.safe()) base = trial;
     trials.push_back(std::move(trial));
   }

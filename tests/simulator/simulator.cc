@@ -5,61 +5,70 @@
 #include <vector>
 
 #include "tests/simulator/declared_steps.h"
+#include "tests/simulator/device.h"
+#include "tests/simulator/fused_groups.h"
 #include "tests/simulator/machine.h"
 #include "tests/simulator/places.h"
 
 namespace memreuse::simulator {
 namespace {
 
-enum class Orders : char {
-  kListed,       // One kernel at a time, as listed.
-  kAll,          // All that the graph allows, with every data edge assumed.
-  kWithoutData,  // All that streams and syncs allow, to see whether they back the data edges.
-};
+// Of each loop without a barrier. Between two barriers, all such loops together go round again at
+// most this often too.
+constexpr int kMaxTrips = 3;
 
-// Takes the set of states that can reach a point of the graph to the set that can leave it.
+// Takes the set of executions that can reach a point of the graph to the set that can leave it.
+// With a device it queues the kernels there. Without one it runs them as listed.
 class Explorer {
  public:
-  Explorer(const Document& document, Orders orders, Schedules schedules)
-      : graph_(document.graph),
-        orders_(orders),
-        schedules_(schedules),
-        machine_(document, orders == Orders::kListed),
-        open_(graph_.regions.size()) {
-    for (KernelId kernel = 0; kernel < graph_.kernels.size(); ++kernel) {
-      suppliers_.push_back(machine_.Suppliers(kernel));
-      waits_.push_back(orders == Orders::kAll ? suppliers_.back() : std::vector<KernelId>());
-      for (KernelId earlier = 0; earlier < kernel; ++earlier) {
-        const bool same_stream = graph_.kernels[earlier].stream == graph_.kernels[kernel].stream;
-        if (graph_.ordered_by.streams && same_stream) waits_[kernel].push_back(earlier);
-      }
-    }
-    for (const Sync& sync : graph_.syncs) waits_[sync.to].push_back(sync.from);
-    for (const Sync& sync : document.plan.syncs) waits_[sync.to].push_back(sync.from);
-  }
+  Explorer(const Document& document, Machine& machine, Device* device)
+      : document_(document),
+        graph_(document.graph),
+        machine_(machine),
+        device_(device),
+        open_(graph_.regions.size()) {}
 
-  Observations Run() {
-    States states;
-    Add(machine_.Begin(), states);
-    for (auto& [key, state] : RunSequence(0, graph_.kernels.size(), std::move(states))) {
-      machine_.End(state);
+  void Run() {
+    Executions start;
+    Add({machine_.Begin(), device_ ? device_->Begin() : Queue()}, start);
+    for (auto& [key, execution] : Barrier(RunSequence(0, graph_.kernels.size(), start))) {
+      if (!device_) machine_.End(execution.state);
     }
-    return machine_.seen();
   }
-
-  bool started_before_supplier() const { return started_before_supplier_; }
 
  private:
-  using States = std::map<std::string, State>;
+  struct Execution {
+    State state;
+    Queue queue;
+  };
+  using Executions = std::map<std::string, Execution>;
 
-  // Whether it brought anything new.
-  static bool Add(State state, States& states) {
-    std::string key = state.Key();
-    if (const auto known = states.find(key); known != states.end()) {
-      return known->second.AddTagsOf(state);
+  // Whether it brought anything new. One with launches in its queue always does.
+  bool Add(Execution execution, Executions& executions) {
+    if (device_) execution.state.tags.clear();
+    std::string key = execution.queue.launches.empty()
+                          ? execution.state.Key() + execution.queue.Key()
+                          : std::to_string(++serial_);
+    if (const auto known = executions.find(key); known != executions.end()) {
+      return known->second.state.AddTagsOf(execution.state);
     }
-    states.emplace(std::move(key), std::move(state));
+    executions.emplace(std::move(key), std::move(execution));
     return true;
+  }
+
+  template <typename Change>
+  Executions Changed(Executions executions, const Change& change) {
+    Executions changed;
+    for (auto& [key, execution] : executions) {
+      change(execution);
+      Add(std::move(execution), changed);
+    }
+    return changed;
+  }
+
+  Executions Barrier(Executions executions) {
+    if (!device_) return executions;
+    return Changed(std::move(executions), [&](Execution& run) { device_->Drain(run.queue); });
   }
 
   // The outermost region that starts at `kernel` and has not been entered.
@@ -76,169 +85,139 @@ class Explorer {
     return best;
   }
 
-  States RunSequence(KernelId first, KernelId end, States states) {
+  Executions RunSequence(KernelId first, KernelId end, Executions executions) {
     while (first < end) {
       if (const auto id = RegionAt(first)) {
         const Region& region = graph_.regions[*id];
+        if (region.barrier) executions = Barrier(std::move(executions));
         open_[*id] = true;
-        states = region.kind == RegionKind::kLoop ? RunLoop(region, std::move(states))
-                                                  : RunBranch(region, states);
+        executions = region.kind == RegionKind::kLoop ? RunLoop(region, std::move(executions))
+                                                      : RunBranch(region, executions);
         open_[*id] = false;
         first = region.end();
         continue;
       }
       KernelId stop = first + 1;
       while (stop < end && !RegionAt(stop)) ++stop;
-      states = orders_ == Orders::kListed || schedules_ == Schedules::kOneDelayed
-                   ? RunBlockAsListed(first, stop, states)
-                   : RunBlockInEveryOrder(first, stop, std::move(states));
+      executions =
+          Changed(std::move(executions), [&](Execution& run) { RunKernels(first, stop, run); });
       first = stop;
     }
-    return states;
+    return executions;
   }
 
-  States RunBranch(const Region& branch, const States& entering) {
-    States leaving;
+  void RunKernels(Step first, Step end, Execution& run) {
+    while (first < end) {
+      const StepRange launch = LaunchOf(document_.plan, first);
+      if (device_) {
+        device_->Enqueue(launch, machine_.Resolve(launch, run.state), run.queue);
+      } else {
+        machine_.Run(launch, run.state);
+      }
+      first = launch.end;
+    }
+  }
+
+  Executions RunBranch(const Region& branch, const Executions& entering) {
+    Executions leaving;
     for (const KernelSpan& arm : branch.arms) {
-      for (auto& [key, state] : RunSequence(arm.first, arm.end, entering)) {
-        Add(std::move(state), leaving);
+      for (auto& [key, run] : Barrier(RunSequence(arm.first, arm.end, entering))) {
+        Add(std::move(run), leaving);
       }
     }
     return leaving;
   }
 
-  // Goes round until no trip ends in a new state, which covers every trip count.
-  States RunLoop(const Region& loop, States entering) {
-    States leaving;
-    while (!entering.empty()) {
-      States ended = RunSequence(loop.first(), loop.end(), std::move(entering));
-      entering = States();
-      for (auto& [key, state] : ended) {
-        if (!Add(state, leaving)) continue;
-        machine_.NextTrip(loop, state);
-        Add(std::move(state), entering);
+  // Goes round until no trip ends in a new state, which covers every trip count. Trips that pile up
+  // in a queue never end alike, so those are counted.
+  Executions RunLoop(const Region& loop, Executions entering) {
+    const bool counted = device_ != nullptr && !loop.barrier;
+    Executions skipping = loop.optional ? entering : Executions();
+    for (auto& [key, run] : entering) {
+      if (device_) device_->EnterLoop(loop, run.queue);
+    }
+    Executions leaving;
+    for (int trip = 1; !entering.empty(); ++trip) {
+      Executions ended = RunSequence(loop.first(), loop.end(), std::move(entering));
+      if (loop.barrier) ended = Barrier(std::move(ended));
+      entering = Executions();
+      for (auto& [key, run] : ended) {
+        if (!Add(run, leaving)) continue;
+        if (counted && (trip == kMaxTrips || std::ssize(run.queue.new_trips) == kMaxTrips))
+          continue;
+        machine_.NextTrip(loop, run.state);
+        if (device_) device_->NextTrip(loop, run.queue);
+        Add(std::move(run), entering);
       }
+    }
+    for (auto& [key, run] : leaving) {
+      if (device_) Device::LeaveLoop(loop, run.queue);
+    }
+    for (auto& [key, run] : skipping) {
+      Machine::SkipLoop(loop, run.state);
+      if (device_) Device::SkipLoop(loop, run.queue);
+      Add(std::move(run), leaving);
     }
     return leaving;
   }
 
-  static bool AreDone(const std::vector<KernelId>& kernels, KernelId first, const State& state) {
-    return std::ranges::all_of(
-        kernels, [&](KernelId kernel) { return kernel < first || state.phase[kernel] == kDone; });
-  }
-
-  // Starts or finishes `kernel`, of the block that begins at `first`.
-  void Advance(KernelId kernel, KernelId first, State& state) {
-    const bool starting = state.phase[kernel] == kWaiting;
-    if (orders_ == Orders::kWithoutData) {
-      started_before_supplier_ |= starting && !AreDone(suppliers_[kernel], first, state);
-      state.phase[kernel] = starting ? kRunning : kDone;
-    } else if (starting) {
-      machine_.Start(kernel, state);
-    } else {
-      machine_.Finish(kernel, state);
-    }
-  }
-
-  void RunToCompletion(KernelId kernel, KernelId first, State& state) {
-    while (state.phase[kernel] != kDone) Advance(kernel, first, state);
-  }
-
-  static void LeaveBlock(State state, States& leaving) {
-    state.phase.assign(state.phase.size(), kWaiting);
-    state.made_before.clear();
-    Add(std::move(state), leaving);
-  }
-
-  // Holds `delayed` in the given phase while the rest of the block runs as far as it can.
-  void Delay(KernelId delayed, Phase phase, KernelId first, KernelId end, State state) {
-    if (phase == kRunning) Advance(delayed, first, state);
-    for (KernelId kernel = delayed + 1; kernel < end; ++kernel) {
-      if (AreDone(waits_[kernel], first, state)) RunToCompletion(kernel, first, state);
-    }
-    RunToCompletion(delayed, first, state);
-  }
-
-  bool CanBeOvertaken(KernelId delayed, KernelId first, KernelId end, const State& state) const {
-    for (KernelId kernel = delayed + 1; kernel < end; ++kernel) {
-      if (AreDone(waits_[kernel], first, state)) return true;
-    }
-    return false;
-  }
-
-  // A block is a run of kernels with no region's edge among them. Only the listed order leaves it:
-  // a delay does its harm while the delayed kernel runs, or as that kernel takes its event.
-  States RunBlockAsListed(KernelId first, KernelId end, const States& entering) {
-    States leaving;
-    for (const auto& [key, entered] : entering) {
-      State state = entered;
-      state.made_before = state.made;
-      for (KernelId kernel = first; kernel < end; ++kernel) {
-        if (orders_ != Orders::kListed && CanBeOvertaken(kernel, first, end, state)) {
-          Delay(kernel, kRunning, first, end, state);
-          if (machine_.WaitsForEvent(kernel)) Delay(kernel, kWaiting, first, end, state);
-        }
-        RunToCompletion(kernel, first, state);
-      }
-      LeaveBlock(std::move(state), leaving);
-    }
-    return leaving;
-  }
-
-  // Each round takes every state one start or one finish further, in each way that is open.
-  States RunBlockInEveryOrder(KernelId first, KernelId end, States states) {
-    for (auto& [key, state] : states) state.made_before = state.made;
-    for (KernelId round = 0; round < 2 * (end - first); ++round) {
-      States further;
-      for (const auto& [key, state] : states) {
-        for (KernelId kernel = first; kernel < end; ++kernel) {
-          if (state.phase[kernel] == kDone || !AreDone(waits_[kernel], first, state)) continue;
-          State next = state;
-          Advance(kernel, first, next);
-          Add(std::move(next), further);
-        }
-      }
-      states = std::move(further);
-    }
-    States leaving;
-    for (auto& [key, state] : states) LeaveBlock(std::move(state), leaving);
-    return leaving;
-  }
-
+  const Document& document_;
   const Graph& graph_;
-  const Orders orders_;
-  const Schedules schedules_;
-  Machine machine_;
-  std::vector<std::vector<KernelId>> suppliers_;
-  std::vector<std::vector<KernelId>> waits_;
+  Machine& machine_;
+  Device* const device_;
   std::vector<bool> open_;
-  bool started_before_supplier_ = false;
+  std::uint64_t serial_ = 0;
 };
+
+RuleSet OpenRules(const Document& document, const Observations& listed, const TensorPairs& all) {
+  const std::vector<Region>& regions = document.graph.regions;
+  const bool barriers = std::ranges::all_of(regions, &Region::barrier);
+  if (barriers && std::ranges::none_of(regions, &Region::optional)) return {};
+  // What does a kernel touch, and wait for, on the trips on which its input has not been made?
+  if (listed.broken.contains(Rule::kUndefinedRead))
+    return {Rule::kOverlap, Rule::kRace, Rule::kUnsynchronized};
+  if (barriers || listed.clashes.empty()) return {};
+  // Two storages that overlap do not also race. But which of a carry's two is a value's storage?
+  const Places places(document);
+  const auto by_anchor = [&](const TensorPairs& pairs) {
+    TensorPairs anchors;
+    for (const auto& [a, b] : pairs)
+      anchors.insert(std::minmax({places.AnchorOf(a), places.AnchorOf(b)}));
+    return anchors;
+  };
+  const bool open =
+      by_anchor(all) != all && std::ranges::includes(by_anchor(listed.clashes), by_anchor(all));
+  return open ? RuleSet{Rule::kRace} : RuleSet();
+}
+
+Simulation SimulateFused(const Document& document, std::optional<Bytes> budget,
+                         Schedules schedules) {
+  Machine machine(document);
+  Explorer(document, machine, nullptr).Run();
+  const Observations listed = machine.seen();
+  Observations all;
+  Device device(document, machine, schedules, all);
+  Explorer(document, machine, &device).Run();
+  Simulation result{.broken = BrokenAddressRules(document, budget),
+                    .unverified = listed.unverified || !document.graph.unverified.empty() ||
+                                  DeclaredStepsAreUnverified(document),
+                    .clashes = listed.clashes,
+                    .unordered = all.unordered,
+                    .every_interleaving = all.every_interleaving,
+                    .open = OpenRules(document, listed, all.clashes)};
+  result.clashes.insert(all.clashes.begin(), all.clashes.end());
+  result.broken.insert(listed.broken.begin(), listed.broken.end());
+  result.broken.insert(all.broken.begin(), all.broken.end());
+  if (!listed.clashes.empty()) result.broken.insert(Rule::kOverlap);
+  if (!std::ranges::includes(listed.clashes, all.clashes)) result.broken.insert(Rule::kRace);
+  return result;
+}
 
 }  // namespace
 
 Simulation Simulate(const Document& document, std::optional<Bytes> budget, Schedules schedules) {
-  const Observations listed = Explorer(document, Orders::kListed, schedules).Run();
-  const Observations all = Explorer(document, Orders::kAll, schedules).Run();
-  Simulation result{.broken = BrokenAddressRules(document, budget),
-                    .unverified = listed.unverified || !document.graph.unverified.empty() ||
-                                  DeclaredStepsAreUnverified(document),
-                    .clashes = listed.clashes};
-  result.clashes.insert(all.clashes.begin(), all.clashes.end());
-  result.broken.insert(all.broken.begin(), all.broken.end());
-  if (!listed.clashes.empty()) result.broken.insert(Rule::kOverlap);
-  if (!std::ranges::includes(listed.clashes, all.clashes)) result.broken.insert(Rule::kRace);
-  if (!document.graph.ordered_by.data) {
-    Explorer unassumed(document, Orders::kWithoutData, schedules);
-    unassumed.Run();
-    if (unassumed.started_before_supplier()) result.broken.insert(Rule::kUnsynchronized);
-  }
-  return result;
-}
-
-Simulation Simulate(const Document& document, std::optional<Bytes> budget) {
-  const bool small = document.graph.kernels.size() <= kMaxKernelsForEverySchedule;
-  return Simulate(document, budget, small ? Schedules::kEvery : Schedules::kOneDelayed);
+  if (document.plan.fused.empty()) return SimulateFused(document, budget, schedules);
+  return SimulateFused(AsFused(document), budget, schedules);
 }
 
 std::string Names(const RuleSet& rules) {

@@ -1,4 +1,4 @@
-// What the simulator remembers of an execution.
+// What the simulator remembers of memory in an execution.
 #pragma once
 
 #include <compare>
@@ -28,20 +28,15 @@ enum Carried : char {
   kLeftBehind,  // A choice bound to a carry's `to`. It still stands for the value that it chose.
 };
 
-enum Phase : char { kWaiting, kRunning, kDone };
-
 // One moment of one execution. The strings are arrays of small numbers.
 struct State {
-  std::string phase;        // By kernel, within the current block.
-  std::string made;         // By tensor: 0 if not yet produced, else 1 + the binding that it has.
-  std::string made_before;  // `made` as the block was entered.
-  std::string carried;      // By tensor: a Carried.
-  std::string signalled;    // By event sync: a Signal.
-  std::vector<Tag> tags;    // Sorted.
+  std::string made;       // By tensor: 0 if not yet produced, else 1 + the binding that it has.
+  std::string carried;    // By tensor: a Carried.
+  std::vector<Tag> tags;  // Sorted.
 
   // All but the tags. A tag changes nothing that happens, and is noticed or not whatever other tags
   // there are, so executions with one key can go on as one, with the tags of both.
-  std::string Key() const { return phase + made + made_before + carried + signalled; }
+  std::string Key() const { return made + carried; }
   void AddTag(const Tag& tag);
   void ClearTags(TensorId victim);
   void CopyTags(TensorId from, TensorId to);

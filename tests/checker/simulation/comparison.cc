@@ -56,23 +56,29 @@ bool Prune(nlohmann::json& node, const std::function<bool()>& still_wrong) {
 std::uint64_t FirstSeed() { return NumberFromEnvironment("MEMREUSE_SIMULATION_SEED", 1); }
 std::uint64_t DocumentCount() { return NumberFromEnvironment("MEMREUSE_SIMULATION_COUNT", 3000); }
 
-Simulation AskChecker(const Document& document, std::optional<Bytes> budget) {
+Answer AskChecker(const Document& document, std::optional<Bytes> budget) {
   CheckOptions options;
   if (budget) options.budgets.push_back({.size = *budget});
   const Report report = Check(document, options);
-  Simulation answer{.unverified = report.Count(Rule::kUnverified) > 0};
+  Answer answer;
+  answer.unverified = report.Count(Rule::kUnverified) > 0;
   for (const RuleCount& count : report.counts) {
     if (IsError(count.rule)) answer.broken.insert(count.rule);
   }
   if (report.passed != answer.safe()) throw std::logic_error("the verdict belies the counts");
+  for (const ArenaReport& arena : report.arenas) {
+    if (report.passed && arena.lower_bound > arena.size) answer.bound_exceeds_size = true;
+  }
   return answer;
 }
 
-std::string Disagreement(const Simulation& simulated, const Simulation& checked) {
+std::string Disagreement(const Simulation& simulated, const Answer& checked) {
+  if (simulated.safe() && checked.bound_exceeds_size) return "a safe plan is below the bound";
   if (simulated.safe() && checked.safe() && simulated.unverified != checked.unverified) {
     return simulated.unverified ? "only the simulator warns" : "only the checker warns";
   }
-  if (simulated.broken == checked.broken) return "";
+  if (Without(simulated.broken, simulated.open) == Without(checked.broken, simulated.open))
+    return "";
   const char* kind = checked.safe() ? "false pass" : simulated.safe() ? "false alarm" : "rules";
   return std::string(kind) + ": simulator alone [" +
          Names(Without(simulated.broken, checked.broken)) + "], checker alone [" +
@@ -87,7 +93,7 @@ std::string AsJson(const Document& document) {
 
 std::string Shrunk(const Document& document, std::optional<Bytes> budget) {
   const auto compare = [&](const Document& candidate) {
-    const Simulation checked = AskChecker(candidate, budget);
+    const Answer checked = AskChecker(candidate, budget);
     return Disagreement(Simulate(candidate, budget), checked);
   };
   const std::string original = compare(document);

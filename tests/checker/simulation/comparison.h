@@ -16,10 +16,13 @@ std::uint64_t FirstSeed();
 std::uint64_t DocumentCount();
 
 // What Check() says, in the simulator's terms.
-Simulation AskChecker(const Document& document, std::optional<Bytes> budget = std::nullopt);
+struct Answer : Simulation {
+  bool bound_exceeds_size = false;  // It passes the plan, and calls some arena impossibly small.
+};
+Answer AskChecker(const Document& document, std::optional<Bytes> budget = std::nullopt);
 
 // How the answers differ; empty if the two agree.
-std::string Disagreement(const Simulation& simulated, const Simulation& checked);
+std::string Disagreement(const Simulation& simulated, const Answer& checked);
 
 // The document as JSON, less every part that the two do not need to disagree as they do.
 std::string Shrunk(const Document& document, std::optional<Bytes> budget);

@@ -18,7 +18,7 @@ void ForRandomDocuments(const std::function<void(Document, const RuleSet&, Dice&
   std::uint64_t count = 0;
   for (std::uint64_t seed = FirstSeed(); count < DocumentCount() / 10; ++seed) {
     Dice dice(~seed);
-    for (const Trial& trial : RandomTrials(seed)) {
+    for (const Trial& trial : RandomTrials(seed, {.kernel_keys = seed % 2 == 0})) {
       ++count;
       test(trial.document, AskChecker(trial.document).broken, dice);
       ASSERT_FALSE(testing::Test::HasFailure()) << "seed " << seed << '\n'

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <iostream>
 #include <map>
+#include <string_view>
 #include <utility>
 
 #include "checker/support/input_error.h"
 #include "tests/checker/simulation/comparison.h"
+#include "tests/simulator/random_keys.h"
 #include "tests/simulator/random_plan.h"
 
 namespace memreuse::simulator {
@@ -23,6 +25,8 @@ class Census {
     const auto note = [&](const char* feature, const auto& items, const auto& test) {
       counts_[std::string("with ") + feature] += std::ranges::any_of(items, test) ? 1 : 0;
     };
+    if (trial.expected.every_interleaving) ++counts_["in every interleaving"];
+    if (!trial.expected.open.empty()) ++counts_["with rules left open"];
     if (graph.kernels.size() > 30) ++counts_["with over 30 kernels"];
     note("streams", graph.kernels, [](const Kernel& k) { return k.stream > 0; });
     note("opaque", graph.kernels, &Kernel::opaque);
@@ -52,7 +56,9 @@ class Census {
   }
   void ExpectTried(const std::string& name) { EXPECT_GT(counts_[name], 0U) << name; }
   void ExpectEverythingWasTried() {
-    for (const Rule rule : kSimulatedRules) ExpectTried(std::string(RuleName(rule)));
+    for (const Rule rule : kSimulatedRules) {
+      if (rule != Rule::kZeroDirtied) ExpectTried(std::string(RuleName(rule)));  // It needs a key.
+    }
     for (const auto& [name, count] : counts_) ExpectTried(name);
   }
 
@@ -93,6 +99,43 @@ TEST(Simulation, CheckerBreaksTheSameRulesOnRandomDocuments) {
   ExpectAgreement(DocumentCount(), {}).ExpectEverythingWasTried();
 }
 
+TEST(Simulation, CheckerBreaksTheSameRulesWithKernelKeys) {
+  ExpectAgreement(DocumentCount(), kGraphsWithKeys).ExpectTried("zero-dirtied");
+}
+
+TEST(Simulation, CheckerBreaksTheSameRulesOnLargeDocumentsWithKernelKeys) {
+  ExpectAgreement(DocumentCount() / 50, kLargeGraphsWithKeys).ExpectTried("race");
+}
+
+// Agreement on a key would show little if the verdict were the same without it.
+TEST(Simulation, EachKernelKeyDecidesSomeVerdicts) {
+  struct Tally {
+    std::uint64_t present = 0;
+    std::uint64_t passes = 0;  // Only with the key.
+    std::uint64_t fails = 0;
+  };
+  std::map<std::string_view, Tally> tallies;
+  std::uint64_t count = 0;
+  for (std::uint64_t seed = FirstSeed(); count < DocumentCount() / 2; ++seed) {
+    for (const Trial& trial : RandomTrials(seed, kGraphsWithKeys)) {
+      ++count;
+      for (const Key& key : kKernelKeys) {
+        Document without = trial.document;
+        Tally& tally = tallies[key.name];
+        if (!key.remove(without)) continue;
+        ++tally.present;
+        if (Simulate(without, trial.budget).safe() == trial.expected.safe()) continue;
+        ++(trial.expected.safe() ? tally.passes : tally.fails);
+      }
+    }
+  }
+  for (const auto& [name, tally] : tallies) {
+    std::cout << name << " is in " << tally.present << " of " << count << " documents, and makes "
+              << tally.passes << " pass and " << tally.fails << " fail\n";
+    EXPECT_GT(tally.passes + tally.fails, 0U) << name;
+  }
+}
+
 TEST(Simulation, CheckerBreaksTheSameRulesOnLargeRandomDocuments) {
   Census census = ExpectAgreement(DocumentCount() / 30, kLargeGraphs);
   for (const char* name :
@@ -106,7 +149,7 @@ TEST(Simulation, CheckerBreaksTheSameRulesOnLargeRandomDocuments) {
 TEST(Simulation, DelayingOneKernelFindsWhatEveryScheduleFinds) {
   std::uint64_t count = 0;
   for (std::uint64_t seed = FirstSeed(); count < DocumentCount() / 10; ++seed) {
-    for (const Trial& trial : RandomTrials(seed)) {
+    for (const Trial& trial : RandomTrials(seed, {.kernel_keys = seed % 4 != 0})) {
       ++count;
       const Simulation delayed = Simulate(trial.document, trial.budget, Schedules::kOneDelayed);
       ASSERT_EQ(Names(delayed.broken), Names(trial.expected.broken)) << AsJson(trial.document);

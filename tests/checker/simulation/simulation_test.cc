@@ -10,22 +10,39 @@
 namespace memreuse::simulator {
 namespace {
 
-Simulation SimulateFile(const std::filesystem::path& path) {
-  return Simulate(ReadInput(Slurp(path)));
+void ExpectBothFindInFile(const std::set<std::string>& rules, const std::filesystem::path& path) {
+  const Document document = ReadInput(Slurp(path));
+  const Simulation simulated = Simulate(document);
+  std::set<std::string> found;
+  for (const Rule rule : simulated.broken) found.emplace(RuleName(rule));
+  EXPECT_EQ(found, rules) << path;
+  EXPECT_EQ(Disagreement(simulated, AskChecker(document)), "") << path;
 }
 
-TEST(Simulator, GivesTheExpectedRulesOfEveryCase) {
-  const std::filesystem::path cases = SourcePath("tests/data/cases");
+void ExpectTheRulesOfEachPair(const std::filesystem::path& cases) {
   const auto expected = nlohmann::json::parse(Slurp(cases / "expected.json"));
   ASSERT_FALSE(expected.empty());
   for (const auto& [name, entry] : expected.items()) {
-    std::set<std::string> found;
-    for (const Rule rule : SimulateFile(cases / (name + ".bad.json")).broken) {
-      found.emplace(RuleName(rule));
-    }
-    EXPECT_EQ(found, entry["rules"].get<std::set<std::string>>()) << name;
-    EXPECT_EQ(Names(SimulateFile(cases / (name + ".good.json")).broken), "") << name;
+    ExpectBothFindInFile(entry["rules"].get<std::set<std::string>>(), cases / (name + ".bad.json"));
+    ExpectBothFindInFile({}, cases / (name + ".good.json"));
   }
+}
+
+TEST(Simulator, GivesTheExpectedRulesOfEveryCase) {
+  ExpectTheRulesOfEachPair(SourcePath("tests/data/cases"));
+}
+
+TEST(SimulatorCorpus, AndCheckerFindTheFaultsOfRealKernels) {
+  MEMREUSE_CORPUS_OR_SKIP(cases, "cases/kernels");
+  ExpectTheRulesOfEachPair(cases);
+}
+
+TEST(SimulatorCorpus, AndCheckerFailTheDocumentsThatWereMisread) {
+  MEMREUSE_CORPUS_OR_SKIP(folder, "cases/misread/json");
+  ExpectBothFindInFile({"not-contiguous"}, folder / "contiguous_views.json");
+  ExpectBothFindInFile({"misaligned"}, folder / "misaligned_view.json");
+  ExpectBothFindInFile({"misaligned"}, folder / "misaligned_container.json");
+  ExpectBothFindInFile({"overlap"}, folder / "quoted_id.json");
 }
 
 TEST(Simulator, AndCheckerFindWhatTheExamplesClaim) {

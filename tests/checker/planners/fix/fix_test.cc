@@ -209,10 +209,10 @@ TEST(Fix, WithNoTimeItFallsBackOnANewLayout) {
   EXPECT_EQ(result.report.arenas.front().size, 8 * 2 * 64);
 }
 
-TEST(Fix, RepairsAreSafeInTheSimulator) {
+void ExpectSoundRepairs(const simulator::Features& features) {
   int repairs = 0;
   for (int seed = 0; seed < search::Seeds(40); ++seed) {
-    for (const simulator::Trial& trial : simulator::RandomTrials(seed)) {
+    for (const simulator::Trial& trial : simulator::RandomTrials(seed, features)) {
       FixOptions options{
           .syncs = seed % 4 != 1, .moves = seed % 4 != 2, .time_limit_seconds = 0.01};
       if (trial.budget) options.budgets = {{.size = *trial.budget}};
@@ -223,6 +223,17 @@ TEST(Fix, RepairsAreSafeInTheSimulator) {
     }
   }
   EXPECT_GT(repairs, 50);
+}
+
+TEST(Fix, RepairsAreSafeInTheSimulator) { ExpectSoundRepairs({}); }
+
+TEST(Fix, RepairsHonourTheKernelKeys) { ExpectSoundRepairs(simulator::kGraphsWithKeys); }
+
+TEST(FixCorpus, MovesAMisalignedContainer) {
+  MEMREUSE_CORPUS_OR_SKIP(path, "cases/misread/json/misaligned_container.json");
+  const FixResult result = Fix(ReadInput(Slurp(path)));
+  ASSERT_EQ(result.status, FixStatus::kFixed) << result.reason;
+  EXPECT_TRUE(simulator::Simulate(*result.document).safe());
 }
 
 }  // namespace
