@@ -273,7 +273,8 @@ void Machine::DirtyZeros(const Span& span, Action action, bool own_only) {
   const TensorId writer = action == Action::kUpdate ? span.tensor : span.storage;
   Runs written = RowsOf(span);
   for (const Span& zeros : zeros_) {
-    if (zeros.tensor == writer) CutOut(zeros.bytes, written);
+    if (writer == span.tensor ? zeros.tensor == writer : zeros.storage == writer)
+      CutOut(zeros.bytes, written);
   }
   for (const Span& zeros : zeros_) {
     const auto is_hit = [&](ByteRange run) { return !Intersect(run, zeros.bytes).empty(); };
@@ -318,14 +319,16 @@ void Machine::WriteStorage(TensorId storage, State& state) {
   }
 }
 
-// Whether `span` is a name under which a later trip, or what follows it, reads `carried`.
+// Whether `span` is a name under which a later trip, or what follows the loop, reads `carried`.
 bool Machine::IsReadOnNextTrip(const Span& span, TensorId carried) const {
   const Tensor& tensor = graph_.tensors[span.tensor];
   for (const Region& region : graph_.regions) {
     for (const Carry& carry : region.carries) {
-      if (carry.from != carried || carry.to != span.storage) continue;
+      const bool skipped = region.optional && carry.to == carried && carry.from == span.storage;
+      if (!skipped && (carry.from != carried || carry.to != span.storage)) continue;
       if (tensor.MustSurvive() || Lists(graph_.outputs, span.tensor)) return true;
-      for (KernelId id = region.first(); id < graph_.kernels.size(); ++id) {
+      for (KernelId id = skipped ? region.end() : region.first(); id < graph_.kernels.size();
+           ++id) {
         const Kernel& kernel = graph_.kernels[id];
         if (Lists(kernel.inputs, span.tensor) ||
             (tensor.IsRef() && Lists(kernel.outputs, span.tensor)))

@@ -185,8 +185,8 @@ RuleSet OpenRules(const Document& document, const Observations& listed, const Te
       anchors.insert(std::minmax({places.AnchorOf(a), places.AnchorOf(b)}));
     return anchors;
   };
-  const bool open =
-      by_anchor(all) != all && std::ranges::includes(by_anchor(listed.clashes), by_anchor(all));
+  const bool carried = by_anchor(all) != all || by_anchor(listed.clashes) != listed.clashes;
+  const bool open = carried && std::ranges::includes(by_anchor(listed.clashes), by_anchor(all));
   return open ? RuleSet{Rule::kRace} : RuleSet();
 }
 
