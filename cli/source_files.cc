@@ -55,7 +55,7 @@ class SourceFiles {
   }
 
   SourcePath FromRoot(const SourcePath& path) const {
-    const SourcePath relative = path.lexically_relative(root_);
+    SourcePath relative = path.lexically_relative(root_);
     if (!relative.empty() && *relative.begin() != "..") return relative;
     const std::optional<SourcePath> root = RepositoryAround(path.parent_path());
     return root ? path.lexically_relative(*root) : path;

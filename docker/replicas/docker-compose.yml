@@ -6,6 +6,7 @@ x-replica: &replica
   environment:
     MEMREUSE_DB: postgresql://memreuse@database/memreuse
     PGPASSWORD: ${MEMREUSE_DB_PASSWORD:?choose a password for the database}
+    TMPDIR: /var/lib/memreuse  # The image's volume. Slow downloads wait there; /tmp is memory.
   depends_on:
     database:
       condition: service_healthy

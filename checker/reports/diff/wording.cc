@@ -149,7 +149,7 @@ std::string ArenaSentence(const ArenaDiff& arena, NameStyle name) {
   std::string amount = HumanSize(static_cast<Bytes>(std::abs(arena.delta_bytes)));
   if (const std::size_t zeros = amount.find(".00 "); zeros != std::string::npos)
     amount.erase(zeros, 3);
-  const std::string text =
+  std::string text =
       !arena.old_arena   ? fmt::format("{} is new, with {}", subject, amount)
       : !arena.new_arena ? fmt::format("{} is gone, with {}", subject, amount)
       : arena.delta_bytes == 0
