@@ -48,7 +48,9 @@ std::vector<std::string> FuzzSeeds() {
   }
   for (const auto& dump : SeedPathsIn("tests/checker/formats/xla/dumps")) {
     seeds.emplace_back();
-    for (const auto& path : SeedPathsIn(dump)) seeds.back() += ReadFile(path);
+    for (const auto& path : SeedPathsIn(dump)) {
+      if (path.extension() != ".py") seeds.back() += ReadFile(path);
+    }
   }
   return seeds;
 }

@@ -30,7 +30,7 @@ everyKey.graph.tensors.push(
   { id: "column", size: 16, view: { of: "padded", offset: 0, rows: 2, stride: 16 } },
   { id: "trailing", size: 8, external: true, may_overwrite: [{ of: "padded", lead: 4, attrs: {} }] },
 );
-everyKey.graph.kernels.push({ id: "fill", outputs: ["padded"] }, { id: "drain", inputs: ["column"] });
+everyKey.graph.kernels.push({ id: "fill", outputs: ["padded"] }, { id: "drain", inputs: ["column"], outputs: ["trailing"] });
 everyKey.graph.regions.push({ loop: { first: "fill", last: "drain" }, optional: true, barrier: false });
 everyKey.graph.syncs.push({ from: "drain", to: "fill", next_trip: true });
 everyKey.plan.fused = [["fill", "drain"]];
@@ -125,6 +125,8 @@ test("both refuse an unknown key, a wrong type and a bad number, wherever it is"
     if (typeof value === "number") wrong.push(1.5, 2 ** 53, keys.includes("live") ? -(2 ** 53) : -1);
     if (["kind", "dtype", "rule"].includes(keys.at(-1)) || keys.at(-2) === "ordered_by") wrong.push("other");
     if (["alignment", "version"].includes(keys.at(-1))) wrong.push(0);
+    // An entry of this list may be an id or an object, and only the reader knows the ids.
+    if (keys.at(-2) === "may_overwrite" && isObject(value)) wrong.splice(wrong.indexOf("text"), 1);
     variants.push(...wrong.map((other) => changed(keys, other)));
   }
   assert.ok(variants.length > 1000);

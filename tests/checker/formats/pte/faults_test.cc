@@ -139,7 +139,7 @@ TEST(PteData, TheFileMustHoldAllOfATensorsData) {
 }
 
 // `op` reads value 1 and writes `result`; value 2 has the same address.
-PteMethod OverItsInput(const std::string& op, int result, Ints sizes = {2, 2}) {
+PteMethod OverItsInput(const std::string& op, int result, const Ints& sizes = {2, 2}) {
   return {.values = {PteTensor{0, sizes}, PteTensor{16, sizes}, PteTensor{16, sizes}, PteInt{0},
                      PteInt{1}, PteInts{{4, 3}}, PteInts{{3, 4}}},
           .outputs = {result},
