@@ -1,4 +1,6 @@
 // A commit as a whole, and the lists that an overview is made of.
+#include <fmt/core.h>
+
 #include <set>
 
 #include "tests/server/served.h"
@@ -102,9 +104,10 @@ TEST_F(Commits, AncestryDecidesWhichIsNewestWhateverTheTimes) {
   for (const std::string time : {"", "&time=2020-01-01"}) {
     const std::string series = "series=s" + std::to_string(time.size());
     const std::string id = std::to_string(time.size());
-    Add(series + time + "&commit=a" + id);
-    Add(series + time + "&commit=c" + id + "&ancestors=b" + id + ",a" + id, 128, /*safe=*/false);
-    Add(series + time + "&commit=b" + id + "&ancestors=a" + id);
+    Add(fmt::format("{}{}&commit=a{}", series, time, id));
+    Add(fmt::format("{0}{1}&commit=c{2}&ancestors=b{2},a{2}", series, time, id), 128,
+        /*safe=*/false);
+    Add(fmt::format("{0}{1}&commit=b{2}&ancestors=a{2}", series, time, id));
     EXPECT_EQ(Column("/runs?" + series, "commit"), Json({"c" + id, "b" + id, "a" + id}));
     const Json listed = Get("/series?" + series)["series"][0];
     EXPECT_EQ(listed["latest"]["verdict"], "fail");

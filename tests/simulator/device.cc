@@ -19,7 +19,7 @@ const Region* CommonLoop(const Graph& graph, KernelId a, KernelId b) {
 std::string Queue::Key() const {
   std::string key;
   for (const auto* signals : {&latest, &trip_before}) {
-    for (const Signal& signal : *signals) key += signal.event;
+    for (const Signal& signal : *signals) key += static_cast<char>(signal.event);
   }
   for (const Value& value : values) key += static_cast<char>(value.made_as);
   return key;
@@ -27,11 +27,7 @@ std::string Queue::Key() const {
 
 Device::Device(const Document& document, const Machine& machine, Schedules schedules,
                Observations& seen)
-    : document_(document),
-      graph_(document.graph),
-      machine_(machine),
-      schedules_(schedules),
-      seen_(seen) {
+    : graph_(document.graph), machine_(machine), schedules_(schedules), seen_(seen) {
   for (const auto* syncs : {&graph_.syncs, &document.plan.syncs}) {
     for (Sync sync : *syncs) {
       sync.from = LaunchOf(document.plan, sync.from).first;

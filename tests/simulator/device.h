@@ -83,7 +83,6 @@ class Device {
   void RequireSuppliers(const Waits& waits, const Queue& queue);
   void Blame(const Launch& earlier, const Launch& later);
 
-  const Document& document_;
   const Graph& graph_;
   const Machine& machine_;
   const Schedules schedules_;

@@ -57,7 +57,7 @@ class Explorer {
   }
 
   template <typename Change>
-  Executions Changed(Executions executions, const Change& change) {
+  Executions Changed(Executions&& executions, const Change& change) {
     Executions changed;
     for (auto& [key, execution] : executions) {
       change(execution);
