@@ -287,8 +287,7 @@ class Sweep {
     std::vector<Move> path;
     for (; last.section > 0; last = moves_[last.previous]) path.push_back(last);
     std::vector<State> states = {FirstState()};
-    for (auto move = path.rbegin(); move != path.rend(); ++move)
-      states.push_back(*Apply(states.back(), *move));
+    for (std::size_t i = path.size(); i-- > 0;) states.push_back(*Apply(states.back(), path[i]));
     std::vector<Height> offsets(boxes_.count() + kMaxHoles, 0);
     PileUp(states.back(), offsets);
     for (const Move& move : path) {
