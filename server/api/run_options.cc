@@ -4,6 +4,7 @@
 
 #include "checker/formats/tflite/micro/target.h"
 #include "checker/operations/check.h"
+#include "checker/operations/plan.h"
 #include "checker/planners/planner.h"
 #include "checker/support/json_writer.h"
 
