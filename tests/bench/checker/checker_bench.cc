@@ -131,8 +131,8 @@ void RunAll(const Bench& bench) {
   const auto ratio = [](std::string_view label, double value, double target) {
     fmt::print("| {} | {:.2f} | {} |\n", label, value, target);
   };
-  ratio("CPU, to building the DOM", base.seconds / dom.seconds, 0.6);
-  ratio("Peak memory, to the file", base.peak_megabytes / base.file_megabytes, 5);
+  ratio("CPU, to building the DOM", base.seconds / dom.seconds, 0.25);
+  ratio("Peak memory, to the file", base.peak_megabytes / base.file_megabytes, 3);
   ratio("CPU, to a tenth of the tensors", base.seconds / tenth.seconds, 15);
   ratio("CPU, 100,000 live to 100", crowded.seconds / base.seconds, 2);
   ratio("CPU, 64 streams to one", streams.seconds / base.seconds, 2);
