@@ -259,9 +259,4 @@ std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& lay
   return usage;
 }
 
-std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& layout,
-                                     std::size_t arena_count) {
-  return MeasureUsage(analysis, layout, std::vector<Arena>(arena_count));
-}
-
 }  // namespace memreuse

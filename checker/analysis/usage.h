@@ -24,8 +24,5 @@ struct ArenaUsage {
 // One entry per arena. A storage counts in the arena that `layout` has it in.
 std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& layout,
                                      std::span<const Arena> arenas);
-// The same for arenas with default settings.
-std::vector<ArenaUsage> MeasureUsage(const Analysis& analysis, const Layout& layout,
-                                     std::size_t arena_count);
 
 }  // namespace memreuse

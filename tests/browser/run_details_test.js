@@ -14,6 +14,8 @@ import { chain } from "./plans.js";
 import { scratchFile, Service } from "./service.js";
 
 const FILE = "/home/ada/nets/model.py";
+/** Each tab, with a word that shows that it has been drawn. */
+const PANELS = { tensors: "Offset", kernels: "Live bytes", membuf: "Status", peak: "holes" };
 const ARENA = "params['encoder']['layer3']['attention']['query']['kernel']";
 
 /** Kernels 0 to 2 come from lines 4, 41 and 42, the last has no source, and t2 lands on t1. */
@@ -113,13 +115,7 @@ describe("the details of a run", () => {
           ),
         );
       }
-      const panels = {
-        tensors: "Offset",
-        kernels: "Live bytes",
-        membuf: "Status",
-        peak: "holes",
-      };
-      for (const [tab, sign] of Object.entries(panels)) {
+      for (const [tab, sign] of Object.entries(PANELS)) {
         await show(`tab=${tab}`, sign);
         assert.match(
           await text(".panel tbody"),
@@ -245,13 +241,7 @@ describe("the details of a run", () => {
       (_, name) => long(name),
     );
     const check = async (page, show) => {
-      const panels = {
-        tensors: "Offset",
-        kernels: "Live bytes",
-        membuf: "Status",
-        peak: "holes",
-      };
-      for (const [tab, sign] of Object.entries(panels)) {
+      for (const [tab, sign] of Object.entries(PANELS)) {
         await show(`tab=${tab}`, sign);
         assert.deepEqual(await clipped(page), [], tab);
         const cut = (cells) =>

@@ -76,6 +76,7 @@ class Machine {
   std::vector<Use> Uses(KernelId kernel, const State& state) const;
   bool IsTagged(TensorId tensor) const;
   void AddZeros(TensorId tensor);
+  static void CutOut(ByteRange hole, Runs& runs);
   Runs RowsOf(const Span& span) const;
   Runs BytesOf(const Span& span) const;
   Runs Shared(const Span& a, const Span& b) const;

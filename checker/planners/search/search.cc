@@ -181,7 +181,7 @@ class SearchRun {
     const Plan plan{.arenas = problem_.arenas(), .placements = std::move(placements)};
     const Analysis& analysis = problem_.analysis();
     const std::vector<ArenaUsage> usage =
-        MeasureUsage(analysis, Layout(analysis, plan), models_.size());
+        MeasureUsage(analysis, Layout(analysis, plan), plan.arenas);
     std::vector<Bound> bounds(usage.size());
     for (const LiveRange& live_range : analysis.liveness().live_ranges) {
       const std::optional<Position> position = problem_.Find(live_range.storage);
