@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "checker/operations/report_formats.h"
+#include "checker/reports/source_files.h"
 #include "checker/reports/text_report.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
@@ -15,7 +16,6 @@
 #include "cli/config_inputs.h"
 #include "cli/files.h"
 #include "cli/folder_comparison.h"
-#include "cli/source_files.h"
 #include "web/assets.h"
 
 namespace memreuse {

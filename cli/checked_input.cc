@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "checker/operations/diff.h"
+#include "checker/reports/source_files.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
-#include "cli/source_files.h"
 
 namespace memreuse {
 namespace {

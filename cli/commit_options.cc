@@ -3,13 +3,13 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "checker/reports/source_files.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "cli/client/answer.h"
 #include "cli/client/commit_summary.h"
 #include "cli/client/revision.h"
 #include "cli/files.h"
-#include "cli/source_files.h"
 
 namespace memreuse {
 

@@ -2,12 +2,12 @@
 #include <ostream>
 
 #include "checker/operations/diff.h"
+#include "checker/reports/source_files.h"
 #include "checker/support/input_error.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/folder_comparison.h"
 #include "cli/inputs.h"
-#include "cli/source_files.h"
 
 namespace memreuse {
 namespace {

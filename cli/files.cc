@@ -11,10 +11,12 @@
 #include <fstream>
 #include <iostream>
 
+#include "checker/formats/folder.h"
 #include "checker/formats/tflite/micro/target.h"
 #include "checker/formats/xla/dump_files.h"
 #include "checker/operations/check.h"
 #include "checker/support/text.h"
+#include "cli/framework_model.h"
 
 namespace memreuse {
 namespace {
@@ -56,6 +58,8 @@ void AddReadOptions(ReadOptions& target, std::vector<Option>& options) {
        .value_name = "NAME",
        .help = "For a TFLite model: count all that this build of TFLite Micro allocates",
        .choices = targets});
+  options.push_back({"--dim", &target.dims, "NAME=N",
+                     "For an ONNX or PyTorch model: a named dimension's size; may be repeated"});
 }
 
 void AddPlannerOption(ReadOptions& target, std::vector<Option>& options) {
@@ -85,12 +89,12 @@ bool IsFolder(const std::string& path) {
   return std::filesystem::is_directory(path, ignored);
 }
 
-std::string LoadBytes(const std::string& path) {
-  if (path == "-") return ReadDescriptor(STDIN_FILENO, InputName(path));
-  if (!IsFolder(path)) {
-    const std::optional<std::string> module = xla::ModuleOf(path);
-    return module ? xla::LoadModule(*module) : ReadFile(path);
+std::string LoadBytes(const std::string& path, const ReadOptions& options) {
+  if (std::optional<std::string> document = ReadFrameworkModel(path, options.dims)) {
+    return std::move(*document);
   }
+  if (path == "-") return ReadDescriptor(STDIN_FILENO, InputName(path));
+  if (!IsFolder(path)) return ReadWithSiblings(path);
   const std::vector<std::string> modules = xla::ModulesIn(path);
   if (modules.size() == 1) return xla::LoadModule(modules.front());
   throw InputError(Printable(path),
@@ -101,13 +105,13 @@ std::string LoadBytes(const std::string& path) {
 
 std::string InputName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
 
-InputFile ReadInputFile(const std::string& path) {
-  return {InputName(path), InFile(InputName(path), [&] { return LoadBytes(path); })};
+InputFile ReadInputFile(const std::string& path, const ReadOptions& options) {
+  return {InputName(path), InFile(InputName(path), [&] { return LoadBytes(path, options); })};
 }
 
 LoadedInput LoadInput(const std::string& path, const ReadOptions& options,
                       const std::string& plan_path) {
-  InputFile file = ReadInputFile(path);
+  InputFile file = ReadInputFile(path, options);
   if (plan_path.empty()) return Load(std::move(file), options);
   return Load(std::move(file), options, ReadInputFile(plan_path));
 }

@@ -32,14 +32,14 @@ void AddCheckOptions(CheckArguments& target, std::vector<Option>& options);
 bool IsFolder(const std::string& path);
 
 // The bytes of one input, as they would be posted: "-" is standard input, and a dump's file comes
-// with its siblings. Throws InputError.
-std::string LoadBytes(const std::string& path);
+// with its siblings, and a framework's model as a document. Throws InputError.
+std::string LoadBytes(const std::string& path, const ReadOptions& options = {});
 
 // What to call the input at `path`.
 std::string InputName(const std::string& path);
 
 // LoadBytes(), with that name in front of a refusal.
-InputFile ReadInputFile(const std::string& path);
+InputFile ReadInputFile(const std::string& path, const ReadOptions& options = {});
 
 // Load() of the bytes at `path`, with the plan at `plan_path` if that is not empty.
 LoadedInput LoadInput(const std::string& path, const ReadOptions& options,

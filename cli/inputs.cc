@@ -37,24 +37,12 @@ FilePath CommonFolder(const std::vector<std::string>& paths) {
   return common.value_or(FilePath());
 }
 
-bool HoldsOtherData(const std::string& file) {
-  try {
-    return IsOtherData(ReadFile(file));
-  } catch (const InputError&) {
-    return false;  // Checking it will say why it cannot be read.
-  }
-}
-
 std::vector<Input> InputsInFolder(const std::string& folder) {
+  const auto [plans, passed_over] = PlansInFolder(folder);
   std::vector<Input> inputs;
-  std::vector<std::string> passed_over;
-  for (const FolderInput& found : InputsOfFolder(FilesBelow(folder))) {
-    const std::string file = (FilePath(folder) / found.files.front()).string();
-    if (found.may_be_other_data && HoldsOtherData(file)) {
-      passed_over.push_back(file);
-    } else {
-      inputs.push_back({.path = file, .in_folder = true, .fault = found.fault});
-    }
+  inputs.reserve(plans.size());
+  for (const FolderInput& plan : plans) {
+    inputs.push_back({.path = plan.files.front(), .in_folder = true, .fault = plan.fault});
   }
   if (!passed_over.empty()) {
     std::cerr << "memreuse: note: no plan, so passed over: " << Printable(passed_over.front())
@@ -112,7 +100,7 @@ void AddInputOptions(InputOptions& target, std::vector<Option>& options) {
 
 std::string Input::Read() const {
   if (!fault.empty()) throw InputError("", fault);
-  return LoadBytes(path);
+  return LoadBytes(path, options.read);
 }
 
 client::NamedInput Input::Identify(const CheckedPlan& plan) const {

@@ -8,11 +8,11 @@
 #include <memory>
 #include <thread>
 
+#include "checker/reports/source_files.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "cli/client/revision.h"
 #include "cli/files.h"
-#include "cli/source_files.h"
 #include "server/history/timestamp.h"
 
 namespace memreuse {

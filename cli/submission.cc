@@ -8,11 +8,11 @@
 
 #include "checker/operations/report_formats.h"
 #include "checker/reports/report_json.h"
+#include "checker/reports/source_files.h"
 #include "checker/support/text.h"
 #include "cli/checked_input.h"
 #include "cli/client/commit_summary.h"
 #include "cli/client/earlier_series.h"
-#include "cli/source_files.h"
 
 namespace memreuse {
 namespace {

@@ -4,13 +4,13 @@
 #include <memory>
 #include <sstream>
 
+#include "checker/reports/source_files.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "cli/client/commit_summary.h"
 #include "cli/command.h"
 #include "cli/config_inputs.h"
 #include "cli/service_options.h"
-#include "cli/source_files.h"
 #include "cli/submission.h"
 #include "cli/submit_output.h"
 

@@ -99,4 +99,29 @@ std::vector<std::string> FilesBelow(const std::string& folder) {
   return paths;
 }
 
+FolderPlans PlansInFolder(const std::string& folder) {
+  const auto holds_other_data = [](const std::string& file) {
+    try {
+      return IsOtherData(ReadFile(file));
+    } catch (const InputError&) {
+      return false;  // Checking it will say why it cannot be read.
+    }
+  };
+  FolderPlans found;
+  for (FolderInput& input : InputsOfFolder(FilesBelow(folder))) {
+    for (std::string& file : input.files) file = (std::filesystem::path(folder) / file).string();
+    if (input.may_be_other_data && holds_other_data(input.files.front())) {
+      found.passed_over.push_back(input.files.front());
+    } else {
+      found.plans.push_back(std::move(input));
+    }
+  }
+  return found;
+}
+
+std::string ReadWithSiblings(const std::string& path) {
+  const std::optional<std::string> module = xla::ModuleOf(path);
+  return module ? xla::LoadModule(*module) : ReadFile(path);
+}
+
 }  // namespace memreuse

@@ -4,7 +4,8 @@
 // At any depth, these count: each module of an XLA dump, each .tflite, .lite and .pte file, and
 // each .json, .csv, .tsv and .ir file that is not plainly other data. Any may end in .gz or .zst.
 // The rest of a dump does not count, nor does a hidden file, nor anything but a dump in a hidden
-// folder, node_modules or __MACOSX. A model in C source counts only if it is named itself.
+// folder, node_modules or __MACOSX. A model in C source, an ONNX model and a .pt2 file count only
+// if they are named themselves.
 #pragma once
 
 #include <string>
@@ -31,5 +32,16 @@ bool IsOtherData(std::string bytes);
 // The relative paths of the files in and below `folder`. Links to folders are not followed, and a
 // dangling link is listed. Throws InputError.
 std::vector<std::string> FilesBelow(const std::string& folder);
+
+struct FolderPlans {
+  std::vector<FolderInput> plans;        // Their paths start with the folder's.
+  std::vector<std::string> passed_over;  // Other data under a name that a plan might have.
+};
+
+// All of the above, for a folder on this machine. Throws InputError.
+FolderPlans PlansInFolder(const std::string& folder);
+
+// A file's bytes or, if it is part of a dump's module, the whole module's. Throws InputError.
+std::string ReadWithSiblings(const std::string& path);
 
 }  // namespace memreuse

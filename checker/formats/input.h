@@ -20,6 +20,8 @@ struct ReadOptions {
   std::uint64_t max_bytes = kMaxInputBytes;  // After decompression.
   std::size_t max_nesting = kMaxJsonDepth;   // Of "attrs"; at most that default.
   std::string planner;  // For Load(): it plans a graph that has no plan. Empty for none.
+  // Each is "NAME=N". For the command, which hands an ONNX or PyTorch model to Python.
+  std::vector<std::string> dims;
 };
 
 // An input's bytes, followed in memory by the slack that a vectorised parser reads into.

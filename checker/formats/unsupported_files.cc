@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
+#include <fstream>
 #include <optional>
 
 #include "checker/formats/flatbuffer/c_array.h"
@@ -58,6 +60,7 @@ ZipEntry FirstZipEntry(std::string_view bytes) {
 bool IsPyTorchZip(std::string_view bytes) {
   const auto [name, rest] = FirstZipEntry(bytes);
   return name.ends_with("/data.pkl") || name.ends_with("/archive_format") ||
+         name == "serialized_exported_program.json" ||
          (NumberAt<std::uint16_t>(bytes, 28) > 0 && rest.starts_with("FB"));
 }
 
@@ -184,7 +187,8 @@ constexpr FileKind kFileKinds[] = {
     {[](std::string_view bytes) { return !pte::StemIn(bytes).empty(); }, "an ExecuTorch program",
      "Leave out --input-format, or give --input-format pte.", false, "pte"},
     {IsPyTorchZip, "a PyTorch zip archive (.pt or .pt2), which has no memory plan",
-     "Export the model with ExecuTorch, and give the .pte file."},
+     "The Python package reads and plans an uncompressed .pt2 file: run `python -m memreuse check "
+     "model.pt2 --planner tight`, or `python -m memreuse submit model.pt2 --planner tight`."},
     {IsKerasZip, "a Keras zip archive (.keras), which has no memory plan",
      "Convert the model with the TFLite converter, and give the .tflite file."},
     {IsNumPy, "NumPy data (.npy, or a .npz zip archive), which has no graph", kGiveModel},
@@ -215,7 +219,8 @@ constexpr FileKind kFileKinds[] = {
     {IsHloProto, "an XLA module as a proto (.hlo.pb), which is not read",
      "Add --xla_dump_hlo_as_text to XLA_FLAGS, and give the folder of the dump."},
     {IsOnnx, "an ONNX model, which has no memory plan",
-     "Convert it to .tflite or .pte, or write your runtime's plan as a memreuse document."},
+     "The Python package reads and plans an uncompressed .onnx file: run `python -m memreuse check "
+     "model.onnx --planner tight`, or `python -m memreuse submit model.onnx --planner tight`."},
     {IsFlatbufferWithoutIdentifier, "a binary file that looks like a flatbuffer with no identifier",
      "If it is a TFLite model, give --input-format tflite.", false, "tflite"},
 };
@@ -254,6 +259,20 @@ void ThrowIfUnsupportedPlan(std::string_view bytes) {
       *kind, kind->may_hold_plan
                  ? kind->advice
                  : "A plan file is JSON: a memreuse document, or its \"plan\" alone.");
+}
+
+std::string_view FrameworkOfFile(const std::string& path) {
+  // To read from a pipe would take the bytes away.
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return {};
+  constexpr std::streamsize kBytesBeforeGraph = 1 << 20;  // An ONNX model's doc string lies there.
+  std::string opening(unsupported::kOpeningBytes, '\0');
+  std::ifstream file(path, std::ios::binary);
+  file.read(opening.data(), std::ssize(opening));
+  if (unsupported::IsPyTorchZip(opening)) return "torch";
+  if (opening.front() != '\x08') return {};
+  opening.resize(opening.size() + kBytesBeforeGraph);
+  file.read(&opening[unsupported::kOpeningBytes], kBytesBeforeGraph);
+  return unsupported::IsOnnx(opening) ? "onnx" : "";
 }
 
 }  // namespace memreuse

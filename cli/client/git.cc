@@ -1,16 +1,12 @@
 #include "cli/client/git.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <array>
-#include <cerrno>
 #include <cstdlib>
 #include <ctime>
 #include <filesystem>
 #include <sstream>
+
+#include "cli/client/process.h"
 
 namespace memreuse::client {
 namespace {
@@ -22,19 +18,6 @@ std::string CommitterTime(const std::string& line) {
   std::array<char, sizeof "2000-01-01T00:00:00Z"> text{};
   if (gmtime_r(&seconds, &date) == nullptr) return "";
   return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &date)};
-}
-
-std::string ReadToEnd(int descriptor) {
-  std::string text;
-  std::array<char, 4096> block{};
-  while (true) {
-    const ssize_t count = read(descriptor, block.data(), block.size());
-    if (count > 0) {
-      text.append(block.data(), count);
-    } else if (count == 0 || errno != EINTR) {
-      return text;
-    }
-  }
 }
 
 bool IsInCheckout(const std::string& folder) {
@@ -52,31 +35,11 @@ bool IsInCheckout(const std::string& folder) {
 
 Git::Output Git::Run(std::vector<std::string> arguments, bool with_errors) const {
   arguments.insert(arguments.begin(), {"git", "-C", folder_});
-  std::vector<char*> words;
-  words.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) words.push_back(argument.data());
-  words.push_back(nullptr);
-
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return {.text = "git could not be run"};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  if (with_errors) posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, "git", &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  std::string text = ReadToEnd(ends[0]);
-  close(ends[0]);
-  if (error != 0) return {.text = "git is not installed"};
-  int status = 1;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (text.ends_with('\n')) text.pop_back();
-  return {.ok = status == 0, .text = std::move(text)};
+  std::optional<ProgramOutput> output =
+      RunProgram(std::move(arguments), with_errors ? ErrorOutput::kInText : ErrorOutput::kDropped);
+  if (!output) return {.text = "git is not installed"};
+  if (output->text.ends_with('\n')) output->text.pop_back();
+  return {.ok = output->wait_status == 0, .text = std::move(output->text)};
 }
 
 std::optional<std::string> Git::Resolve(const std::string& name) const {

@@ -1,4 +1,4 @@
-#include "cli/source_files.h"
+#include "checker/reports/source_files.h"
 
 #include <filesystem>
 #include <map>
@@ -80,8 +80,10 @@ class SourceFiles {
 }  // namespace
 
 SourceFinder SourcesNear(const std::string& input) {
-  return [files = std::make_shared<SourceFiles>(input)](const std::string& name) {
-    return files->Find(name);
+  // Most inputs name no source, and to find the repository costs as much as a small check.
+  return [input, files = std::make_shared<std::optional<SourceFiles>>()](const std::string& name) {
+    if (!*files) files->emplace(input);
+    return (*files)->Find(name);
   };
 }
 
