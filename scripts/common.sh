@@ -43,6 +43,12 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(job_count)}
 # With paths made relative to the checkout, another checkout finds the same objects in the cache.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
+compiler_flags="${CXXFLAGS:-} '-fmacro-prefix-map=$PWD/='"
+
+# CMake's options for the Python package, with the interpreter that the system's packages are for.
+# shellcheck disable=SC2034
+with_python=(-DMEMREUSE_BUILD_PYTHON=ON -DPython_EXECUTABLE=/usr/bin/python3)
+
 # configure FOLDER [CMAKE_OPTION...]: a unity build, which reads each heavy header once a target.
 configure() {
   local folder=$1
@@ -50,7 +56,7 @@ configure() {
   cmake -S . -B "$folder" -G Ninja --log-level=WARNING \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" \
-    -DCMAKE_CXX_FLAGS="${CXXFLAGS:-} '-fmacro-prefix-map=$PWD/='" "$@"
+    -DCMAKE_CXX_FLAGS="$compiler_flags" "$@"
 }
 
 # build FOLDER [TARGET...]

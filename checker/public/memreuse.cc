@@ -2,7 +2,7 @@
 
 #include <exception>
 #include <new>
-#include <sstream>
+#include <ostream>
 #include <utility>
 
 #include "checker/operations/check.h"
@@ -11,6 +11,7 @@
 #include "checker/operations/export.h"
 #include "checker/operations/fix.h"
 #include "checker/operations/plan.h"
+#include "checker/operations/written_by.h"
 #include "checker/reports/mindspore/kernel_range.h"
 #include "checker/reports/report_json.h"
 
@@ -54,15 +55,6 @@ LoadedInput Loaded(Input input) {
                .inclusive_ends = input.inclusive_ends,
                .target = input.target},
               std::move(plan));
-}
-
-// A stream swallows the exception when memory runs out, which would cut the output short unnoticed.
-template <typename Write, typename... Arguments>
-std::string Written(const Write& write, const Arguments&... arguments) {
-  std::ostringstream out;
-  out.exceptions(std::ios::badbit);
-  write(arguments..., out);
-  return std::move(out).str();
 }
 
 Outcome OutcomeOf(bool passed, const Report& report) {
@@ -112,7 +104,7 @@ Outcome Planned(Input input, const PlanRequest& request, bool reorder) {
   if (outcome.passed() && result.document) {
     outcome.output = WriteAs(request.format, loaded, *result.document).bytes;
   }
-  outcome.messages = Written(DescribePlan, planner, result);
+  outcome.messages = WrittenBy(DescribePlan, planner, result);
   return outcome;
 }
 
@@ -132,7 +124,7 @@ Result CheckBytes(std::string bytes, const Options& options) noexcept {
             .findings = std::move(outcome.findings),
             .arenas = std::move(outcome.arenas),
             .json = ReportJson(plan->report()),
-            .text = Written(FindReportFormat("text")->write, *plan, shown)};
+            .text = WrittenBy(FindReportFormat("text")->write, *plan, shown)};
   } catch (const std::bad_alloc&) {
     return {.text = "out of memory\n"};
   } catch (const std::exception& error) {
@@ -152,7 +144,7 @@ Outcome RunCheck(Input input, CheckRequest request) noexcept {
       shown.diff = &diff.emplace(DiffPlans(*baseline, *plan));
     }
     Outcome outcome = OutcomeOf(plan->report().passed, plan->report());
-    outcome.output = Written(format.write, *plan, shown);
+    outcome.output = WrittenBy(format.write, *plan, shown);
     return outcome;
   });
 }
@@ -171,7 +163,7 @@ Outcome RunCompare(Input input, const CompareRequest& request) noexcept {
     const PlannerComparison comparison =
         CompareOnInput(Loaded(std::move(input)), PlanOptionsOf(request.search));
     return Outcome{.verdict = VerdictOf(comparison.AnyPlanned()),
-                   .output = Written(write, comparison)};
+                   .output = WrittenBy(write, comparison)};
   });
 }
 
@@ -187,7 +179,7 @@ Outcome RunFix(Input input, const FixRequest& request) noexcept {
       outcome.output =
           WriteAs(request.format, loaded, *result.document, BudgetsOf(request.budgets)).bytes;
     }
-    outcome.messages = Written(DescribeFix, result);
+    outcome.messages = WrittenBy(DescribeFix, result);
     return outcome;
   });
 }
@@ -200,7 +192,7 @@ Outcome RunDiff(Input old_input, Input new_input, const DiffRequest& request) no
     const auto new_plan = CheckInput(Loaded(std::move(new_input)), options);
     const PlanDiff diff = DiffPlans(*old_plan, *new_plan);
     Outcome outcome = OutcomeOf(DiffPasses(diff, request.gate), new_plan->report());
-    outcome.output = Written(format.write, diff, ReportOptions{.colour = request.colour});
+    outcome.output = WrittenBy(format.write, diff, ReportOptions{.colour = request.colour});
     return outcome;
   });
 }
@@ -220,7 +212,7 @@ Outcome RunExport(Input input, const ExportRequest& request) noexcept {
     if (!request.kernels.empty()) options.kernels = ParseKernelRange(request.kernels);
     const Export exported(Loaded(std::move(input)), {format}, options);
     Outcome outcome = OutcomeOf(/*passed=*/true, exported.report());
-    outcome.output = Written([&](std::ostream& out) { exported.Write(format, out); });
+    outcome.output = WrittenBy([&](std::ostream& out) { exported.Write(format, out); });
     outcome.messages = exported.Warning();
     return outcome;
   });

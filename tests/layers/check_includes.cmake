@@ -6,7 +6,7 @@ cmake_minimum_required(VERSION 3.22)
 set(order
   checker/support checker/model checker/analysis checker/formats checker/rules checker/diff
   checker/reports checker/planners checker/operations checker/public
-  web server/http server/history server/store server/api cli/client cli)
+  web server/http server/history server/store server/api cli/client cli python)
 
 macro(layer target folder)
   list(APPEND targets ${target})
