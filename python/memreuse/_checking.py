@@ -5,7 +5,7 @@ from typing import Unpack
 
 from memreuse import _core, _work
 from memreuse._errors import UnverifiedWarning
-from memreuse._inputs import Reader, ReadOptions, Size, Sizes, Source, count, sizes
+from memreuse._inputs import Reader, ReadOptions, Size, Sizes, Source, count, flag, sizes
 from memreuse._report import Diff, Report
 
 
@@ -47,7 +47,7 @@ def check(
         None if plan is None else reader.file(plan, "plan"),
         None if baseline is None else reader.input(baseline, "baseline"),
         reader.options,
-        strict,
+        flag("strict", strict),
         sizes(budget),
         None if total_budget is None else str(total_budget),
         count("max_findings", max_findings),
@@ -75,4 +75,4 @@ def diff(old: Source, new: Source, *, gate: bool = False, **options: Unpack[Judg
     """Says why memory changed. With `gate`, the result does not pass if an arena grew."""
     if old is None:
         raise TypeError("old must be a dict, bytes or a path, not NoneType")
-    return Diff(check(new, baseline=old, **options)._checked, gate=gate)
+    return Diff(check(new, baseline=old, **options)._checked, gate=flag("gate", gate))

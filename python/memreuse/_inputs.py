@@ -10,7 +10,7 @@ from memreuse import _core, _frameworks
 from memreuse._errors import InputError
 
 Source: TypeAlias = Mapping[str, Any] | bytes | bytearray | memoryview | str | os.PathLike[str]
-"""A document as a dict, the bytes of any file that the command reads, or a path."""
+"""A document or its graph as a dict, the bytes of any file that the command reads, or a path."""
 
 Size: TypeAlias = int | str
 """Bytes, or a text such as "256KiB"."""
@@ -52,7 +52,11 @@ class Reader:
             raise TypeError(f"there is no option {next(iter(unknown))!r}")
         operators = [in_place] if isinstance(in_place, str) else list(in_place)
         self.options = _core.ReadOptions(
-            input_format or "", operators, inclusive_ends, target or "", planner or ""
+            text("input_format", input_format),
+            [text("in_place", name) for name in operators],
+            flag("inclusive_ends", inclusive_ends),
+            text("target", target),
+            text("planner", planner),
         )
         self._dims = dims
         self.short = True
@@ -69,6 +73,8 @@ class Reader:
                     raise InputError(_frameworks.refusal(source, error, named=True)) from error
         if self._dims:
             raise InputError(f"{name}: dims applies only to the path of an ONNX or PyTorch model")
+        if isinstance(source, dict) and "tensors" in source and "graph" not in source:
+            source = {"graph": source}
         return self.file(source, name)
 
     def file(self, source: Source, name: str) -> File:
@@ -126,6 +132,19 @@ def sizes(given: Sizes | None) -> list[str]:
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         return [str(given)]
     return [str(size) for size in given]
+
+
+def flag(option: str, given: object) -> bool:
+    if given not in (True, False):
+        raise TypeError(f"{option} must be True or False, not {given!r}")
+    return bool(given)
+
+
+def text(option: str, given: object) -> str:
+    """Empty for None."""
+    if given is not None and not isinstance(given, str):
+        raise TypeError(f"{option} must be a str, not {type(given).__name__}")
+    return given or ""
 
 
 def count(option: str, given: SupportsIndex) -> int:

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, Unpack, overload
 
 from memreuse import _core, _work
 from memreuse._errors import NoPlanError
-from memreuse._inputs import Reader, ReadOptions, Sizes, Source, count, sizes
+from memreuse._inputs import Reader, ReadOptions, Sizes, Source, count, flag, sizes, text
 
 Document: TypeAlias = dict[str, Any]
 Format: TypeAlias = Literal["json", "csv", "tflite", "pte", "bpte"]
@@ -55,12 +55,12 @@ def plan(
     arguments = (
         reader.input(graph, "graph"),
         reader.options,
-        format or "json",
-        planner,
-        time_limit,
+        text("format", format) or "json",
+        text("planner", planner),
+        float(time_limit),
         sizes(capacity),
-        reorder,
-        reproducible,
+        flag("reorder", reorder),
+        flag("reproducible", reproducible),
         count("threads", threads),
     )
     return _result(_work.run(lambda work: _core.plan(work, *arguments)), format)
@@ -90,11 +90,11 @@ def fix(
         reader.input(document, "document"),
         None if plan is None else reader.file(plan, "plan"),
         reader.options,
-        format or "json",
-        syncs,
-        moves,
+        text("format", format) or "json",
+        flag("syncs", syncs),
+        flag("moves", moves),
         sizes(budget),
-        time_limit,
+        float(time_limit),
     )
     return _result(_work.run(lambda work: _core.fix(work, *arguments)), format)
 
@@ -108,7 +108,7 @@ def convert(
 ) -> Document | bytes:
     """Any input as a document, or as bytes in `format`. It does not check the plan."""
     reader = Reader(None, **read)
-    arguments = (reader.input(source, "document"), reader.options, format or "json")
+    arguments = (reader.input(source, "document"), reader.options, text("format", format) or "json")
     return _result(_work.run(lambda work: _core.convert(work, *arguments)), format)
 
 
@@ -123,7 +123,13 @@ def compare(
     """What every planner needs, as `memreuse plan --compare --format json` writes it."""
     reader = Reader(None, **read)
     file = reader.input(graph, "graph")
-    arguments = (file, reader.options, time_limit, sizes(capacity), reproducible)
+    arguments = (
+        file,
+        reader.options,
+        float(time_limit),
+        sizes(capacity),
+        flag("reproducible", reproducible),
+    )
     table: dict[str, Any] = json.loads(_work.run(lambda work: _core.compare(work, *arguments)))
     return table
 

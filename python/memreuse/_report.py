@@ -65,7 +65,7 @@ def _page(checked: _core.Checked) -> str:
     page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
     return (
         '<iframe title="memreuse report" sandbox="allow-scripts allow-downloads"'
-        f' style="width: 100%; height: 760px; border: 0" srcdoc="{html.escape(page)}"></iframe>'
+        f' style="width: 100%; height: 900px; border: 0" srcdoc="{html.escape(page)}"></iframe>'
     )
 
 

@@ -24,3 +24,9 @@ foreach(suite IN LISTS suites)
     ENVIRONMENT "MEMREUSE_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/memreuse;MEMREUSE_PAGE_TOOLS=${copy}"
     FIXTURES_REQUIRED page_tools LABELS tools SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()
+
+if(TARGET memreuse_python)
+  set_property(TEST browser_notebook APPEND PROPERTY FIXTURES_REQUIRED python_package)
+  set_property(TEST browser_notebook APPEND PROPERTY ENVIRONMENT
+               MEMREUSE_PYTHON=${MEMREUSE_PYTHON} PYTHONPATH=${PROJECT_BINARY_DIR}/site-packages)
+endif()

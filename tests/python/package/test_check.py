@@ -108,6 +108,7 @@ def test_a_target_counts_the_whole_arena(examples):
 def test_a_separate_plan_replaces_the_documents(example):
     good, bad = example("residual_block"), example("residual_block_faulty")
     assert memreuse.check(good, plan=bad["plan"]).counts == {"overlap": 1}
+    assert memreuse.check(good["graph"], plan=bad["plan"]).counts == {"overlap": 1}
 
 
 def test_a_graph_with_no_plan_is_refused_unless_a_planner_is_named(example):
@@ -175,6 +176,8 @@ def test_a_refusal_names_its_cause(source, options, message):
 def test_a_misspelt_option_is_not_ignored():
     with pytest.raises(TypeError, match="there is no option 'stict'"):
         memreuse.assert_safe(UNVERIFIED, stict=True)
+    with pytest.raises(TypeError, match="^strict must be True or False, not 'no'$"):
+        memreuse.check(UNVERIFIED, strict="no")
     with pytest.raises(TypeError, match="not NoneType"):
         memreuse.check(None)
 
@@ -218,3 +221,11 @@ def test_a_diff_fails_only_if_the_new_plan_does(example):
     good, bad = example("attention"), example("attention_faulty")
     assert memreuse.diff(bad, good).passed
     assert not memreuse.diff(good, bad).passed
+
+
+def test_the_manuals_first_example_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    code = (ROOT / "docs/python.md").read_text().split("```python\n")[1].split("```")[0]
+    names = {}
+    exec(code, names)  # noqa: S102
+    assert names["report"].counts == {"race": 1}
