@@ -7,11 +7,13 @@
 #include <charconv>
 #include <cmath>
 #include <iostream>
+#include <span>
 
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
 #include "cli/client/transport.h"
 #include "cli/commands.h"
+#include "server/store/location.h"
 
 namespace memreuse {
 namespace {
@@ -95,11 +97,25 @@ int Complain(const std::string& message) {
   return kExitRefused;
 }
 
+// The parser quotes the words that it cannot use, and one may be a database's URL.
+std::string WithoutPasswords(std::string message, std::span<char*> words) {
+  for (const std::string_view word : words) {
+    if (!store::IsConnectionString(word)) continue;
+    const std::string name = store::DatabaseName(word);
+    for (std::size_t at = message.find(word); at != message.npos;
+         at = message.find(word, at + name.size())) {
+      message.replace(at, word.size(), name);
+    }
+  }
+  return message;
+}
+
 int ComplainOfUsage(const CLI::App& app, const std::vector<Command>& commands,
-                    const std::string& message) {
+                    const std::string& message, std::span<char*> typed) {
   const std::vector<CLI::App*> entered = app.get_subcommands();
   if (!entered.empty()) {
-    return Complain(fmt::format("{}\nRun `memreuse {} --help` for its usage.", Printable(message),
+    return Complain(fmt::format("{}\nRun `memreuse {} --help` for its usage.",
+                                Printable(WithoutPasswords(message, typed)),
                                 entered.front()->get_name()));
   }
   const std::vector<std::string> words = app.remaining();
@@ -112,7 +128,7 @@ int ComplainOfUsage(const CLI::App& app, const std::vector<Command>& commands,
   for (const Command& command : commands) names.emplace_back(command.name);
   return Complain(fmt::format(
       "there is no command {}; the nearest is \"{}\"\nRun `memreuse --help` for the list.",
-      Quote(words.front()), Nearest(words.front(), names)));
+      Quote(WithoutPasswords(words.front(), typed)), Nearest(words.front(), names)));
 }
 
 int RunCommandLine(int argc, char** argv) {
@@ -134,7 +150,7 @@ int RunCommandLine(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return ComplainOfUsage(app, commands, error.what());
+    return ComplainOfUsage(app, commands, error.what(), {argv, argv + argc});
   }
   const int status = chosen->run();
   return std::cout.flush() ? status : Complain("cannot write to standard output");

@@ -45,6 +45,12 @@ Response UploadMemoryFull() {
   return Problem(503, "busy", "other uploads fill the memory set aside for them (--upload-memory)");
 }
 
+// A target that is a whole URL may hold a password.
+std::string PathForTheLog(std::string target) {
+  if (!target.starts_with('/')) target.erase(0, target.rfind('@') + 1);
+  return target.substr(0, target.find('?'));
+}
+
 std::string DateNow() {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
@@ -155,8 +161,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
       if (refusal) co_return refusal;
     }
     record_.method = std::string(parser_->get().method_string());
-    const std::string target(parser_->get().target());
-    record_.path = target.substr(0, target.find('?'));
+    record_.path = PathForTheLog(std::string(parser_->get().target()));
     if (over_limit_) {
       co_return Problem(503, "busy", "the service has too many connections (--max-connections)");
     }
@@ -210,7 +215,7 @@ class Session : public Connection, public std::enable_shared_from_this<Session> 
                                    std::string(field.value()));
     }
     ResolveAbsoluteForm(request);
-    record_.path = request.path();
+    record_.path = PathForTheLog(request.target);
     spool_ = std::make_shared<Spool>(server_.spool_space);
     answer_begun_ = false;
     auto deliver = [weak = weak_from_this(), executor = channel_.executor(),

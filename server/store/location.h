@@ -16,8 +16,10 @@ struct DatabaseOptions {
 };
 
 bool IsPostgresUrl(std::string_view path);
+// Whether it seems meant for a server: a URL of any scheme, or settings such as `dbname=x user=y`.
+bool IsConnectionString(std::string_view path);
 
-// What messages call the database. Of a URL, that leaves out the user, the password and the query.
+// What messages call the database. That leaves out any password, and a URL's user and query.
 std::string DatabaseName(std::string_view path);
 
 }  // namespace memreuse::store

@@ -134,26 +134,28 @@ class SmallDisk : public testing::Test {
   std::optional<RunningService> service_;
 };
 
-TEST_F(SmallDisk, ABackupFromAReadOnlyDiskNamesTheCause) {
+TEST_F(SmallDisk, ABackupOrACopyFromAReadOnlyDiskNamesTheCause) {
   const ScratchFolder disk;
   const ScratchFolder copies;
-  const auto back_up_read_only = [&](const std::string& name) {
+  const auto read_only = [&](const std::string& command, const std::string& name) {
     return RunCommand({"unshare", "--map-root-user", "--mount", "sh", "-c",
                        R"(mount --bind -o ro "$0" "$0" && exec "$@")", disk.Path(), ProgramPath(),
-                       "backup", "--db", disk.Path(name), "-o", copies.Path(name)});
+                       command, command == "copy" ? "--from" : "--db", disk.Path(name),
+                       command == "copy" ? "--to" : "-o", copies.Path(name)});
   };
   ASSERT_EQ(RunMemreuse({"token", "create", "--db", disk.Path("live.db"), "--project", "p",
                          "--scope", "read"})
                 .status,
             0);
-  const Outcome refused = back_up_read_only("live.db");
-  EXPECT_EQ(refused.status, 2);
-  EXPECT_THAT(refused.err, HasSubstr("its folder, which cannot be written: Read-only file system"));
+  for (const Outcome& refused : {read_only("backup", "live.db"), read_only("copy", "live.db")}) {
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err, HasSubstr("folder, which cannot be written: Read-only file system"));
+  }
   EXPECT_TRUE(std::filesystem::is_empty(copies.Path()));
   // A backup has no write-ahead log, and can be read there.
   ASSERT_EQ(
       RunMemreuse({"backup", "--db", disk.Path("live.db"), "-o", disk.Path("copy.db")}).status, 0);
-  EXPECT_EQ(back_up_read_only("copy.db").status, 0);
+  EXPECT_EQ(read_only("backup", "copy.db").status, 0);
 }
 
 TEST_F(SmallDisk, FilledByUploadsCanStillBePruned) {

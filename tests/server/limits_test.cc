@@ -96,16 +96,18 @@ TEST(Limits, WhatIsNotPlainHttpIsRefused) {
 }
 
 TEST(Limits, AnAbsoluteTargetGivesThePathAndTheHost) {
-  const RunningService service;
+  RunningService service;
   const HttpAnswer stored =
       service.Post("HTTP://localhost:81" + kRuns + "?series=s", SmallPlan(128));
   EXPECT_EQ(stored.Header("Location"), "http://localhost:81/api/v1/runs/1");
   EXPECT_EQ(JsonOf(stored).at("series"), "s");
   EXPECT_EQ(service.Get("http://localhost?x").body, service.Get("/").body);
   EXPECT_TRUE(IsProblem(service.Get("http://memreuse.invalid" + kRuns), 403, "memreuse.invalid"));
-  for (const std::string start : {"http://", "http://me@localhost", "ftp://localhost"}) {
+  for (const std::string start : {"http://", "http://me:hunter2@localhost", "ftp://localhost"}) {
     EXPECT_TRUE(IsProblem(service.Get(start + kRuns), 400)) << start;
   }
+  ASSERT_EQ(service.Stop(), 0);
+  EXPECT_THAT(service.Log(), Not(HasSubstr("hunter2")));
 }
 
 TEST(Limits, EveryAnswerHasTheDate) {

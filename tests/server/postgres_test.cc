@@ -1,4 +1,5 @@
 // What only PostgreSQL needs: outages, passwords, and moving a database there and back.
+#include <filesystem>
 #include <set>
 
 #include "server/store/copy.h"
@@ -68,13 +69,32 @@ TEST_F(Postgres, NoMessageHoldsThePassword) {
         "postgresql://u:a@hunter2@" + nowhere, "postgresql://u:hunter/2@" + nowhere,
         "postgresql://u:hunter%zz@" + nowhere, "postgresql://u:hunter?2@" + nowhere,
         "postgresql://" + nowhere + "&password=a@hunter", "postgresql://" + nowhere + "&hunter",
-        "postgresql+psycopg://u:hunter2@" + nowhere}) {
+        "postgresql+psycopg://u:hunter2@" + nowhere, "postgresql:/u:hunter2@" + nowhere,
+        "dbname=postgres password = hunter2 host=" + folder.Path()}) {
     for (const Outcome& outcome :
-         {RunMemreuse({"token", "list", "--db", url}), Copy(url, folder.Path("copy.db"))}) {
+         {RunMemreuse({"token", "list", "--db", url}), Copy(url, folder.Path("copy.db")),
+          RunMemreuse({"token", "list", url}), RunMemreuse({"token", "list", "--bd=" + url}),
+          RunMemreuse({"token", "revoke", url}), RunMemreuse({"--db=" + url})}) {
       EXPECT_EQ(outcome.status, 2) << url;
       EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("postgres"), Not(HasSubstr("hunter"))));
     }
   }
+}
+
+TEST_F(Postgres, AMistypedAddressIsRefusedAndMakesNoFile) {
+  const ScratchFolder folder;
+  const auto refusal = [](const std::string& db) {
+    return RunMemreuse({"token", "create", "--db", db, "--project", "p", "--scope", "read"}).err;
+  };
+  const std::string settings = folder.Path("host=h password=hunter2");
+  EXPECT_THAT(refusal(settings), HasSubstr("host=h password=...: is neither a file nor such as"));
+  EXPECT_FALSE(std::filesystem::exists(settings));
+  EXPECT_THAT(refusal("jdbc:postgresql:///db"), HasSubstr("is neither a file nor such as"));
+  EXPECT_THAT(refusal("postgresql:///db&password=hunter2?host=" + folder.Path()),
+              HasSubstr("postgresql:///db&password=...: is not such as"));
+  // A file of such a name still opens.
+  folder.Write("host=h password=hunter2", Slurp(SourcePath("tests/server/fixtures/v2.db")));
+  EXPECT_EQ(RunMemreuse({"token", "list", "--db", settings}).status, 0);
 }
 
 TEST_F(Postgres, AForeignOrNewerDatabaseIsRefused) {

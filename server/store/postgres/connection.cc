@@ -34,7 +34,11 @@ void CheckUrl(const std::string& url) {
   const bool parsed = options != nullptr;
   PQconninfoFree(options);
   const std::size_t end_of_user = url.find_first_of("@/", url.find("://") + 3);
-  if (parsed && (end_of_user == url.npos || url.find('@', end_of_user + 1) == url.npos)) return;
+  // After & in place of ?, it would be part of the database's name, which the server quotes.
+  const bool misplaced = url.find("password=", end_of_user) < url.find('?', end_of_user);
+  if (parsed && !misplaced &&
+      (end_of_user == url.npos || url.find('@', end_of_user + 1) == url.npos))
+    return;
   throw InputError(DatabaseName(url),
                    "is not such as postgresql://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=require; "
                    "in a name or a password, write @ as %40, / as %2F and % as %25");

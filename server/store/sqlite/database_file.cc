@@ -68,24 +68,16 @@ void CheckBackupDestination(const std::string& path, const std::string& destinat
   }
 }
 
-// Even to read a database, SQLite needs its -shm file, which is there only while it is in use.
-void CheckBackupSource(const DatabaseFile& file, const std::filesystem::path& path) {
-  try {
-    file.OpenReader();
-  } catch (const StorageError&) {
-    if (access(path.parent_path().c_str(), W_OK) == 0) throw;
-    throw SystemFailure(path,
-                        "while no service uses it, copy it and any -wal file instead. To read it, "
-                        "SQLite must create a file in its folder, which cannot be written");
-  }
-}
-
 }  // namespace
 
 int FormatVersion() { return std::size(kMigrations); }
 
 DatabaseFile::DatabaseFile(std::string path, bool create, std::chrono::milliseconds lock_wait)
     : path_(std::move(path)), lock_wait_(lock_wait) {
+  if (IsConnectionString(path_) && access(path_.c_str(), F_OK) != 0) {
+    throw InputError(DatabaseName(path_),
+                     "is neither a file nor such as postgresql://USER@HOST:PORT/DATABASE");
+  }
   // Without O_NONBLOCK, a named pipe would keep us waiting.
   descriptor_ =
       open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | (create ? O_CREAT : 0), 0660);
@@ -146,9 +138,21 @@ DiskSpace DatabaseFile::Disk() const {
 bool DatabaseFile::IsUpToDate() const { return StoredVersion(*OpenReader()) == FormatVersion(); }
 
 std::unique_ptr<SqliteConnection> DatabaseFile::OpenReader() const {
-  auto sql = std::make_unique<SqliteConnection>(path_, lock_wait_);
-  // The header that was checked may be older than the write-ahead log's.
-  RefuseIfNewer(StoredVersion(*sql));
+  std::unique_ptr<SqliteConnection> sql;
+  try {
+    sql = std::make_unique<SqliteConnection>(path_, lock_wait_);
+    // The header that was checked may be older than the write-ahead log's.
+    RefuseIfNewer(StoredVersion(*sql));
+  } catch (const StorageError&) {
+    // Even to read a database, SQLite needs its -shm file, which is there only while it is in use.
+    if (std::filesystem::exists(real_path_ + "-shm") ||
+        access(std::filesystem::path(real_path_).parent_path().c_str(), W_OK) == 0) {
+      throw;
+    }
+    throw SystemFailure(real_path_,
+                        "while no service uses it, copy it and any -wal file instead. To read it, "
+                        "SQLite must create a file in its folder, which cannot be written");
+  }
   // In a large file most pages miss a reader's own cache, and a mapping saves a system call for
   // each.
   sql->RunScript("PRAGMA mmap_size = 1073741824");
@@ -207,7 +211,6 @@ void BackUp(const std::string& path, const std::string& destination) {
   namespace fs = std::filesystem;
   const DatabaseFile file(path, /*create=*/false, std::chrono::seconds(30));
   CheckBackupDestination(fs::canonical(path), destination);
-  CheckBackupSource(file, fs::canonical(path));
   const fs::path target = fs::absolute(destination);
   std::string partial = target.string() + ".partial-XXXXXX";
   const int descriptor = mkstemp(partial.data());
