@@ -10,6 +10,7 @@
 #include "server/api/metrics.h"
 #include "server/api/plan_cache.h"
 #include "server/api/service.h"
+#include "server/api/shared_answers.h"
 #include "server/api/thread_pool.h"
 
 namespace memreuse::api {
@@ -20,22 +21,19 @@ struct ThreadPools {
   // An input above this, once decompressed, goes to a pool for large ones. Those have few threads,
   // which bounds the memory that checking takes. An answer above it is a long one.
   static constexpr std::uint64_t kLargeBytes = 4 << 20;
-  // Every upload passes through the one thread that reads and the one that writes, so checks yield
-  // to those.
-  static constexpr int kCheckNiceness = 5;
-  static constexpr int kLongWorkNiceness = 10;
 
   explicit ThreadPools(const ServiceOptions& options)
-      : large_reports("large-reports", options.large_checks + 1, options.max_queue, kCheckNiceness),
-        large_checks("large-checks", options.large_checks, options.max_queue, kCheckNiceness),
-        exports("exports", 16, options.max_queue, kLongWorkNiceness),
-        searches("searches", 4, options.max_queue, kLongWorkNiceness),
+      : large_reports("large-reports", options.large_checks + 1, options.max_queue,
+                      kLargeWorkPriority),
+        large_checks("large-checks", options.large_checks, options.max_queue, kLargeWorkPriority),
+        exports("exports", 16, options.max_queue, kLongWorkPriority),
+        searches("searches", 4, options.max_queue, kLongWorkPriority),
         reports("reports", 4, options.max_queue),
         downloads("downloads", 16, options.max_queue),
         checks("checks",
                options.threads > 0 ? options.threads
                                    : std::max(4U, std::thread::hardware_concurrency()),
-               options.max_queue, kCheckNiceness),
+               options.max_queue, kCheckPriority),
         changes("changes", 2, options.max_queue),
         // Every request passes through this one, so only the connections bound it.
         queries("queries", 4, options.server.max_connections) {}
@@ -73,6 +71,7 @@ struct Context {
   Metrics metrics;
   PlanCache plans;
   ComparisonCache comparisons;
+  SharedAnswers comparisons_under_way;
   JobRunner jobs;
   ThreadPools pools;
 };

@@ -81,13 +81,21 @@ void SendComparison(const CallPtr& call, const ReportFormat* format, const std::
     same->SendFile(format->media_type, name, [&](std::ostream& out) { out << report; });
   };
   if (const auto known = call->context.comparisons.Find(result)) return send(call, *known);
-  DeriveFrom(call, {result}, call->context.pools.searches, [=](const CallPtr& same) {
+  const Action compare = [=](const CallPtr& same) {
     ComparisonCache& cache = same->context.comparisons;
     // It may have been made while this request waited.
     if (const auto known = cache.Find(result)) return send(same, *known);
     std::ostringstream out;
     format->write(*same->context.plans.Get(result), {}, out);
     send(same, cache.Put(result, std::move(out).str()));
+  };
+  // Runs with one result may differ in the name of the file.
+  const std::string key = std::to_string(result) + " " + name;
+  const auto all = std::make_shared<Call>(*call);
+  all->exchange = call->context.comparisons_under_way.Join(key, call->exchange);
+  if (!all->exchange) return;
+  Attempt(all, [&](const CallPtr& same) {
+    DeriveFrom(same, {result}, same->context.pools.searches, compare);
   });
 }
 

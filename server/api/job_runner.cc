@@ -9,7 +9,6 @@
 namespace memreuse::api {
 namespace {
 
-constexpr int kJobNiceness = 10;
 constexpr auto kQueuePoll = std::chrono::seconds(1);
 
 }  // namespace
@@ -35,7 +34,7 @@ void JobRunner::Hold(const std::optional<store::Job>& job) {
 }
 
 void JobRunner::Work() {
-  LowerThreadPriority(kJobNiceness);
+  LowerThreadPriority(kLongWorkPriority);
   for (bool failing = false; !closing_;) {
     try {
       const std::optional<store::Job> job = store_.ClaimJob(lease_);

@@ -1,5 +1,6 @@
 #include "server/api/thread_pool.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ bool ThreadPool::TryPost(std::function<void()> task) {
 }
 
 void ThreadPool::Work() {
-  LowerThreadPriority(niceness_);
+  LowerThreadPriority(priority_);
   std::unique_lock lock(mutex_);
   while (true) {
     wake_.wait(lock, [this] { return closing_ || !tasks_.empty(); });
@@ -61,8 +62,18 @@ void ThreadPool::Work() {
   }
 }
 
-void LowerThreadPriority(int niceness) {
-  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + niceness);
+void LowerThreadPriority(ThreadPriority priority) {
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + priority.niceness);
+  cpu_set_t cores;
+  if (!priority.spares_a_core || sched_getaffinity(getpid(), sizeof cores, &cores) != 0 ||
+      CPU_COUNT(&cores) < 2) {
+    return;
+  }
+  // Always the first, so that services on one machine spare the same one.
+  int first = 0;
+  while (!CPU_ISSET(first, &cores)) ++first;
+  CPU_CLR(first, &cores);
+  sched_setaffinity(gettid(), sizeof cores, &cores);
 }
 
 void ReleaseFreedMemory() {

@@ -11,12 +11,31 @@
 
 namespace memreuse::api {
 
+// How a thread gives way to those that answer quick requests.
+struct ThreadPriority {
+  int niceness = 0;  // Steps below the service's own priority.
+  // Keeps it, and the threads that it starts, off the first of the service's cores, if there are
+  // several. A low priority alone is not enough: where every core is busy, Linux may leave a thread
+  // that wakes waiting until the next timer tick, commonly 4 ms, and a request wakes several.
+  // SCHED_IDLE, SCHED_BATCH and other time slices do not prevent that, and the first would leave
+  // long work almost nothing on a busy machine.
+  bool spares_a_core = false;
+};
+
+// Every upload passes through the one thread that reads and the one that writes, so checks yield to
+// those.
+inline constexpr ThreadPriority kCheckPriority = {.niceness = 5};
+inline constexpr ThreadPriority kLargeWorkPriority = {.niceness = 5, .spares_a_core = true};
+inline constexpr ThreadPriority kLongWorkPriority = {.niceness = 10, .spares_a_core = true};
+
+// For the calling thread.
+void LowerThreadPriority(ThreadPriority priority);
+
 class ThreadPool {
  public:
-  // Its threads run `niceness` steps below the service's own priority.
   ThreadPool(std::string_view name, std::size_t max_threads, std::size_t max_waiting,
-             int niceness = 0)
-      : name_(name), max_threads_(max_threads), max_waiting_(max_waiting), niceness_(niceness) {}
+             ThreadPriority priority = {})
+      : name_(name), max_threads_(max_threads), max_waiting_(max_waiting), priority_(priority) {}
   ~ThreadPool();  // Finishes what is queued.
 
   std::string_view name() const { return name_; }
@@ -32,7 +51,7 @@ class ThreadPool {
   std::string_view name_;
   std::size_t max_threads_;
   std::size_t max_waiting_;
-  int niceness_;
+  ThreadPriority priority_;
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> tasks_;
@@ -40,9 +59,6 @@ class ThreadPool {
   bool closing_ = false;
   std::vector<std::thread> threads_;
 };
-
-// Puts the calling thread that many steps below the process's priority.
-void LowerThreadPriority(int niceness);
 
 // Hands freed memory back to the system, after work on a large input.
 void ReleaseFreedMemory();

@@ -53,6 +53,9 @@ class Exchange {
   virtual const Request& request() const = 0;
   // Set once nobody waits for more of the answer: the client has left, or has all that it needs.
   virtual const std::atomic<bool>& abandoned() const = 0;
+  // Runs `then` once abandoned() is set: on the I/O thread, or at once if it is set already. There
+  // can be only one.
+  virtual void WhenAbandoned(std::function<void()> then) = 0;
   // What the log and the metrics file this request under. `route` must live for ever.
   virtual void Label(std::string_view route, std::string caller) = 0;
 

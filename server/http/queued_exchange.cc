@@ -48,6 +48,7 @@ class QueuedExchange : public Exchange {
 
   const Request& request() const override { return request_; }
   const std::atomic<bool>& abandoned() const override { return spool_->closed(); }
+  void WhenAbandoned(std::function<void()> then) override { spool_->WhenClosed(std::move(then)); }
 
   void Label(std::string_view route, std::string caller) override {
     route_ = route;

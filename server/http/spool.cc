@@ -124,10 +124,21 @@ std::optional<std::string> Spool::Take() {
   return bytes;
 }
 
+void Spool::WhenClosed(std::function<void()> then) {
+  std::unique_lock lock(mutex_);
+  assert(!when_closed_);
+  when_closed_ = std::move(then);
+  lock.unlock();
+  if (closed_) Close();
+}
+
 void Spool::Close() {
-  const std::lock_guard guard(mutex_);
+  std::unique_lock lock(mutex_);
   closed_ = true;
   taken_.notify_one();
+  const std::function<void()> then = std::exchange(when_closed_, nullptr);
+  lock.unlock();
+  if (then) then();
 }
 
 bool Spool::DropSome() {

@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -26,6 +27,8 @@ class Spool {
   // For the one thread that writes. It waits for the client only if the disk has no room for this
   // answer, which may take no more of `space` than it leaves free. Throws Cancelled once closed.
   void Put(std::string chunk);
+  // For any thread. Close() runs `then`, or this does if that has been called.
+  void WhenClosed(std::function<void()> then);
 
   // The rest is for the I/O thread. Each Take() follows a Put(), and gives nothing if the disk
   // failed.
@@ -53,6 +56,7 @@ class Spool {
   std::weak_ptr<File> last_file_;  // The writer's alone. A file goes with its last chunk.
   std::mutex mutex_;
   std::condition_variable taken_;
+  std::function<void()> when_closed_;
   std::deque<Chunk> chunks_;
   std::size_t chunks_in_memory_ = 0;
   std::uint64_t bytes_on_disk_ = 0;

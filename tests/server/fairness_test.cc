@@ -1,6 +1,9 @@
 // No request starves another: slow readers, clients that leave, and small files that cost much.
 #include <fmt/core.h>
+#include <sched.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <list>
 
 #include "tests/server/served.h"
@@ -9,6 +12,7 @@ namespace memreuse::fairness_test {
 namespace {
 
 constexpr const char* kDependence = "/reports/dependence";
+constexpr const char* kCompare = "/reports/compare";
 
 bool LaneHas(const RunningService& service, const std::string& lane, int requests) {
   return MetricShows(service,
@@ -17,6 +21,23 @@ bool LaneHas(const RunningService& service, const std::string& lane, int request
 
 bool LaneComesTo(const RunningService& service, const std::string& lane, int requests) {
   return Eventually([&] { return LaneHas(service, lane, requests); });
+}
+
+bool ReportsLeftComeTo(const RunningService& service, int requests) {
+  const std::string line = R"(memreuse_http_requests_total{method="GET",)"
+                           R"(route="/api/v1/runs/{id}/reports/{name}",status="499"} )" +
+                           std::to_string(requests);
+  return Eventually([&] { return MetricShows(service, line); });
+}
+
+std::list<Wire> FillThePoolForSearches(const RunningService& service) {
+  std::list<Wire> searching;
+  for (int i = 1; i <= 4; ++i) {
+    searching.emplace_back(service.port())
+        .Send(RequestText("POST", "/api/v1/replan", HardTable(300, 1)));
+    EXPECT_TRUE(LaneComesTo(service, "searches", i));
+  }
+  return searching;
 }
 
 // 400 KB, whose `dependence` export has 20 MB: more than the sockets between us hold.
@@ -82,27 +103,19 @@ TEST(Fairness, SearchesStopWhenTheirClientsLeaveAndOnlyFinishedOnesAreCached) {
   const std::string left = RunPath(Stored(service, "?commit=b", HardTable(300, 2)));
   // A client that only stops sending has not left.
   Wire patient(service.port());
-  patient.Send(RequestText("GET", finished + "/reports/compare"));
+  patient.Send(RequestText("GET", finished + kCompare));
   patient.StopSending();
   const HttpAnswer comparison = patient.Receive();
   ASSERT_EQ(comparison.status, 200);
 
-  Wire(service.port()).Send(RequestText("GET", left + "/reports/compare"));
-  ASSERT_TRUE(Eventually([&] {
-    return MetricShows(service, R"(memreuse_http_requests_total{method="GET",)"
-                                R"(route="/api/v1/runs/{id}/reports/{name}",status="499"} 1)");
-  }));
+  Wire(service.port()).Send(RequestText("GET", left + kCompare));
+  ASSERT_TRUE(ReportsLeftComeTo(service, 1));
   ASSERT_TRUE(LaneComesTo(service, "searches", 0));
 
   // With the pool for searches full, only what needs no search is answered.
-  std::list<Wire> searching;
-  for (int i = 1; i <= 4; ++i) {
-    searching.emplace_back(service.port())
-        .Send(RequestText("POST", "/api/v1/replan", HardTable(300, 1)));
-    ASSERT_TRUE(LaneComesTo(service, "searches", i));
-  }
-  EXPECT_EQ(service.Get(finished + "/reports/compare").body, comparison.body);
-  EXPECT_TRUE(IsProblem(service.Get(left + "/reports/compare"), 503, "searches"));
+  std::list<Wire> searching = FillThePoolForSearches(service);
+  EXPECT_EQ(service.Get(finished + kCompare).body, comparison.body);
+  EXPECT_TRUE(IsProblem(service.Get(left + kCompare), 503, "searches"));
   EXPECT_TRUE(IsProblem(service.Get(left + "/reports/trace?planner=tight"), 503, "searches"));
   const std::string planned = "/api/v1/check?planner=tight";
   EXPECT_TRUE(IsProblem(service.Post(planned, "id,lower,upper,size\na,0,1,8\n"), 503, "searches"));
@@ -112,7 +125,41 @@ TEST(Fairness, SearchesStopWhenTheirClientsLeaveAndOnlyFinishedOnesAreCached) {
   EXPECT_TRUE(LaneComesTo(service, "searches", 0));
 
   ASSERT_EQ(service.Send("DELETE", finished).status, 204);
-  EXPECT_TRUE(IsProblem(service.Get(finished + "/reports/compare"), 404));
+  EXPECT_TRUE(IsProblem(service.Get(finished + kCompare), 404));
+}
+
+TEST(Fairness, SearchesForOneComparisonAreSharedUntilTheLastClientLeaves) {
+  const RunningService service({"--max-queue", "2"});
+  const std::string wanted = RunPath(Stored(service, "?commit=a", HardTable(300, 1))) + kCompare;
+  const std::string left = RunPath(Stored(service, "?commit=b", HardTable(300, 2))) + kCompare;
+  // With every thread taken, the comparisons wait in the two places of the queue.
+  std::list<Wire> searching = FillThePoolForSearches(service);
+  const auto ask_three_times = [&](const std::string& target, int searches) {
+    std::list<Wire> clients;
+    for (int i = 0; i < 3; ++i) {
+      clients.emplace_back(service.port()).Send(RequestText("GET", target));
+      EXPECT_TRUE(LaneComesTo(service, "searches", searches));
+    }
+    EXPECT_TRUE(LaneComesTo(service, "queries", 1));
+    return clients;
+  };
+  std::list<Wire> staying = ask_three_times(wanted, 5);
+  ask_three_times(left, 6);
+  staying.pop_front();
+  ASSERT_TRUE(ReportsLeftComeTo(service, 4));
+  searching.clear();
+
+  const HttpAnswer comparison = staying.front().Receive();
+  ASSERT_EQ(comparison.status, 200);
+  EXPECT_EQ(staying.back().Receive().body, comparison.body);
+
+  // Only the one that a client waited for was made.
+  ASSERT_TRUE(LaneComesTo(service, "searches", 0));
+  searching = FillThePoolForSearches(service);
+  EXPECT_EQ(service.Get(wanted).body, comparison.body);
+  Wire again(service.port());
+  again.Send(RequestText("GET", left));
+  EXPECT_TRUE(LaneComesTo(service, "searches", 5));
 }
 
 TEST(Fairness, SmallFilesThatTakeMuchMemoryWaitWithTheLargeOnes) {
@@ -138,6 +185,34 @@ TEST(Fairness, SmallFilesThatTakeMuchMemoryWaitWithTheLargeOnes) {
   EXPECT_EQ(service.Post(check, StridedPlan(1000)).status, 200);
   EXPECT_EQ(service.Post(check, HardTable(1000, 1)).status, 200);
   EXPECT_EQ(JsonOf(service.Get(kRuns)).at("runs").size(), 2);
+}
+
+int CoresOf(pid_t thread) {
+  cpu_set_t cores;
+  return sched_getaffinity(thread, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 0;
+}
+
+TEST(Fairness, OnlyLongAndLargeWorkKeepsOffOneCore) {
+  const RunningService service;
+  const int cores = CoresOf(service.pid());
+  const auto threads_that_spare_one_come_to = [&](int count) {
+    return Eventually([&] {
+      const std::filesystem::directory_iterator threads(
+          fmt::format("/proc/{}/task", service.pid()));
+      return std::count_if(begin(threads), end(threads), [&](const auto& thread) {
+               return CoresOf(std::stoi(thread.path().filename())) < cores;
+             }) == (cores > 1 ? count : 0);
+    });
+  };
+  const std::string run = RunPath(Stored(service, "", SmallPlan(128)));
+  ASSERT_EQ(service.Get(run + "/reports/text").status, 200);
+  EXPECT_TRUE(threads_that_spare_one_come_to(1));  // The one for jobs.
+  ASSERT_EQ(service.Get(run + kDependence).status, 200);
+  EXPECT_TRUE(threads_that_spare_one_come_to(2));
+  ASSERT_EQ(service.Get(run + kCompare).status, 200);
+  EXPECT_TRUE(threads_that_spare_one_come_to(3));
+  ASSERT_EQ(service.Post("/api/v1/check", SmallPlan(128) + std::string(5 << 20, ' ')).status, 200);
+  EXPECT_TRUE(threads_that_spare_one_come_to(4));
 }
 
 TEST(Fairness, AnUploadThatArrivedWholeIsStoredThoughItsClientLeft) {

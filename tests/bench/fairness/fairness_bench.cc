@@ -1,5 +1,5 @@
-// The real service on loopback: the time of a small report while it is idle, and while four clients
-// put each of three loads on it. Usage: fairness_bench [SECONDS_A_LOAD]
+// The real service on loopback, on each engine: the time of a small report while it is idle, and
+// while four clients put each of three loads on it. Usage: fairness_bench [SECONDS_A_LOAD]
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,6 +12,8 @@
 
 #include "tests/server/harness/plans.h"
 #include "tests/server/harness/service.h"
+#include "tests/support/database.h"
+#include "tests/support/files.h"
 
 namespace memreuse {
 namespace {
@@ -77,8 +79,8 @@ std::uint64_t PeakMebibytes(pid_t process) {
   return 0;
 }
 
-Figures Measure(const Load& load, int seconds) {
-  const RunningService service;
+Figures Measure(const std::string& db, const Load& load, int seconds) {
+  const RunningService service(OnDatabase{db});
   std::atomic<int> errors = StoreRuns(service);
   Wire wire(service.port());
   const std::string report = Report(1, "json");
@@ -103,18 +105,19 @@ Figures Measure(const Load& load, int seconds) {
           PeakMebibytes(service.pid()), errors};
 }
 
-int MeasureAll(int seconds) {
+bool MeasureEngine(const char* engine, const std::function<std::string()>& new_database,
+                   int seconds) {
   const std::vector<std::pair<std::string, Load>> loads = {
       {"idle", nullptr},
       {"membuf exports read at 1 MB/s", DownloadSlowly},
       {"comparisons left after 0.5 s", AbandonComparison},
       {"small files that take much memory", CheckCostlyFile}};
-  fmt::print("{:<36}{:>9}{:>8}{:>8}{:>16}{:>16}{:>10}{:>8}\n", "load", "requests", "p50 ms",
+  fmt::print("{:<36}{:>9}{:>8}{:>8}{:>16}{:>16}{:>10}{:>8}\n", engine, "requests", "p50 ms",
              "p99 ms", "p99 / idle p99", "p99 / idle p50", "peak MiB", "errors");
   Figures idle;
   bool failed = false;
   for (const auto& [name, load] : loads) {
-    const Figures figures = Measure(load, seconds);
+    const Figures figures = Measure(new_database(), load, seconds);
     if (!load) idle = figures;
     const double ratio = figures.p99_ms / idle.p99_ms;
     fmt::print("{:<36}{:>9}{:>8.2f}{:>8.2f}{:>16.1f}{:>16.1f}{:>10}{:>8}\n", name, figures.requests,
@@ -122,7 +125,17 @@ int MeasureAll(int seconds) {
                figures.peak_mebibytes, figures.errors);
     failed = failed || figures.errors > 0 || ratio > kMaxRatio;
   }
-  return failed ? 1 : 0;
+  return !failed;
+}
+
+int MeasureAll(int seconds) {
+  const ScratchFolder folder;
+  int files = 0;
+  const auto new_file = [&] { return folder.Path(fmt::format("{}.db", ++files)); };
+  const bool on_sqlite = MeasureEngine("SQLite", new_file, seconds);
+  ScratchPostgres postgres;
+  const auto new_database = [&] { return postgres.NewDatabase(); };
+  return MeasureEngine("PostgreSQL", new_database, seconds) && on_sqlite ? 0 : 1;
 }
 
 }  // namespace
