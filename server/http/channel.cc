@@ -1,6 +1,9 @@
 #include "server/http/channel.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl.hpp>
@@ -10,6 +13,13 @@
 #include "checker/support/text.h"
 
 namespace memreuse::http {
+namespace {
+
+// Left to itself, a slow reader's socket takes megabytes at a time, and other connections wait for
+// milliseconds while the I/O thread fills it. Bytes in flight do not count, so no link is slowed.
+constexpr int kMaxUnsentBytes = 128 << 10;
+
+}  // namespace
 
 struct TlsContext {
   asio::ssl::context context{asio::ssl::context::tls_server};
@@ -39,6 +49,8 @@ std::shared_ptr<TlsContext> LoadTls(const std::string& certificate, const std::s
 Channel::Channel(asio::ip::tcp::socket socket, TlsContext* tls) : socket_(std::move(socket)) {
   boost::system::error_code ignored;
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+  setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMaxUnsentBytes,
+             sizeof kMaxUnsentBytes);
   peer_ = socket_.remote_endpoint(ignored).address().to_string();
   if (tls != nullptr) tls_ = std::make_unique<Tls>(socket_, *tls);
 }
