@@ -1,15 +1,17 @@
 // Three replicas on a real PostgreSQL, all on loopback.
 //
-//   replicas_bench faults [KILLS]    what survives kills, crashes of PostgreSQL and a rolling
-//   restart replicas_bench rates [UPLOADS]   uploads and history queries, beside SQLite
+//   replicas_bench faults [KILLS]    what survives kills, crashes and a rolling restart
+//   replicas_bench rates [UPLOADS]   uploads and history queries, beside SQLite
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <ctime>
 #include <deque>
 #include <fstream>
+#include <map>
 #include <mutex>
 #include <set>
 #include <sstream>
@@ -221,19 +223,29 @@ double CpuSecondsOfTree(pid_t pid) {
   std::string line;
   std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), line);
   std::istringstream fields(line.substr(line.rfind(')') + 1));
-  double seconds = 0;
+  // Its own time from a clock, since /proc has only hundredths of a second.
+  clockid_t clock = 0;
+  timespec own{};
+  if (clock_getcpuclockid(pid, &clock) == 0) clock_gettime(clock, &own);
+  double seconds = static_cast<double>(own.tv_sec) + 1e-9 * static_cast<double>(own.tv_nsec);
   std::string field;
   for (int place = 3; place <= 17 && fields >> field; ++place) {
-    if (place >= 14) seconds += std::stod(field) / static_cast<double>(sysconf(_SC_CLK_TCK));
+    if (place >= 16) seconds += std::stod(field) / static_cast<double>(sysconf(_SC_CLK_TCK));
   }
   std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", pid));
   for (pid_t child = 0; children >> child;) seconds += CpuSecondsOfTree(child);
   return seconds;
 }
 
-// Prints the rate, and the CPU time of the services and of PostgreSQL for each request.
-void Measure(std::string_view name, const std::deque<RunningService>& services, pid_t server,
-             int count, const std::function<std::string(int)>& request) {
+// For each request.
+struct Cost {
+  double wall_ms = 0;
+  double service_ms = 0;  // CPU time, as is the next.
+  double server_ms = 0;
+};
+
+Cost Measure(const std::deque<RunningService>& services, pid_t server, int count,
+             const std::function<std::string(int)>& request) {
   const auto now = [&] {
     const auto wall = std::chrono::steady_clock::now().time_since_epoch();
     std::array<double, 3> times = {std::chrono::duration<double>(wall).count(), 0,
@@ -250,15 +262,23 @@ void Measure(std::string_view name, const std::deque<RunningService>& services, 
     }
   });
   const std::array<double, 3> end = now();
-  fmt::print("  {:<40}{:>10.0f}{:>12.2f}{:>12.2f}\n", name, count / (end[0] - start[0]),
-             1e3 * (end[1] - start[1]) / count, 1e3 * (end[2] - start[2]) / count);
+  const auto each = [&](int which) { return 1e3 * (end.at(which) - start.at(which)) / count; };
+  return {each(0), each(1), each(2)};
 }
 
 void MeasureRates(int uploads) {
   ScratchPostgres server(/*fsync=*/true);
   std::vector<std::string> plans(64);
   for (std::size_t i = 0; i < plans.size(); ++i) plans[i] = ChainPlan(1000, i);
-  fmt::print("{:<42}{:>10}{:>12}{:>12}\n", "", "a second", "service ms", "server ms");
+  fmt::print("{:<42}{:>10}{:>12}{:>12}{:>12}{:>12}\n", "", "a second", "service ms", "server ms",
+             "rate share", "CPU share");
+  std::map<std::string, Cost> first;  // SQLite's.
+  const auto print = [&](const std::string& name, const Cost& cost) {
+    const Cost& sqlite = first.emplace(name, cost).first->second;
+    fmt::print("  {:<40}{:>10.0f}{:>12.2f}{:>12.2f}{:>12.2f}{:>12.2f}\n", name, 1e3 / cost.wall_ms,
+               cost.service_ms, cost.server_ms, sqlite.wall_ms / cost.wall_ms,
+               sqlite.service_ms / (cost.service_ms + cost.server_ms));
+  };
   for (const int replicas : {0, 1, kReplicas}) {
     const ScratchFolder folder;
     const OnDatabase on{replicas == 0 ? folder.Path("rates.db") : server.NewDatabase()};
@@ -268,17 +288,17 @@ void MeasureRates(int uploads) {
     }
     fmt::print("{}\n",
                replicas == 0 ? "SQLite" : fmt::format("PostgreSQL, replicas: {}", replicas));
-    Measure("uploads of distinct 1,000-tensor plans", services, server.pid(), uploads,
-            [&](int number) {
-              return RequestText("POST", UploadTarget(number, kProjects),
-                                 plans[number / 100 % plans.size()] + std::string(number, ' '));
-            });
+    print("uploads of distinct 1,000-tensor plans",
+          Measure(services, server.pid(), uploads, [&](int number) {
+            return RequestText("POST", UploadTarget(number, kProjects),
+                               plans[number / 100 % plans.size()] + std::string(number, ' '));
+          }));
     if (replicas > 0) RunPostgresSql(on.db, "ANALYZE");
     for (const std::string query :
          {"/runs?series=s1&limit=10", "/runs?limit=100", "/regressions?limit=20", "/series"}) {
-      Measure(query, services, server.pid(), uploads / 4, [&](int number) {
-        return RequestText("GET", ProjectPath(number % kProjects) + query);
-      });
+      print(query, Measure(services, server.pid(), uploads / 4, [&](int number) {
+              return RequestText("GET", ProjectPath(number % kProjects) + query);
+            }));
     }
   }
 }
