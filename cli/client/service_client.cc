@@ -23,6 +23,13 @@ std::chrono::milliseconds BackOff(std::uint64_t attempt) {
   return std::chrono::milliseconds(std::uniform_int_distribution(longest / 2, longest)(random));
 }
 
+// The same for each attempt at one request, so that the service knows a retry from a new upload.
+std::string IdempotencyHeader() {
+  std::random_device random;
+  return fmt::format("Idempotency-Key: \"{:08x}{:08x}{:08x}{:08x}\"", random(), random(), random(),
+                     random());
+}
+
 }  // namespace
 
 PackedBody Pack(std::string_view bytes) {
@@ -64,7 +71,7 @@ std::optional<std::string> ServiceClient::Find(const std::string& route, const Q
 std::string ServiceClient::Post(const std::string& route, const Query& query,
                                 const PackedBody& body) const {
   HttpRequest request{.target = route + QueryString(query),
-                      .headers = {"Content-Type: application/octet-stream"},
+                      .headers = {"Content-Type: application/octet-stream", IdempotencyHeader()},
                       .body = body.bytes};
   if (body.zstd) request.headers.emplace_back("Content-Encoding: zstd");
   return Send(std::move(request));

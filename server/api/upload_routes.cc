@@ -35,6 +35,9 @@ store::NewRun DescribeRun(const Call& call) {
                     .time = query.Time("time"),
                     .signature = query.Name("signature"),
                     .default_branch = query.Name("default_branch")};
+  if (const auto key = call.request().Header("idempotency-key"); key && !key->empty()) {
+    run.upload_key = store::Hex(store::Sha256(*key));
+  }
   // The output of `git rev-list HEAD` starts with the commit itself.
   std::erase(run.ancestors, run.commit);
   return run;

@@ -22,6 +22,7 @@ std::optional<RunId> PickRun(const std::vector<RunVerdict>& runs, const std::str
 Links LinksByAncestry(RunRepository& repository, const Run& run) {
   Links links{.reason = Reason::kAncestor};
   WalkAncestors(repository, run, [&](const Node& node, std::int64_t back) {
+    repository.ExpectRunsAlong(run.series, node.id, StepsToExpect(back));
     const std::vector<RunVerdict> runs = repository.RunsAt(run.series, node.commit);
     if (!links.previous) links.previous = PickRun(runs, run.branch, /*passing=*/false);
     links.baseline = PickRun(runs, run.branch, /*passing=*/true);

@@ -1,5 +1,6 @@
 #include "server/history/lineage.h"
 
+#include <bit>
 #include <cassert>
 #include <unordered_set>
 #include <utility>
@@ -37,6 +38,12 @@ LineMatch BestMatch(RunRepository& repository, std::span<const std::string> line
 }
 
 }  // namespace
+
+std::int64_t StepsToExpect(std::int64_t step) {
+  constexpr std::int64_t kMost = 128;
+  if (step % kMost == 0) return kMost;
+  return std::has_single_bit(static_cast<std::uint64_t>(step)) ? step : 0;
+}
 
 RecordedLine RecordLine(RunRepository& repository, std::span<const std::string> line) {
   assert(!line.empty());

@@ -15,6 +15,10 @@ namespace memreuse::history {
 // How far any walk along ancestors or earlier runs goes.
 inline constexpr std::int64_t kMaxWalk = 10'000;
 
+// For how many steps a walk should say what it expects, on reaching step 1, 2 and so on. Most walks
+// end at once, so it is 1, 2, 0, 4, 0, 0, 0, 8...
+std::int64_t StepsToExpect(std::int64_t step);
+
 struct RecordedLine {
   NodeId head = 0;
   std::vector<NodeId> extended;  // Nodes that had no known parent until now.

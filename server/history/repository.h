@@ -76,6 +76,11 @@ class RunRepository {
   virtual const std::string& DefaultBranch() = 0;
   virtual Limits LimitsOf(SeriesId series) = 0;
 
+  // Hints that change no answer. A walk is about to look at the runs of up to `count` commits, from
+  // this node or this run backwards, and a repository may fetch those together.
+  virtual void ExpectRunsAlong(SeriesId series, NodeId node, std::int64_t count) = 0;
+  virtual void ExpectEarlierRuns(RunId run, std::int64_t count) = 0;
+
   virtual Node LoadNode(NodeId node) = 0;
   virtual std::vector<Node> NodesOf(const std::string& commit) = 0;  // Newest first.
   virtual std::vector<Node> ChildrenOf(NodeId node) = 0;

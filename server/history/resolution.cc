@@ -30,6 +30,7 @@ void WalkEarlierRuns(
   int foreign = 0;
   while (next && foreign < kMaxForeignRuns && std::ssize(seen) < kMaxWalk &&
          seen.insert(*next).second) {
+    repository.ExpectEarlierRuns(*next, StepsToExpect(std::ssize(seen) - 1));
     const Run earlier = repository.LoadRun(*next);
     std::vector<StoredRegression> regressions;
     for (const RunVerdict& sibling : RunsAtCommitOf(repository, earlier)) {

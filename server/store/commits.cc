@@ -27,22 +27,12 @@ std::map<std::string, std::vector<RunSummary>> RunsAtCommit(SqlRepository& repos
                                                             const std::string& commit,
                                                             const Branch& branch) {
   const std::vector<RunId> ids =
-      repository.sql()
-          .Query(PerEngine("SELECT max(id) FROM runs INDEXED BY runs_by_commit WHERE project = $1 "
-                           "AND commit_id = $2 AND commit_id <> '' AND branch = coalesce($3, "
-                           "branch) GROUP BY series, branch ORDER BY series, branch",
-                           "SELECT max(id) FROM runs WHERE project = $1 AND commit_id = $2 AND "
-                           "commit_id <> '' AND branch = coalesce($3, branch) GROUP BY series, "
-                           "branch ORDER BY series, branch"),
-                 repository.project(), commit, branch)
-          .All();
+      repository.sql().Query("last_runs_at", repository.project(), commit, branch).All();
   if (ids.empty()) {
     throw NotFound("the commit " + Quote(commit) + " has no run on " + Quote(branch.value_or("")));
   }
   std::map<std::string, std::vector<RunSummary>> by_series;
-  for (const RunId id : ids) PrefetchSummary(repository, id);
-  for (const RunId id : ids) {
-    RunSummary summary = LoadSummary(repository, id);
+  for (RunSummary& summary : LoadSummaries(repository, ids)) {
     std::vector<RunSummary>& runs = by_series[summary.series];
     runs.push_back(std::move(summary));
     if (history::StandsBefore(runs.back(), runs.front(), repository.DefaultBranch())) {
@@ -63,16 +53,9 @@ void FindMissing(SqlRepository& repository, Commit& commit) {
     }
   }
   if (!commit.compared_with) return;
-  commit.missing =
-      repository.sql()
-          .Query(
-              PerEngine("SELECT DISTINCT name FROM runs INDEXED BY runs_by_commit CROSS JOIN "
-                        "series ON series.id = series WHERE runs.project = $1 AND commit_id = $2 "
-                        "AND commit_id <> '' ORDER BY name",
-                        "SELECT DISTINCT name FROM runs JOIN series ON series.id = series WHERE "
-                        "runs.project = $1 AND commit_id = $2 AND commit_id <> '' ORDER BY name"),
-              repository.project(), commit.compared_with)
-          .All<std::string>();
+  commit.missing = repository.sql()
+                       .Query("series_at", repository.project(), commit.compared_with)
+                       .All<std::string>();
   std::erase_if(commit.missing, [&](const std::string& name) { return present.contains(name); });
 }
 
@@ -95,23 +78,11 @@ Commit LoadCommit(SqlRepository& repository, const std::string& id, const Branch
   return commit;
 }
 
-std::optional<std::string> NewestCommit(SqlRepository& repository, const std::string& branch) {
-  return repository.sql()
-      .Query(
-          PerEngine(
-              "SELECT commit_id FROM runs INDEXED BY runs_by_project_branch WHERE project = $1 AND "
-              "branch = $2 AND commit_id <> '' ORDER BY corrected_time DESC, id DESC LIMIT 1",
-              "SELECT commit_id FROM runs WHERE project = $1 AND branch = $2 AND commit_id <> '' "
-              "ORDER BY corrected_time DESC, id DESC LIMIT 1"),
-          repository.project(), branch)
-      .First<std::string>();
-}
-
 Commit LoadNewestCommit(SqlRepository& repository, const Branch& branch) {
   for (const std::string& name : {branch.value_or(""), repository.DefaultBranch()}) {
-    if (const auto commit = NewestCommit(repository, name)) {
-      return LoadCommit(repository, *commit, name);
-    }
+    const auto commit =
+        repository.sql().Query("newest_commit", repository.project(), name).First<std::string>();
+    if (commit) return LoadCommit(repository, *commit, name);
   }
   throw NotFound("no commit has a run on " + Quote(branch.value_or(repository.DefaultBranch())));
 }
@@ -163,8 +134,7 @@ Commit Store::AcceptCommit(const std::string& project, const std::string& commit
                            const Branch& branch, const AcceptRequest& request) {
   Commit found;
   database_->Write([&](Sql& sql) {
-    SqlRepository repository(sql, RequireProject(sql, project), &reader_);
-    sql.Lock(Guard::kProject, repository.project());
+    SqlRepository repository(sql, LockProject(sql, RequireProject(sql, project).id), &reader_);
     const std::string id = RequireCommit(repository, commit);
     auto by_series = RunsAtCommit(repository, id, branch);
     if (request.series) {

@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <map>
 #include <system_error>
 
 #include "checker/support/input_error.h"
@@ -48,20 +47,24 @@ struct TableDigest {
 };
 
 TableShape ShapeOf(Sql& sql, const std::string& table) {
-  using enum SqlValue::Type;
-  static const std::map<std::string, SqlValue::Type> kTypes = {
-      {"INTEGER", kInteger}, {"REAL", kReal},   {"TEXT", kText}, {"BLOB", kBinary},
-      {"int8", kInteger},    {"float8", kReal}, {"text", kText}, {"bytea", kBinary}};
-  Rows rows = sql.Query(PerEngine("SELECT name, type FROM pragma_table_info($1)",
-                                  "SELECT column_name, udt_name FROM information_schema.columns "
-                                  "WHERE table_schema = current_schema() AND table_name = $1"),
-                        table);
+  Rows rows = sql.Query("columns_of_table", table);
   TableShape shape{.name = table};
-  for (std::string column, type; rows.Next(column, type);) {
+  for (std::string column; rows.Next(column);) {
     shape.columns.push_back(column);
-    shape.types.push_back(kTypes.at(type));
+    rows.Read(shape.types.emplace_back());
   }
   return shape;
+}
+
+std::string TextFor(const Sql& sql, Statement statement, const TableShape& table) {
+  std::vector<std::string> parameters;
+  while (parameters.size() < table.columns.size()) {
+    parameters.push_back(fmt::format("${}", parameters.size() + 1));
+  }
+  const std::string columns = fmt::to_string(fmt::join(table.columns, ", "));
+  const std::string values = fmt::to_string(fmt::join(parameters, ", "));
+  return fmt::format(fmt::runtime(sql.TextOf(statement)), fmt::arg("table", table.name),
+                     fmt::arg("columns", columns), fmt::arg("parameters", values));
 }
 
 // The value's bytes are kept in `held`.
@@ -83,57 +86,43 @@ TableDigest ScanTable(Sql& sql, const TableShape& table,
   std::vector<SqlValue> row(table.types.size());
   std::vector<std::optional<std::string>> held(row.size());
   const int batch = table.name == "blob_parts" ? 16 : 2000;
-  sql.Scan(fmt::format("SELECT {} FROM {}", fmt::join(table.columns, ", "), table.name), batch,
-           [&](Rows& rows) {
-             while (rows.Next()) {
-               for (std::size_t i = 0; i < row.size(); ++i) {
-                 row[i] = ReadValue(rows, table.types[i], held[i]);
-               }
-               digest.Add(row);
-               visit(row);
-             }
-           });
+  sql.Scan(TextFor(sql, "rows_of_table", table), batch, [&](Rows& rows) {
+    while (rows.Next()) {
+      for (std::size_t i = 0; i < row.size(); ++i) {
+        row[i] = ReadValue(rows, table.types[i], held[i]);
+      }
+      digest.Add(row);
+      visit(row);
+    }
+  });
   return digest;
 }
 
 // So that the id of a run that was removed is not given out again.
-void CopyLastId(Sql& from, Sql& to, const std::string& table) {
-  const std::int64_t last = std::max(
-      from.Query("SELECT max(id) FROM " + table).First().value_or(0),
-      from.Query(PerEngine("SELECT seq FROM sqlite_sequence WHERE name = $1",
-                           "SELECT pg_sequence_last_value(pg_get_serial_sequence($1, 'id'))"),
-                 table)
-          .First()
-          .value_or(0));
+void CopyLastId(Sql& from, Sql& to, const TableShape& table) {
+  const std::int64_t last =
+      from.Select(TextFor(from, "last_id", table), Sql::List(table.name)).First().value_or(0);
   if (last == 0) return;
-  if (to.engine() == Engine::kPostgres) {
-    return to.Run("SELECT setval(pg_get_serial_sequence($1, 'id'), $2)", table, last);
-  }
-  to.Run("DELETE FROM sqlite_sequence WHERE name = $1", table);
-  to.Run("INSERT INTO sqlite_sequence (name, seq) VALUES ($1, $2)", table, last);
+  to.Run("forget_last_id", table.name);
+  to.Run("set_last_id", table.name, last);
 }
 
 std::uint64_t CopyTable(Sql& from, Sql& to, const std::string& name) {
   const TableShape table = ShapeOf(from, name);
-  std::vector<std::string> parameters;
-  while (parameters.size() < table.columns.size()) {
-    parameters.push_back(fmt::format("${}", parameters.size() + 1));
-  }
-  const std::string insert =
-      fmt::format("INSERT INTO {} ({}) VALUES ({})", name, fmt::join(table.columns, ", "),
-                  fmt::join(parameters, ", "));
+  const std::string insert = TextFor(to, "add_row", table);
   const TableDigest read = ScanTable(from, table, [&](SqlValues row) { to.Execute(insert, row); });
   if (read != ScanTable(to, table, [](SqlValues) {})) {
     throw StorageError(StorageError::Kind::kFailed,
                        "the copy of the table " + name + " differs, so nothing was kept");
   }
-  if (std::ranges::count(table.columns, "id") > 0) CopyLastId(from, to, name);
+  if (std::ranges::count(table.columns, "id") > 0) CopyLastId(from, to, table);
+  to.Execute(TextFor(to, "gather_statistics", table), {});
   return read.rows;
 }
 
 CopySummary CopyTables(Sql& from, Sql& to) {
   // A commit's parent may have a later id than the commit.
-  to.Run(PerEngine("PRAGMA defer_foreign_keys = ON", "SET CONSTRAINTS ALL DEFERRED"));
+  to.Run("defer_references");
   CopySummary summary;
   for (const std::string table : kCopiedTables) {
     const std::uint64_t rows = CopyTable(from, to, table);
@@ -141,8 +130,6 @@ CopySummary CopyTables(Sql& from, Sql& to) {
     if (table == "projects") summary.projects = rows;
     if (table == "runs") summary.runs = rows;
     if (table == "tokens") summary.tokens = rows;
-    // Without statistics PostgreSQL may choose a poor index.
-    if (to.engine() == Engine::kPostgres) to.Run("ANALYZE " + table);
   }
   return summary;
 }
@@ -194,7 +181,7 @@ CopySummary CopyDatabase(const std::string& from, const std::string& to, const R
     CopySummary summary;
     source->Read([&](Sql& old) {
       target->Write([&](Sql& sql) {
-        if (sql.Query("SELECT 1 FROM projects UNION ALL SELECT 1 FROM tokens LIMIT 1").Next()) {
+        if (sql.Query("any_data").Next()) {
           throw InputError(DatabaseName(to),
                            "has projects or tokens already; copy into an empty database");
         }

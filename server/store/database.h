@@ -1,6 +1,7 @@
 // Transactions, on SQLite or PostgreSQL. Other processes may be using the same database.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -37,6 +38,8 @@ class Database {
   virtual void CheckReady() = 0;
   // Throws StorageError if storing this much more would cut into the disk's reserve.
   virtual void RequireRoom(std::uint64_t bytes) const = 0;
+  // How many runs one write may remove without keeping uploads waiting for long.
+  virtual std::size_t RemovalsPerWrite() const = 0;
   // Gives back the space of removed rows, where the engine does not do so by itself.
   virtual void Shrink() = 0;
   virtual std::uint64_t SizeOnDisk() = 0;

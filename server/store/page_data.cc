@@ -8,18 +8,7 @@ namespace memreuse::store {
 namespace {
 
 std::optional<BlobId> FindPageData(Sql& sql, ResultId result, const std::string& build) {
-  return sql.Query("SELECT blob FROM page_data WHERE result = $1 AND build = $2", result, build)
-      .First();
-}
-
-// Drops what another build wrote, and the oldest of the rest until `max_bytes` are left.
-void EvictPageData(Sql& sql, const std::string& build, std::uint64_t max_bytes) {
-  const std::vector<BlobId> blobs = sql.ChangeAll(
-      "DELETE FROM page_data WHERE build <> $1 OR id IN (SELECT id FROM (SELECT id, "
-      "sum(packed_size) OVER (ORDER BY id DESC) AS total FROM page_data WHERE build = $1) AS sizes "
-      "WHERE total > $2) RETURNING blob",
-      build, max_bytes);
-  for (const BlobId blob : blobs) DropBlobIfUnused(sql, blob);
+  return sql.Query("find_page_data", result, build).First();
 }
 
 }  // namespace
@@ -45,12 +34,12 @@ void Store::PutPageData(ResultId result, const std::string& build, const Blob& d
   if (size > max_bytes) return;
   database_->Write([&](Sql& sql) {
     sql.Lock(Guard::kDropFiles, 0);
-    const bool stored = sql.Query("SELECT 1 FROM results WHERE id = $1", result).Next();
-    if (!stored || FindPageData(sql, result, build)) return;
-    EvictPageData(sql, build, max_bytes - size);
+    if (!sql.Query("input_of_result", result).Next() || FindPageData(sql, result, build)) return;
+    for (const BlobId blob : sql.ChangeAll("evict_page_data", build, max_bytes - size)) {
+      DropBlobIfUnused(sql, blob);
+    }
     database_->RequireRoom(size);
-    sql.Run("INSERT INTO page_data (result, build, blob, packed_size) VALUES ($1, $2, $3, $4)",
-            result, build, PutBlob(sql, data), size);
+    sql.Run("add_page_data", result, build, PutBlob(sql, data), size);
   });
 }
 

@@ -9,73 +9,56 @@
 namespace memreuse::store {
 namespace {
 
-std::optional<ProjectId> FindProject(Sql& sql, const std::string& name) {
-  return sql.Query("SELECT id FROM projects WHERE name = $1", name).First();
+std::optional<ProjectHead> ReadHead(Rows row) {
+  ProjectHead head;
+  const bool found =
+      row.Next(head.id, head.name, head.default_branch, head.default_branch_set, head.has_limits);
+  return found ? std::optional(head) : std::nullopt;
 }
 
 history::Settings LoadSettings(Sql& sql, ProjectId project) {
   history::Settings settings;
-  sql.Query(
-         "SELECT public, example, description, default_branch, default_branch_set FROM projects "
-         "WHERE id = $1",
-         project)
+  sql.Query("settings", project)
       .Next(settings.is_public, settings.example, settings.description, settings.default_branch,
             settings.default_branch_set);
-  const std::vector<std::string> names =
-      sql.Query("SELECT series FROM limits WHERE project = $1", project).All<std::string>();
-  for (const std::string& name : names) {
-    (name.empty() ? settings.limits : settings.series[name]) =
-        LoadLimits(sql, project, name).value();
-  }
+  settings.series = ReadLimits<std::string>(sql.Query("limits_of_project", project));
+  if (const auto own = settings.series.extract("")) settings.limits = own.mapped();
   return settings;
 }
 
 void SaveLimits(Sql& sql, ProjectId project, const std::string& series,
                 const history::Limits& limits) {
   if (limits == history::Limits()) return;
-  sql.Run(
-      "INSERT INTO limits (project, series, tolerance_bytes, tolerance_percent, pinned_commit) "
-      "VALUES ($1, $2, $3, $4, $5)",
-      project, series, limits.tolerance_bytes, limits.tolerance_percent, limits.pinned_commit);
-  for (const auto& [arena, size] : limits.budgets) {
-    sql.Run("INSERT INTO budgets (project, series, arena, size) VALUES ($1, $2, $3, $4)", project,
-            series, arena, size);
-  }
+  sql.Run("add_limits", project, series, limits.tolerance_bytes, limits.tolerance_percent,
+          limits.pinned_commit);
+  for (const auto& [arena, size] : limits.budgets)
+    sql.Run("add_budget", project, series, arena, size);
 }
 
 void SaveSettings(Sql& sql, ProjectId project, const history::Settings& settings) {
-  sql.Run(
-      "UPDATE projects SET public = $1, example = $2, description = $3, default_branch = $4, "
-      "default_branch_set = $5 WHERE id = $6",
-      settings.is_public, settings.example, settings.description, settings.default_branch,
-      settings.default_branch_set, project);
-  sql.Run("DELETE FROM limits WHERE project = $1", project);
+  sql.Run("set_settings", settings.is_public, settings.example, settings.description,
+          settings.default_branch, settings.default_branch_set, project);
+  sql.Run("drop_limits", project);
   SaveLimits(sql, project, "", settings.limits);
   for (const auto& [series, limits] : settings.series) SaveLimits(sql, project, series, limits);
 }
 
-Project LoadProject(Sql& sql, ProjectId id) {
-  Project project{.settings = LoadSettings(sql, id)};
-  sql.Query(
-         PerEngine(
-             "SELECT name, created, (SELECT count(*) FROM series WHERE project = $1), (SELECT "
-             "CAST(sum(run_count) AS BIGINT) FROM series WHERE project = $1), (SELECT "
-             "CAST(sum(count) AS BIGINT) FROM series CROSS JOIN open_counts ON series = series.id "
-             "WHERE project = $1 AND branch = default_branch), (SELECT time FROM runs INDEXED BY "
-             "runs_by_project WHERE project = $1 ORDER BY corrected_time DESC, id DESC LIMIT 1) "
-             "FROM projects WHERE id = $1",
-             "SELECT name, created, (SELECT count(*) FROM series WHERE project = $1), (SELECT "
-             "CAST(sum(run_count) AS BIGINT) FROM series WHERE project = $1), (SELECT "
-             "CAST(sum(count) AS BIGINT) FROM series JOIN open_counts ON series = series.id WHERE "
-             "project = $1 AND branch = default_branch), (SELECT time FROM runs WHERE project = $1 "
-             "ORDER BY corrected_time DESC, id DESC LIMIT 1) FROM projects WHERE id = $1"),
-         id)
-      .Next(project.name, project.created, project.series_count, project.run_count,
-            project.open_regressions, project.last_run);
-  for (const auto& [name, limits] : project.settings.series) {
-    if (!FindSeries(sql, id, name)) project.unknown_series.push_back(name);
+std::vector<Project> LoadProjects(Sql& sql, const std::vector<ProjectId>& ids) {
+  for (const ProjectId id : ids) {
+    sql.Prefetch("settings", id);
+    sql.Prefetch("limits_of_project", id);
+    sql.Prefetch("project_totals", id);
+    sql.Prefetch("limits_without_series", id);
   }
-  return project;
+  std::vector<Project> projects;
+  for (const ProjectId id : ids) {
+    Project& project = projects.emplace_back(Project{.settings = LoadSettings(sql, id)});
+    sql.Query("project_totals", id)
+        .Next(project.name, project.created, project.series_count, project.run_count,
+              project.open_regressions, project.last_run);
+    project.unknown_series = sql.Query("limits_without_series", id).All<std::string>();
+  }
+  return projects;
 }
 
 void ExpandPin(SqlRepository& repository, const history::Limits& old, history::Limits& limits) {
@@ -88,14 +71,14 @@ void ChangeSettings(Sql& sql, ProjectId project, const Reader& reader,
   const history::Settings old = LoadSettings(sql, project);
   history::Settings settings = old;
   change(settings);
-  SqlRepository before(sql, project);
+  SqlRepository before(sql, LoadProjectHead(sql, project));
   ExpandPin(before, old.limits, settings.limits);
   for (auto& [name, limits] : settings.series) ExpandPin(before, old.LimitsOf(name), limits);
   SaveSettings(sql, project, settings);
 
-  SqlRepository repository(sql, project, &reader);
+  SqlRepository repository(sql, LoadProjectHead(sql, project), &reader);
   const bool new_default = settings.default_branch != old.default_branch;
-  Rows rows = sql.Query("SELECT id, name FROM series WHERE project = $1 ORDER BY name", project);
+  Rows rows = sql.Query("series_of_project", project);
   std::string name;
   for (history::SeriesId series = 0; rows.Next(series, name);) {
     if (new_default || settings.LimitsOf(name) != old.LimitsOf(name)) {
@@ -106,75 +89,78 @@ void ChangeSettings(Sql& sql, ProjectId project, const Reader& reader,
 
 }  // namespace
 
-ProjectId RequireProject(Sql& sql, const std::string& name) {
-  const auto project = FindProject(sql, name);
+ProjectId EnsureAndLockProject(Sql& sql, const std::string& name) {
+  std::optional<ProjectId> project = sql.Query("find_project", name).First();
+  if (!project) {
+    sql.Run("add_project", name, history::Now());
+    project = sql.Query("find_project", name).First();
+  }
+  sql.Lock(Guard::kProject, project.value());
+  return *project;
+}
+
+ProjectHead LoadProjectHead(Sql& sql, ProjectId id) {
+  return ReadHead(sql.Query("project_head", id)).value();
+}
+
+ProjectHead RequireProject(Sql& sql, const std::string& name) {
+  const auto project = ReadHead(sql.Query("project_head_by_name", name));
   if (!project) throw NotFound("there is no project " + Quote(name));
   return *project;
 }
 
-ProjectId EnsureAndLockProject(Sql& sql, const std::string& name) {
-  if (!FindProject(sql, name)) {
-    sql.Run("INSERT INTO projects (name, created) VALUES ($1, $2) ON CONFLICT DO NOTHING", name,
-            history::Now());
-  }
-  const ProjectId project = RequireProject(sql, name);
-  sql.Lock(Guard::kProject, project);
-  return project;
+ProjectHead ProjectOfRun(Sql& sql, RunId id) {
+  const auto project = ReadHead(sql.Query("project_head_by_run", id));
+  if (!project) throw NotFound("there is no run " + std::to_string(id));
+  return *project;
+}
+
+ProjectHead LockProject(Sql& sql, ProjectId id) {
+  sql.Lock(Guard::kProject, id);
+  return LoadProjectHead(sql, id);
+}
+
+ProjectHead LockProjectOfRun(Sql& sql, RunId id) {
+  sql.Lock(Guard::kProject, ProjectOfRun(sql, id).id);
+  return ProjectOfRun(sql, id);  // The lock's last holder may have removed the run.
 }
 
 std::optional<history::SeriesId> FindSeries(Sql& sql, ProjectId project, const std::string& name) {
-  return sql.Query("SELECT id FROM series WHERE project = $1 AND name = $2", project, name).First();
+  return sql.Query("find_series", project, name).First();
 }
 
-std::optional<history::Limits> LoadLimits(Sql& sql, ProjectId project, const std::string& series) {
-  history::Limits limits;
-  if (!sql.Query("SELECT tolerance_bytes, tolerance_percent, pinned_commit FROM limits WHERE "
-                 "project = $1 AND series = $2",
-                 project, series)
-           .Next(limits.tolerance_bytes, limits.tolerance_percent, limits.pinned_commit)) {
-    return std::nullopt;
-  }
-  Rows rows = sql.Query("SELECT arena, size FROM budgets WHERE project = $1 AND series = $2",
-                        project, series);
-  std::string arena;
-  for (Bytes size = 0; rows.Next(arena, size);) limits.budgets[arena] = size;
-  return limits;
-}
-
-void LearnDefaultBranch(Sql& sql, ProjectId project, const std::string& branch,
-                        const Reader& reader) {
-  const bool differs = sql.Query(
-                              "SELECT 1 FROM projects WHERE id = $1 AND default_branch_set = 0 AND "
-                              "default_branch <> $2",
-                              project, branch)
-                           .Next();
-  if (!differs) return;
-  ChangeSettings(sql, project, reader,
+ProjectHead LearnDefaultBranch(Sql& sql, ProjectHead project, const std::string& branch,
+                               const Reader& reader) {
+  if (project.default_branch_set || project.default_branch == branch) return project;
+  ChangeSettings(sql, project.id, reader,
                  [&](history::Settings& settings) { settings.default_branch = branch; });
+  return LoadProjectHead(sql, project.id);
 }
 
 std::vector<Project> Store::ListProjects(const std::function<bool(const Owner&)>& visible) {
   std::vector<Project> projects;
   database_->Read([&](Sql& sql) {
-    Rows rows = sql.Query("SELECT id, name, public FROM projects ORDER BY name");
+    Rows rows = sql.Query("all_projects");
+    std::vector<ProjectId> ids;
     Owner owner;
     for (ProjectId id = 0; rows.Next(id, owner.project, owner.is_public);) {
-      if (visible(owner)) projects.push_back(LoadProject(sql, id));
+      if (visible(owner)) ids.push_back(id);
     }
+    projects = LoadProjects(sql, ids);
   });
   return projects;
 }
 
 Project Store::GetProject(const std::string& name) {
   Project project;
-  database_->Read([&](Sql& sql) { project = LoadProject(sql, RequireProject(sql, name)); });
+  database_->Read(
+      [&](Sql& sql) { project = LoadProjects(sql, {RequireProject(sql, name).id}).front(); });
   return project;
 }
 
 std::string Store::DefaultBranch(const std::string& project) {
   std::string branch;
-  database_->Read(
-      [&](Sql& sql) { branch = SqlRepository(sql, RequireProject(sql, project)).DefaultBranch(); });
+  database_->Read([&](Sql& sql) { branch = RequireProject(sql, project).default_branch; });
   return branch;
 }
 
@@ -184,7 +170,7 @@ Project Store::UpdateSettings(const std::string& name,
   database_->Write([&](Sql& sql) {
     const ProjectId id = EnsureAndLockProject(sql, name);
     ChangeSettings(sql, id, reader_, change);
-    project = LoadProject(sql, id);
+    project = LoadProjects(sql, {id}).front();
   });
   return project;
 }

@@ -44,6 +44,7 @@ struct NewRun {
   std::optional<Timestamp> time;
   std::optional<std::string> signature;
   std::optional<std::string> default_branch;  // The repository's.
+  std::optional<std::string> upload_key;      // The same for each attempt at one upload.
   NewResult result;
   bool more_follow = false;  // Other runs are about to come, and can share a flush with this one.
 };
@@ -90,8 +91,9 @@ struct Job {
   JobState state = JobState::kQueued;
   double time_limit = 0;
   Timestamp requested = 0;
-  std::string outcome;     // Done: JSON. Failed: the reason.
-  std::int64_t claim = 0;  // Tells its holders apart, so that one who lost it can write nothing.
+  std::string outcome;      // Done: JSON. Failed: the reason.
+  std::int64_t claim = 0;   // Tells its holders apart, so that one who lost it can write nothing.
+  std::int64_t lapses = 0;  // How many holders let the lease run out.
 };
 
 struct InputFacts {

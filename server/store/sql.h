@@ -1,7 +1,6 @@
 // A connection to either engine, inside a transaction. Errors come out as StorageError.
 //
-// Each engine gets a statement exactly as it is written. Parameters are $1, $2 and so on, which
-// both understand.
+// Operations name their statements, and each engine runs its own; see catalogue.h.
 #pragma once
 
 #include <array>
@@ -17,24 +16,16 @@
 #include <utility>
 #include <vector>
 
+#include "server/history/timestamp.h"
+#include "server/store/catalogue.h"
+
 namespace memreuse::store {
 
-enum class Engine : std::uint8_t { kSqlite, kPostgres };
-
-// One text where the engines' SQL is the same, and else one for each.
-struct Statement {
-  constexpr Statement(const char* both) : sqlite(both), postgres(both) {}  // NOLINT: implicit
-  Statement(const std::string& both) : sqlite(both), postgres(both) {}     // NOLINT: implicit
-  constexpr Statement(std::string_view for_sqlite, std::string_view for_postgres)
-      : sqlite(for_sqlite), postgres(for_postgres) {}
-
-  std::string_view sqlite;
-  std::string_view postgres;
+// As the first parameter, it has the statement answer for each id: SQLite runs it again and again,
+// and PostgreSQL gets them as one array. The rows come in any order, so each must say whose it is.
+struct Ids {
+  std::span<const std::int64_t> ids;
 };
-
-constexpr Statement PerEngine(std::string_view sqlite, std::string_view postgres) {
-  return {sqlite, postgres};
-}
 
 // Binds as bytes, not as text.
 struct Binary {
@@ -43,13 +34,14 @@ struct Binary {
 
 // A parameter. A null one has a type too, and a statement's types must be the same at each call.
 struct SqlValue {
-  enum class Type : std::uint8_t { kInteger, kReal, kText, kBinary };
+  enum class Type : std::uint8_t { kInteger, kReal, kText, kBinary, kIds };
 
   Type type = Type::kInteger;
   bool null = false;
   std::int64_t integer = 0;
   double real = 0;
   std::string_view bytes;
+  std::span<const std::int64_t> ids;
 };
 using SqlValues = std::span<const SqlValue>;
 
@@ -59,6 +51,7 @@ inline SqlValue ToSql(std::string_view text) {
 inline SqlValue ToSql(Binary blob) {
   return {.type = SqlValue::Type::kBinary, .bytes = blob.bytes};
 }
+inline SqlValue ToSql(Ids list) { return {.type = SqlValue::Type::kIds, .ids = list.ids}; }
 inline SqlValue ToSql(double number) { return {.type = SqlValue::Type::kReal, .real = number}; }
 template <typename T>
 requires std::integral<T> || std::is_enum_v<T> SqlValue ToSql(T number) {
@@ -91,8 +84,13 @@ class Rows {
   bool Next(Values&... into) {
     column_ = 0;
     if (!source_->Step()) return false;
-    (Read(into), ...);
+    ReadAll(into...);
     return true;
+  }
+  // The row's next columns.
+  template <typename... Values>
+  void ReadAll(Values&... into) {
+    (Read(into), ...);
   }
 
   // Each takes the row's next column.
@@ -138,27 +136,28 @@ enum class Guard : std::uint8_t {
 
 class Sql {
  public:
+  explicit Sql(const Catalogue& catalogue) : catalogue_(catalogue) {}
   virtual ~Sql() = default;
 
   // For a statement that changes nothing.
   template <typename... Values>
   Rows Query(Statement statement, const Values&... values) {
-    return Select(statement, List(values...));
+    return Select(catalogue_[statement], List(values...));
   }
-  // Says that this query will follow, so that it can share a round trip with others.
+  // Says that this query will follow before the next change, so that it can share a round trip.
   template <typename... Values>
   void Prefetch(Statement statement, const Values&... values) {
-    SelectAhead(statement, List(values...));
+    SelectAhead(catalogue_[statement], List(values...));
   }
   // It may be sent with the next query, so its error may come from that, or from the commit.
   template <typename... Values>
   void Run(Statement statement, const Values&... values) {
-    Execute(statement, List(values...));
+    Execute(catalogue_[statement], List(values...));
   }
   // For a change that ends in RETURNING an id: those of all rows that it changed, and of the one.
   template <typename... Values>
   std::vector<std::int64_t> ChangeAll(Statement statement, const Values&... values) {
-    return ExecuteReturning(statement, List(values...)).All();
+    return ExecuteReturning(catalogue_[statement], List(values...)).All();
   }
   template <typename... Values>
   std::optional<std::int64_t> Change(Statement statement, const Values&... values) {
@@ -170,23 +169,28 @@ class Sql {
     return Change(statement, values...).value();
   }
 
-  virtual Engine engine() const = 0;
-  virtual Rows Select(Statement statement, SqlValues values) = 0;
-  virtual void Execute(Statement statement, SqlValues values) = 0;
-  // Hands all of a query's rows to `visit`, with no more than `batch` in memory at a time.
-  virtual void Scan(const std::string& query, int batch,
-                    const std::function<void(Rows&)>& visit) = 0;
   // Comes before the reads that it guards. `id` tells projects apart.
   virtual void Lock(Guard guard, std::int64_t id) = 0;
+  // By the clock of the database's machine, which all replicas share.
+  virtual history::Timestamp Now() = 0;
 
- private:
+  // The rest is for entries that have to be filled in, and for an engine's own text.
+  const std::string& TextOf(Statement statement) const { return catalogue_[statement]; }
   template <typename... Values>
   static std::array<SqlValue, sizeof...(Values)> List(const Values&... values) {
     return {ToSql(values)...};
   }
+  virtual Rows Select(std::string_view text, SqlValues values) = 0;
+  virtual void Execute(std::string_view text, SqlValues values) = 0;
+  // Hands all of a query's rows to `visit`, with no more than `batch` in memory at a time.
+  virtual void Scan(const std::string& query, int batch,
+                    const std::function<void(Rows&)>& visit) = 0;
 
-  virtual void SelectAhead(Statement statement, SqlValues values) = 0;
-  virtual Rows ExecuteReturning(Statement statement, SqlValues values) = 0;
+ private:
+  virtual void SelectAhead(std::string_view text, SqlValues values) = 0;
+  virtual Rows ExecuteReturning(std::string_view text, SqlValues values) = 0;
+
+  const Catalogue& catalogue_;
 };
 
 }  // namespace memreuse::store

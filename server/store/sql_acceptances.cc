@@ -1,40 +1,27 @@
 // SqlRepository's acceptances.
 #include <algorithm>
+#include <utility>
 
 #include "server/store/sql_repository.h"
 
 namespace memreuse::store {
 namespace {
 
-// `rest` gives the column `withdrawn`, and the rows of `acceptances`, which it calls `a`.
-std::string SelectAcceptances(std::string_view rest) {
-  return std::string(
-             "SELECT id, series, a.run, commit_id, branch, time, note, accepted_by, expires, arena "
-             "IS NOT NULL, arena, arena_name, baseline_size, size, budget, ")
-      .append(rest);
-}
-
-constexpr std::string_view kGivenAtRun = "withdrawn FROM acceptances a WHERE run = $1";
-// SQLite keeps the order of a CROSS JOIN.
-constexpr std::string_view kGivenElsewhere =
-    "min(c.withdrawn) FROM coverage c CROSS JOIN acceptances a WHERE id = acceptance AND c.run = "
-    "$1 AND a.run <> $1 GROUP BY acceptance, id";
-
-template <typename... Values>
-std::vector<history::Acceptance> QueryAcceptances(Sql& sql, std::string_view rest,
-                                                  const Values&... values) {
-  Rows rows = sql.Query(SelectAcceptances(rest), values...);
-  std::vector<history::Acceptance> acceptances;
-  history::Acceptance one;
+// Moves to the next row, and reads `acceptance_columns` and when it was withdrawn.
+bool NextAcceptance(Rows& rows, history::Acceptance& one) {
   history::Amount amount;
   bool has_amount = false;
-  while (rows.Next(one.id, one.series, one.run, one.commit, one.branch, one.approval.time,
-                   one.approval.note, one.approval.by, one.expires, has_amount, amount.arena,
-                   amount.arena_name, amount.baseline_size, amount.size, amount.budget,
-                   one.withdrawn)) {
-    one.amount = has_amount ? std::optional(amount) : std::nullopt;
-    acceptances.push_back(one);
-  }
+  const bool found =
+      rows.Next(one.id, one.series, one.run, one.commit, one.branch, one.approval.time,
+                one.approval.note, one.approval.by, one.expires, has_amount, amount.arena,
+                amount.arena_name, amount.baseline_size, amount.size, amount.budget, one.withdrawn);
+  one.amount = has_amount ? std::optional(amount) : std::nullopt;
+  return found;
+}
+
+std::vector<history::Acceptance> ReadAcceptances(Rows rows) {
+  std::vector<history::Acceptance> acceptances;
+  for (history::Acceptance one; NextAcceptance(rows, one);) acceptances.push_back(one);
   return acceptances;
 }
 
@@ -42,75 +29,70 @@ std::vector<history::Acceptance> QueryAcceptances(Sql& sql, std::string_view res
 
 std::vector<history::Acceptance> SqlRepository::AcceptancesCovering(
     const StoredRegression& stored) {
-  return QueryAcceptances(sql_,
-                          "c.withdrawn FROM coverage c CROSS JOIN acceptances a WHERE id = "
-                          "acceptance AND c.run = $1 AND position = $2 ORDER BY acceptance",
-                          stored.run, stored.position);
+  return ReadAcceptances(sql_.Query("acceptances_covering", stored.run, stored.position));
 }
 
 std::vector<history::Acceptance> SqlRepository::AcceptancesOf(SeriesId series) {
   std::vector<Acceptance> acceptances =
-      QueryAcceptances(sql_, "withdrawn FROM acceptances a WHERE series = $1 ORDER BY id", series);
-  for (Acceptance& acceptance : acceptances) {
-    Rows rows =
-        sql_.Query("SELECT run, commit_id, time FROM exemptions WHERE acceptance = $1 ORDER BY run",
-                   acceptance.id);
-    for (history::Exemption one; rows.Next(one.run, one.commit, one.time);) {
-      acceptance.exemptions.push_back(one);
-    }
+      ReadAcceptances(sql_.Query("acceptances_of_series", series));
+  if (acceptances.empty()) return acceptances;
+  std::vector<AcceptanceId> ids(acceptances.size());
+  std::ranges::transform(acceptances, ids.begin(), &Acceptance::id);
+  Rows rows = sql_.Query("exemptions", Ids{ids});
+  history::Exemption one;
+  for (AcceptanceId id = 0; rows.Next(id, one.run, one.commit, one.time);) {
+    std::ranges::lower_bound(acceptances, id, {}, &Acceptance::id)->exemptions.push_back(one);
   }
   return acceptances;
 }
 
-void SqlRepository::PrefetchAcceptancesBearingOn(RunId run) {
-  static const std::array kQueries = {SelectAcceptances(kGivenAtRun),
-                                      SelectAcceptances(kGivenElsewhere)};
-  for (const std::string& query : kQueries) sql_.Prefetch(query, run);
+void SqlRepository::KeepAcceptancesBearingOn(std::span<const RunId> runs) {
+  for (const RunId run : runs) bearing_[run].clear();
+  Rows rows = sql_.Query("acceptances_bearing_on", Ids{runs});
+  for (Acceptance one; NextAcceptance(rows, one);) {
+    RunId run = 0;
+    rows.Read(run);
+    std::vector<Acceptance>& kept = bearing_[run];
+    const auto place = std::ranges::lower_bound(kept, one.id, {}, &Acceptance::id);
+    // One that covers several of the run's regressions was withdrawn for all at once.
+    if (place == kept.end() || place->id != one.id) kept.insert(place, one);
+  }
 }
 
 std::vector<history::Acceptance> SqlRepository::AcceptancesBearingOn(RunId run) {
-  std::vector<Acceptance> acceptances = QueryAcceptances(sql_, kGivenAtRun, run);
-  const std::vector<Acceptance> others = QueryAcceptances(sql_, kGivenElsewhere, run);
-  acceptances.insert(acceptances.end(), others.begin(), others.end());
-  std::ranges::sort(acceptances, {}, &Acceptance::id);
-  return acceptances;
+  if (!bearing_.contains(run)) KeepAcceptancesBearingOn({&run, 1});
+  return std::move(bearing_.extract(run).mapped());
 }
 
 void SqlRepository::AddAcceptance(const Acceptance& acceptance) {
   const history::Amount& amount = acceptance.amount.value();
   const history::Approval& approval = acceptance.approval;
-  sql_.Run(
-      "INSERT INTO acceptances (series, run, commit_id, branch, time, note, accepted_by, arena, "
-      "arena_name, baseline_size, size, budget) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, "
-      "$11, $12)",
-      acceptance.series, acceptance.run, acceptance.commit, acceptance.branch, approval.time,
-      approval.note, approval.by, amount.arena, amount.arena_name, amount.baseline_size,
-      amount.size, amount.budget);
+  sql_.Run("add_acceptance", acceptance.series, acceptance.run, acceptance.commit,
+           acceptance.branch, approval.time, approval.note, approval.by, amount.arena,
+           amount.arena_name, amount.baseline_size, amount.size, amount.budget);
 }
 
 void SqlRepository::SetWithdrawn(AcceptanceId acceptance, Timestamp time) {
-  sql_.Run("UPDATE acceptances SET withdrawn = $1 WHERE id = $2", time, acceptance);
+  sql_.Run("set_withdrawn", time, acceptance);
 }
 
 void SqlRepository::AddExemption(AcceptanceId acceptance, const history::Exemption& exemption) {
-  sql_.Run("INSERT INTO exemptions (acceptance, run, commit_id, time) VALUES ($1, $2, $3, $4)",
-           acceptance, exemption.run, exemption.commit, exemption.time);
+  sql_.Run("add_exemption", acceptance, exemption.run, exemption.commit, exemption.time);
 }
 
 void SqlRepository::SetExpiry(AcceptanceId acceptance, Timestamp corrected_time) {
-  sql_.Run("UPDATE acceptances SET expires = $1 WHERE id = $2", corrected_time, acceptance);
+  sql_.Run("set_expiry", corrected_time, acceptance);
 }
 
 void SqlRepository::SetCoverage(const StoredRegression& stored,
                                 const std::vector<history::Cover>& covers) {
-  sql_.Run("DELETE FROM coverage WHERE run = $1 AND position = $2", stored.run, stored.position);
+  sql_.Run("drop_coverage", stored.run, stored.position);
   bool accepted = false;
   for (const history::Cover& cover : covers) {
-    sql_.Run("INSERT INTO coverage (run, position, acceptance, withdrawn) VALUES ($1, $2, $3, $4)",
-             stored.run, stored.position, cover.acceptance, cover.withdrawn);
+    sql_.Run("add_coverage", stored.run, stored.position, cover.acceptance, cover.withdrawn);
     accepted |= !cover.withdrawn;
   }
-  if (accepted != stored.accepted) SetState(stored, "accepted", accepted ? 1 : 0);
+  if (accepted != stored.accepted) SetState(stored, "set_accepted", accepted ? 1 : 0);
 }
 
 }  // namespace memreuse::store

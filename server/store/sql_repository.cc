@@ -1,7 +1,5 @@
 #include "server/store/sql_repository.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -12,14 +10,8 @@ namespace {
 
 using history::Node;
 
-constexpr int kMaxNodesAhead = 256;
-
-// One row for each arena, or one with no arena.
-constexpr Statement kSelectRun =
-    "SELECT series, branch, commit_id, base, parent, time, passed, baseline, previous, reason, "
-    "commits_back, line_end, time <> uploaded, corrected_time, reader, arena, name, size, "
-    "peak_live, lower_bound, capacity, budget FROM runs LEFT JOIN result_arenas a ON a.result = "
-    "runs.result WHERE id = $1 ORDER BY arena";
+constexpr std::size_t kMaxNodesAhead = 256;
+constexpr std::size_t kMaxKeptRuns = 4096;
 
 std::vector<Node> ReadNodes(Rows rows) {
   std::vector<Node> nodes;
@@ -27,74 +19,81 @@ std::vector<Node> ReadNodes(Rows rows) {
   return nodes;
 }
 
+// Leaves one of each id that `kept` lacks. False if there is none.
+template <typename Map>
+bool NarrowToMissing(std::vector<std::int64_t>& ids, const Map& kept) {
+  std::erase_if(ids, [&](std::int64_t id) { return kept.contains(id); });
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return !ids.empty();
+}
+
 }  // namespace
 
-const std::string& SqlRepository::DefaultBranch() {
-  if (!default_branch_) {
-    sql_.Query("SELECT default_branch FROM projects WHERE id = $1", project_).Next(default_branch_);
+void SqlRepository::KeepLimits(std::vector<SeriesId> series) {
+  series.push_back(kWholeProject);
+  if (!project_.has_limits || !NarrowToMissing(series, limits_)) return;
+  auto own = ReadLimits<SeriesId>(sql_.Query("limits_of_series", Ids{series}, project()));
+  history::Settings settings{.limits =
+                                 limits_.emplace(kWholeProject, own[kWholeProject]).first->second};
+  for (const SeriesId id : series) {
+    settings.series[""] = own[id];
+    limits_[id] = settings.LimitsOf("");
   }
-  return default_branch_.value();
 }
 
 history::Limits SqlRepository::LimitsOf(SeriesId series) {
-  if (const auto known = limits_.find(series); known != limits_.end()) return known->second;
-  if (!project_limits_)
-    project_limits_ = LoadLimits(sql_, project_, "").value_or(history::Limits());
-  history::Settings settings{.limits = *project_limits_};
-  std::string name;
-  if (sql_.Query("SELECT name FROM series WHERE id = $1", series).Next(name)) {
-    if (const auto own = LoadLimits(sql_, project_, name)) settings.series[name] = *own;
-  }
-  return limits_[series] = settings.LimitsOf(name);
+  if (!project_.has_limits) return {};
+  KeepLimits({series});
+  return limits_.at(series);
 }
 
 Node SqlRepository::LoadNode(NodeId node) {
   if (const auto known = nodes_.find(node); known != nodes_.end()) return known->second;
-  const Statement line =
-      PerEngine("SELECT id, commit_id, parent FROM nodes WHERE id = $1",
-                "WITH RECURSIVE line AS (SELECT id, commit_id, parent FROM nodes WHERE id = $1 "
-                "UNION ALL SELECT nodes.id, nodes.commit_id, nodes.parent FROM line JOIN nodes ON "
-                "nodes.id = line.parent) SELECT id, commit_id, parent FROM line LIMIT $2");
-  for (const Node& found : ReadNodes(sql_.Query(line, node, nodes_ahead_)))
+  const std::size_t count = std::min(nodes_ahead_, kMaxNodesAhead);
+  for (const Node& found : ReadNodes(sql_.Query("node_and_ancestors", node, count))) {
     nodes_[found.id] = found;
-  nodes_ahead_ = std::min(4 * nodes_ahead_, kMaxNodesAhead);
+  }
+  nodes_ahead_ = 4 * count;
   return nodes_.at(node);
 }
 
 std::vector<Node> SqlRepository::NodesOf(const std::string& commit) {
-  return ReadNodes(
-      sql_.Query("SELECT id, commit_id, parent FROM nodes WHERE project = $1 AND commit_id = $2 "
-                 "ORDER BY id DESC",
-                 project_, commit));
+  const auto [entry, fresh] = nodes_of_commit_.try_emplace(commit);
+  if (fresh) {
+    for (const Node& node : ReadNodes(sql_.Query("nodes_of_commit", project(), commit))) {
+      entry->second.push_back(node.id);
+      nodes_[node.id] = node;
+    }
+  }
+  std::vector<Node> nodes;
+  for (const NodeId id : entry->second) nodes.push_back(nodes_.at(id));
+  return nodes;
 }
 
 std::vector<Node> SqlRepository::ChildrenOf(NodeId node) {
-  return ReadNodes(
-      sql_.Query("SELECT id, commit_id, parent FROM nodes WHERE parent = $1 ORDER BY id", node));
+  return ReadNodes(sql_.Query("children_of_node", node));
 }
 
 history::NodeId SqlRepository::AddNode(const std::string& commit) {
-  return sql_.Insert("INSERT INTO nodes (project, commit_id) VALUES ($1, $2) RETURNING id",
-                     project_, commit);
+  const NodeId id = sql_.Insert("add_node", project(), commit);
+  nodes_[id] = {.id = id, .commit = commit};
+  if (const auto kept = nodes_of_commit_.find(commit); kept != nodes_of_commit_.end()) {
+    kept->second.insert(kept->second.begin(), id);
+  }
+  return id;
 }
 
 void SqlRepository::SetParent(NodeId node, NodeId parent) {
-  nodes_.erase(node);
-  sql_.Run("UPDATE nodes SET parent = $1 WHERE id = $2", parent, node);
+  if (const auto kept = nodes_.find(node); kept != nodes_.end()) kept->second.parent = parent;
+  sql_.Run("set_parent", parent, node);
 }
 
 std::vector<std::string> SqlRepository::CommitsStartingWith(const std::string& prefix,
                                                             std::size_t limit) {
   std::vector<std::string> commits;
   for (std::string from = prefix; commits.size() < limit; from = NameAfter(commits.back())) {
-    const auto next =
-        sql_.Query(
-                PerEngine("SELECT commit_id FROM runs INDEXED BY runs_by_commit WHERE project = $1 "
-                          "AND commit_id >= $2 AND commit_id <> '' ORDER BY commit_id LIMIT 1",
-                          "SELECT commit_id FROM runs WHERE project = $1 AND commit_id >= $2 AND "
-                          "commit_id <> '' ORDER BY commit_id LIMIT 1"),
-                project_, from)
-            .First<std::string>();
+    const auto next = sql_.Query("first_commit_from", project(), from).First<std::string>();
     if (!next || !next->starts_with(prefix)) break;
     commits.push_back(*next);
   }
@@ -102,79 +101,73 @@ std::vector<std::string> SqlRepository::CommitsStartingWith(const std::string& p
 }
 
 std::optional<Timestamp> SqlRepository::AnyCorrectedTimeAt(const std::string& commit) {
-  return sql_
-      .Query(PerEngine("SELECT corrected_time FROM runs INDEXED BY runs_by_commit WHERE project = "
-                       "$1 AND commit_id = $2 AND commit_id <> '' ORDER BY series, id LIMIT 1",
-                       "SELECT corrected_time FROM runs WHERE project = $1 AND commit_id = $2 AND "
-                       "commit_id <> '' ORDER BY series, id LIMIT 1"),
-             project_, commit)
-      .First();
+  return sql_.Query("any_corrected_time_at", project(), commit).First();
 }
 
 std::optional<history::TimeRange> SqlRepository::CorrectedTimesAt(const std::string& commit) {
   history::TimeRange range;
   std::int64_t runs = 0;
-  sql_.Query(
-          PerEngine("SELECT count(*), min(corrected_time), max(corrected_time) FROM runs INDEXED "
-                    "BY runs_by_commit WHERE project = $1 AND commit_id = $2 AND commit_id <> ''",
-                    "SELECT count(*), min(corrected_time), max(corrected_time) FROM runs WHERE "
-                    "project = $1 AND commit_id = $2 AND commit_id <> ''"),
-          project_, commit)
-      .Next(runs, range.earliest, range.latest);
+  sql_.Query("corrected_times_at", project(), commit).Next(runs, range.earliest, range.latest);
   return runs > 0 ? std::optional(range) : std::nullopt;
 }
 
 void SqlRepository::RaiseCorrectedTimes(const std::string& commit, Timestamp least) {
-  const std::string change =
-      " SET corrected_time = $1 WHERE project = $2 AND commit_id = $3 AND commit_id <> '' AND "
-      "corrected_time < $1";
-  for (const std::string table : {"runs", "regressions"}) {
-    sql_.Run(PerEngine(fmt::format("UPDATE {0} INDEXED BY {0}_by_commit{1}", table, change),
-                       fmt::format("UPDATE {}{}", table, change)),
-             least, project_, commit);
+  runs_.clear();
+  sql_.Run("raise_run_times", project(), commit, least);
+  sql_.Run("raise_regression_times", project(), commit, least);
+}
+
+void SqlRepository::KeepRuns(std::vector<RunId> ids) {
+  if (!NarrowToMissing(ids, runs_)) return;
+  Rows rows = sql_.Query("runs", Ids{ids});
+  for (RunId id = 0; rows.Next(id);) {
+    KeptRun& run = runs_[id];
+    history::Links& links = run.links;
+    history::ArenaSize arena;
+    std::optional<std::string> arena_id;
+    run.id = id;
+    rows.ReadAll(run.series, run.branch, run.commit, run.base, run.parent, run.time, run.passed,
+                 links.baseline, links.previous, links.reason, links.commits_back, links.line_end,
+                 run.time_given, run.corrected_time, run.reader, run.notable, arena_id, arena.name,
+                 arena.size, arena.peak_live, arena.lower_bound, arena.capacity, arena.budget);
+    if (arena_id) run.arenas.emplace_back(std::move(arena)).id = std::move(*arena_id);
+  }
+  for (const RunId id : ids) {
+    const auto kept = runs_.find(id);
+    if (kept == runs_.end()) {
+      throw StorageError(StorageError::Kind::kFailed,
+                         "the database refers to a missing run " + std::to_string(id));
+    }
+    std::ranges::sort(kept->second.arenas, {}, &history::ArenaSize::id);
   }
 }
 
-void SqlRepository::PrefetchRun(RunId id) { sql_.Prefetch(kSelectRun, id); }
+void SqlRepository::ForgetRunsIfMany() {
+  if (runs_.size() > kMaxKeptRuns) runs_.clear();
+}
 
 history::Run SqlRepository::LoadRun(RunId id) {
-  Run run{.id = id};
-  history::Links& links = run.links;
-  history::ArenaSize arena;
-  std::optional<std::string> arena_id;
-  bool found = false;
-  for (Rows rows = sql_.Query(kSelectRun, id);
-       rows.Next(run.series, run.branch, run.commit, run.base, run.parent, run.time, run.passed,
-                 links.baseline, links.previous, links.reason, links.commits_back, links.line_end,
-                 run.time_given, run.corrected_time, run.reader, arena_id, arena.name, arena.size,
-                 arena.peak_live, arena.lower_bound, arena.capacity, arena.budget);
-       found = true) {
-    if (arena_id) run.arenas.emplace_back(arena).id = *arena_id;
-  }
-  if (!found) {
-    throw StorageError(StorageError::Kind::kFailed,
-                       "the database refers to a missing run " + std::to_string(id));
-  }
-  return run;
+  if (const auto kept = runs_.find(id); kept != runs_.end()) return kept->second;
+  ForgetRunsIfMany();
+  KeepRuns({id});
+  return runs_.at(id);
 }
 
 std::optional<history::RunPlace> SqlRepository::FindPlace(RunId id) {
   history::RunPlace place{.id = id};
-  const bool found =
-      sql_.Query("SELECT commit_id, time, corrected_time, baseline FROM runs WHERE id = $1", id)
-          .Next(place.commit, place.time, place.corrected_time, place.baseline);
+  const bool found = sql_.Query("place_of_run", id)
+                         .Next(place.commit, place.time, place.corrected_time, place.baseline);
   return found ? std::optional(place) : std::nullopt;
 }
 
 Timestamp SqlRepository::LatestCorrectedTime(SeriesId series) {
-  return sql_.Query("SELECT max(corrected_time) FROM runs WHERE series = $1", series)
-      .First()
-      .value_or(0);
+  return sql_.Query("latest_corrected_time", series).First().value_or(0);
 }
 
 std::optional<history::Run> SqlRepository::AsReadBy(const Run& run, int reader) {
   if (run.reader == reader) return run;
-  std::optional<Reading> reading = FindReading(sql_, ResultOfRun(sql_, run.id), reader, reader_);
+  const ResultId result = sql_.Query("result_of_run", run.id).First().value();
+  std::optional<Reading> reading = FindReading(sql_, result, reader, reader_);
   if (!reading) return std::nullopt;
   Run again = run;
   again.reader = reader;
@@ -184,28 +177,16 @@ std::optional<history::Run> SqlRepository::AsReadBy(const Run& run, int reader) 
 }
 
 std::vector<history::RunVerdict> SqlRepository::RunsAt(SeriesId series, const std::string& commit) {
-  Rows rows = sql_.Query(
-      PerEngine("SELECT id, branch, passed FROM runs INDEXED BY runs_by_commit WHERE project = $1 "
-                "AND commit_id = $2 AND commit_id <> '' AND series = $3 ORDER BY id DESC LIMIT $4",
-                "SELECT id, branch, passed FROM runs WHERE project = $1 AND commit_id = $2 AND "
-                "commit_id <> '' AND series = $3 ORDER BY id DESC LIMIT $4"),
-      project_, commit, series, history::kMaxRunsPerCommit);
+  Rows rows = sql_.Query("runs_at", project(), commit, series, history::kMaxRunsPerCommit);
   std::vector<history::RunVerdict> runs;
-  for (history::RunVerdict run; rows.Next(run.id, run.branch, run.passed);) {
-    runs.push_back(run);
-  }
+  for (history::RunVerdict run; rows.Next(run.id, run.branch, run.passed);) runs.push_back(run);
   return runs;
 }
 
 std::optional<RunId> SqlRepository::LatestBefore(const Run& run, const std::string& branch,
                                                  bool passing) {
-  const std::string rest =
-      std::string(passing ? " WHERE passed = 1 AND" : " WHERE") +
-      " series = $1 AND branch = $2 AND (time, id) < ($3, $4) ORDER BY time DESC, id DESC LIMIT $5";
-  const std::string select = "SELECT id, commit_id FROM runs";
-  const char* index = passing ? " INDEXED BY runs_passed" : " INDEXED BY runs_by_series_branch";
-  Rows rows = sql_.Query(PerEngine(select + index + rest, select + rest), run.series, branch,
-                         run.time, run.id, history::kMaxRunsPerCommit + 1);
+  Rows rows = sql_.Query(passing ? Statement("passing_runs_before") : Statement("runs_before"),
+                         run.series, branch, run.time, run.id, history::kMaxRunsPerCommit + 1);
   std::string commit;
   for (RunId id = 0; rows.Next(id, commit);) {
     if (commit.empty() || commit != run.commit) return id;
@@ -214,90 +195,68 @@ std::optional<RunId> SqlRepository::LatestBefore(const Run& run, const std::stri
 }
 
 std::optional<RunId> SqlRepository::NextOnBranch(const Run& run) {
-  return sql_
-      .Query(PerEngine("SELECT id FROM runs INDEXED BY runs_by_series_branch WHERE series = $1 AND "
-                       "branch = $2 AND (time, id) > ($3, $4) ORDER BY time, id LIMIT 1",
-                       "SELECT id FROM runs WHERE series = $1 AND branch = $2 AND (time, id) > "
-                       "($3, $4) ORDER BY time, id LIMIT 1"),
-             run.series, run.branch, run.time, run.id)
-      .First();
+  return sql_.Query("next_on_branch", run.series, run.branch, run.time, run.id).First();
 }
 
 std::vector<RunId> SqlRepository::RunsWithParent(SeriesId series, NodeId parent) {
-  return sql_
-      .Query(PerEngine("SELECT id FROM runs INDEXED BY runs_by_parent WHERE parent = $1 AND series "
-                       "= $2 ORDER BY id",
-                       "SELECT id FROM runs WHERE parent = $1 AND series = $2 ORDER BY id"),
-             parent, series)
-      .All();
+  return sql_.Query("runs_with_parent", parent, series).All();
 }
 
 std::vector<RunId> SqlRepository::RunsWithBase(SeriesId series, const std::string& base) {
-  return sql_
-      .Query(PerEngine(
-                 "SELECT id FROM runs INDEXED BY runs_by_base WHERE series = $1 AND base = $2 AND "
-                 "base <> '' ORDER BY id",
-                 "SELECT id FROM runs WHERE series = $1 AND base = $2 AND base <> '' ORDER BY id"),
-             series, base)
-      .All();
+  return sql_.Query("runs_with_base", series, base).All();
 }
 
 std::vector<RunId> SqlRepository::RunsWithPrevious(RunId previous) {
-  return sql_.Query("SELECT id FROM runs WHERE previous = $1 ORDER BY id", previous).All();
+  return sql_.Query("runs_with_previous", previous).All();
 }
 
 std::vector<RunId> SqlRepository::RunsWithBaselineByTime(RunId baseline) {
-  return sql_.Query("SELECT id FROM runs WHERE baseline = $1 AND reason >= 2 ORDER BY id", baseline)
-      .All();
+  return sql_.Query("runs_with_baseline_by_time", baseline).All();
 }
 
 std::vector<RunId> SqlRepository::RunsWithLineEnd(NodeId node) {
-  return sql_.Query("SELECT id FROM runs WHERE line_end = $1 ORDER BY id", node).All();
+  return sql_.Query("runs_with_line_end", node).All();
 }
 
 std::vector<RunId> SqlRepository::DefaultBranchFallbacksAfter(const Run& run) {
-  return sql_
-      .Query(PerEngine("SELECT id FROM runs INDEXED BY runs_borrowing WHERE reason = 3 AND series "
-                       "= $1 AND time >= $2 ORDER BY time, id",
-                       "SELECT id FROM runs WHERE reason = 3 AND series = $1 AND time >= $2 ORDER "
-                       "BY time, id"),
-             run.series, run.time)
-      .All();
+  return sql_.Query("default_branch_fallbacks_after", run.series, run.time).All();
 }
 
 std::vector<RunId> SqlRepository::RunsOrderedByTime(SeriesId series) {
-  return sql_
-      .Query("SELECT id FROM runs WHERE series = $1 AND reason >= 2 ORDER BY corrected_time, id",
-             series)
-      .All();
+  return sql_.Query("runs_ordered_by_time", series).All();
 }
 
 std::vector<RunId> SqlRepository::NotableRuns(SeriesId series) {
-  return sql_
-      .Query("SELECT id FROM runs WHERE series = $1 AND notable = 1 ORDER BY corrected_time, id",
-             series)
-      .All();
+  return sql_.Query("notable_runs", series).All();
 }
 
 RunId SqlRepository::NearestNotable(RunId run) {
-  return sql_
-      .Query(PerEngine("WITH RECURSIVE line(id) AS (SELECT $1 UNION SELECT baseline FROM line "
-                       "CROSS JOIN runs USING (id) WHERE notable = 0) SELECT id FROM line CROSS "
-                       "JOIN runs USING (id) WHERE notable = 1",
-                       "WITH RECURSIVE line(id) AS (SELECT $1 UNION SELECT baseline FROM line JOIN "
-                       "runs USING (id) WHERE notable = 0) SELECT id FROM line JOIN runs USING "
-                       "(id) WHERE notable = 1"),
-             run)
-      .First()
-      .value_or(run);
+  return sql_.Query("nearest_notable", run).First().value_or(run);
 }
 
 void SqlRepository::SetLinks(RunId run, const history::Links& links, bool notable) {
-  sql_.Run(
-      "UPDATE runs SET baseline = $1, previous = $2, reason = $3, commits_back = $4, line_end = "
-      "$5, notable = $6 WHERE id = $7",
-      links.baseline, links.previous, links.reason, links.commits_back, links.line_end, notable,
-      run);
+  if (const auto found = runs_.find(run); found != runs_.end()) {
+    KeptRun& kept = found->second;
+    if (kept.links == links && kept.notable == notable) return;
+    kept.links = links;
+    kept.notable = notable;
+  }
+  sql_.Run("set_links", links.baseline, links.previous, links.reason, links.commits_back,
+           links.line_end, notable, run);
+}
+
+void SqlRepository::SetOrigin(const Run& run) {
+  runs_.erase(run.id);
+  sql_.Run("set_origin", run.parent, run.base, run.id);
+}
+
+ResultId SqlRepository::EraseRun(RunId id) {
+  const SeriesId series = LoadRun(id).series;
+  runs_.erase(id);
+  const ResultId result = sql_.Change("drop_run", id).value();
+  sql_.Run("count_runs", series, -1);
+  sql_.Run("drop_empty_series", series);
+  return result;
 }
 
 }  // namespace memreuse::store

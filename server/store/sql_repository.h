@@ -1,7 +1,11 @@
-// History's look-ups, answered from one project's rows inside the caller's transaction.
+// History's look-ups, answered from one project's rows inside the caller's transaction. It keeps
+// the runs, nodes and limits that it has read, so all changes to those must go through it.
 #pragma once
 
 #include <map>
+#include <span>
+#include <unordered_map>
+#include <utility>
 
 #include "server/history/repository.h"
 #include "server/store/tables.h"
@@ -19,13 +23,22 @@ class SqlRepository final : public history::RunRepository {
   using SeriesId = history::SeriesId;
 
   // The project's settings must not change while this lives. `reader` is for a write transaction.
-  SqlRepository(Sql& sql, ProjectId project, const Reader* reader = nullptr)
-      : sql_(sql), project_(project), reader_(reader) {}
+  SqlRepository(Sql& sql, ProjectHead project, const Reader* reader = nullptr)
+      : sql_(sql), project_(std::move(project)), reader_(reader) {}
 
   Sql& sql() const { return sql_; }
-  ProjectId project() const { return project_; }
+  ProjectId project() const { return project_.id; }
+  const std::string& project_name() const { return project_.name; }
 
-  const std::string& DefaultBranch() override;
+  // sql_read_ahead.cc. These change no answer: they fetch together what history would ask for one
+  // by one.
+  void ExpectJudging(std::span<const RunId> ids, std::span<const RunId> baselines);
+  void ExpectAncestors(std::size_t count);
+  void ExpectUpdateAfterInsert(const Run& run);
+  void ExpectRunsAlong(SeriesId series, NodeId node, std::int64_t count) override;
+  void ExpectEarlierRuns(RunId run, std::int64_t count) override;
+
+  const std::string& DefaultBranch() override { return project_.default_branch; }
   history::Limits LimitsOf(SeriesId series) override;
 
   Node LoadNode(NodeId node) override;
@@ -40,7 +53,6 @@ class SqlRepository final : public history::RunRepository {
   std::optional<history::TimeRange> CorrectedTimesAt(const std::string& commit) override;
   void RaiseCorrectedTimes(const std::string& commit, Timestamp least) override;
 
-  void PrefetchRun(RunId id);
   Run LoadRun(RunId id) override;
   std::optional<history::RunPlace> FindPlace(RunId id) override;
   Timestamp LatestCorrectedTime(SeriesId series) override;
@@ -59,11 +71,12 @@ class SqlRepository final : public history::RunRepository {
   std::vector<RunId> NotableRuns(SeriesId series) override;
   RunId NearestNotable(RunId run) override;
   void SetLinks(RunId run, const history::Links& links, bool notable) override;
+  void SetOrigin(const Run& run);  // Its parent and its base.
+  ResultId EraseRun(RunId id);
 
   // sql_regressions.cc
-  void PrefetchRegression(RunId run, std::int64_t position);
-  void PrefetchRegressionsAt(SeriesId series, const std::string& commit);
-  StoredRegression LoadRegression(RunId run, std::int64_t position);
+  // Moves to the next row, and reads `regression_columns`.
+  static bool NextRegression(Rows& rows, StoredRegression& stored);
   std::vector<StoredRegression> RegressionsOf(RunId run) override;
   std::vector<StoredRegression> RegressionsResolvedBy(RunId run) override;
   std::vector<StoredRegression> RegressionsAt(SeriesId series, const std::string& commit) override;
@@ -76,7 +89,6 @@ class SqlRepository final : public history::RunRepository {
   // sql_acceptances.cc
   std::vector<Acceptance> AcceptancesCovering(const StoredRegression& stored);
   std::vector<Acceptance> AcceptancesOf(SeriesId series) override;
-  void PrefetchAcceptancesBearingOn(RunId run);
   std::vector<Acceptance> AcceptancesBearingOn(RunId run) override;
   void AddAcceptance(const Acceptance& acceptance) override;
   void SetWithdrawn(AcceptanceId acceptance, Timestamp time) override;
@@ -86,20 +98,33 @@ class SqlRepository final : public history::RunRepository {
                    const std::vector<history::Cover>& covers) override;
 
  private:
+  struct KeptRun : Run {
+    bool notable = false;
+  };
+
+  static constexpr SeriesId kWholeProject = 0;  // As `limits_of_series` takes it.
+
+  // Each reads those that are not kept yet.
+  void KeepRuns(std::vector<RunId> ids);
+  void KeepLimits(std::vector<SeriesId> series);
+  void KeepAcceptancesBearingOn(std::span<const RunId> runs);
+  void ForgetRunsIfMany();
+
   // Changes a column that decides whether the regression is open, and keeps open_counts true.
-  void SetState(const StoredRegression& stored, const std::string& column,
+  void SetState(const StoredRegression& stored, Statement change,
                 std::optional<std::int64_t> value);
   void CountIfOpen(RunId run, int position, int step);
 
   Sql& sql_;
-  ProjectId project_;
+  ProjectHead project_;
   const Reader* reader_;
   history::RegressionChanges changes_;
-  std::optional<std::string> default_branch_;
-  std::optional<history::Limits> project_limits_;
   std::map<SeriesId, history::Limits> limits_;
-  std::map<NodeId, Node> nodes_;
-  int nodes_ahead_ = 4;  // How many ancestors come with a node. It grows as walks go on.
+  std::unordered_map<RunId, KeptRun> runs_;
+  std::unordered_map<RunId, std::vector<Acceptance>> bearing_;  // Each until it is asked for.
+  std::unordered_map<NodeId, Node> nodes_;
+  std::map<std::string, std::vector<NodeId>> nodes_of_commit_;
+  std::size_t nodes_ahead_ = 4;  // How many ancestors come with a node. It grows as walks go on.
 };
 
 }  // namespace memreuse::store

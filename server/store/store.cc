@@ -2,6 +2,8 @@
 #include "server/store/store.h"
 
 #include <algorithm>
+#include <map>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -12,17 +14,12 @@
 namespace memreuse::store {
 namespace {
 
-constexpr std::size_t kPruneBatch = 500;
-constexpr std::size_t kPostgresPruneBatch = 100;  // There each run takes longer.
 // Leaves a service on the same file room to take the lock between two batches.
 constexpr auto kPrunePause = std::chrono::milliseconds(5);
 
 void AddExpired(SqlRepository& repository, history::SeriesId series, const Retention& retention,
                 std::vector<RunId>& expired) {
-  Rows rows = repository.sql().Query(
-      "SELECT id, branch, commit_id, time, passed FROM runs WHERE series = $1 ORDER BY branch "
-      "DESC, corrected_time DESC, id DESC",
-      series);
+  Rows rows = repository.sql().Query("runs_by_branch_and_age", series);
   std::vector<history::Run> runs;
   for (history::Run run; rows.Next(run.id, run.branch, run.commit, run.time, run.passed);) {
     runs.push_back(run);
@@ -30,6 +27,14 @@ void AddExpired(SqlRepository& repository, history::SeriesId series, const Reten
   const std::vector<RunId> ids =
       history::ExpiredAmong(repository, series, runs, retention.before, retention.keep_last);
   expired.insert(expired.end(), ids.begin(), ids.end());
+}
+
+// Of those that are there.
+std::map<RunId, ProjectId> ProjectsOfRuns(Sql& sql, std::span<const RunId> ids) {
+  std::map<RunId, ProjectId> projects;
+  Rows rows = sql.Query("projects_of_runs", Ids{ids});
+  for (RunId id = 0; rows.Next(id);) rows.Read(projects[id]);
+  return projects;
 }
 
 }  // namespace
@@ -48,38 +53,37 @@ Store::~Store() = default;
 std::vector<RunId> Store::ExpiredRuns(const Retention& retention) {
   std::vector<RunId> expired;
   database_->Read([&](Sql& sql) {
-    const auto only =
-        retention.project ? std::optional(RequireProject(sql, *retention.project)) : std::nullopt;
-    Rows rows = sql.Query(
-        "SELECT id, project FROM series WHERE project = coalesce($1, project) ORDER BY project, "
-        "name",
-        only);
-    ProjectId project = 0;
-    for (history::SeriesId series = 0; rows.Next(series, project);) {
-      SqlRepository repository(sql, project);
-      AddExpired(repository, series, retention, expired);
+    for (const ProjectId project : retention.project
+                                       ? std::vector{RequireProject(sql, *retention.project).id}
+                                       : sql.Query("all_projects").All()) {
+      SqlRepository repository(sql, LoadProjectHead(sql, project));
+      for (const history::SeriesId series : sql.Query("series_of_project", project).All()) {
+        AddExpired(repository, series, retention, expired);
+      }
     }
   });
   return expired;
 }
 
 void Store::Prune(const std::vector<RunId>& runs) {
-  for (std::size_t next = 0; next < runs.size(); std::this_thread::sleep_for(kPrunePause)) {
+  for (std::span<const RunId> left = runs; !left.empty();
+       std::this_thread::sleep_for(kPrunePause)) {
     database_->Write([&](Sql& sql) {
-      const std::size_t most = sql.engine() == Engine::kSqlite ? kPruneBatch : kPostgresPruneBatch;
-      const auto project_of = [&](RunId id) {
-        return sql.Query("SELECT project FROM runs WHERE id = $1", id).First();
-      };
-      const std::optional<ProjectId> project = project_of(runs[next]);
-      if (!project) return void(++next);
-      sql.Lock(Guard::kProject, *project);
+      const auto some = left.first(std::min(left.size(), database_->RemovalsPerWrite()));
+      std::map<RunId, ProjectId> projects = ProjectsOfRuns(sql, some);
+      if (projects.empty()) return void(left = left.subspan(some.size()));
+      const RunId first =
+          *std::ranges::find_if(some, [&](RunId id) { return projects.contains(id); });
+      SqlRepository repository(sql, LockProject(sql, projects.at(first)), &reader_);
+      projects = ProjectsOfRuns(sql, some);  // The lock's last holder may have removed some.
       std::set<RunId> batch;
-      for (; next < runs.size() && batch.size() < most; ++next) {
-        const std::optional<ProjectId> own = project_of(runs[next]);
-        if (own && own != project) break;
-        if (own) batch.insert(runs[next]);
+      for (const RunId id : some) {
+        if (const auto own = projects.find(id); own != projects.end()) {
+          if (own->second != repository.project()) break;
+          batch.insert(id);
+        }
+        left = left.subspan(1);
       }
-      SqlRepository repository(sql, *project, &reader_);
       RemoveRuns(repository, batch);
     });
   }

@@ -36,8 +36,8 @@ class Store {
   ~Store();
 
   // Returns at once. `done` gets the run, or null and what went wrong; it runs on a writer's
-  // thread, must be quick and must not throw. A run with the same input, options, verdict, series,
-  // branch and commit is not stored twice.
+  // thread, must be quick and must not throw. An upload that repeats a run, by the rules of
+  // policy/repeats.h, gets that run.
   void AddRun(NewRun run, std::function<void(const AddedRun*, std::exception_ptr)> done);
   void DeleteRun(RunId id);
 

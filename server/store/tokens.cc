@@ -5,8 +5,6 @@
 namespace memreuse::store {
 namespace {
 
-constexpr char kSelectTokens[] = "SELECT id, name, project, scope, created, revoked FROM tokens ";
-
 std::vector<Token> ReadTokens(Rows rows) {
   std::vector<Token> tokens;
   for (Token token;
@@ -26,61 +24,46 @@ std::optional<Owner> ReadOwner(Rows row) {
 Credentials Store::Authenticate(const std::optional<std::string>& token_sha256) {
   Credentials credentials;
   database_->Read([&](Sql& sql) {
-    credentials.tokens_exist = sql.Query("SELECT 1 FROM tokens LIMIT 1").Next();
-    if (!token_sha256) return;
-    const std::vector<Token> found =
-        ReadTokens(sql.Query(std::string(kSelectTokens) + "WHERE sha256 = $1 AND revoked IS NULL",
-                             Binary{*token_sha256}));
-    if (!found.empty()) credentials.token = found.front();
+    if (token_sha256) {
+      const std::vector<Token> found = ReadTokens(sql.Query("valid_token", Binary{*token_sha256}));
+      if (!found.empty()) credentials.token = found.front();
+    }
+    credentials.tokens_exist = credentials.token || sql.Query("any_token").Next();
   });
   return credentials;
 }
 
 std::optional<Owner> Store::OwnerOfProject(const std::string& name) {
   std::optional<Owner> owner;
-  database_->Read([&](Sql& sql) {
-    owner = ReadOwner(sql.Query("SELECT name, public FROM projects WHERE name = $1", name));
-  });
+  database_->Read([&](Sql& sql) { owner = ReadOwner(sql.Query("owner_of_project", name)); });
   return owner;
 }
 
 std::optional<Owner> Store::OwnerOfRun(RunId id) {
   std::optional<Owner> owner;
-  database_->Read([&](Sql& sql) {
-    owner = ReadOwner(sql.Query(
-        "SELECT name, public FROM runs JOIN projects ON projects.id = project WHERE runs.id = $1",
-        id));
-  });
+  database_->Read([&](Sql& sql) { owner = ReadOwner(sql.Query("owner_of_run", id)); });
   return owner;
 }
 
 std::int64_t Store::AddToken(const Token& token, const std::string& sha256) {
   std::int64_t id = 0;
   database_->Write([&](Sql& sql) {
-    id = sql.Insert(
-        "INSERT INTO tokens (sha256, name, project, scope, created) VALUES ($1, $2, $3, $4, $5) "
-        "RETURNING id",
-        Binary{sha256}, token.name, token.project, token.scope, history::Now());
+    id = sql.Insert("add_token", Binary{sha256}, token.name, token.project, token.scope,
+                    history::Now());
   });
   return id;
 }
 
 std::vector<Token> Store::ListTokens() {
   std::vector<Token> tokens;
-  database_->Read([&](Sql& sql) {
-    tokens = ReadTokens(sql.Query(std::string(kSelectTokens) + "ORDER BY id"));
-  });
+  database_->Read([&](Sql& sql) { tokens = ReadTokens(sql.Query("all_tokens")); });
   return tokens;
 }
 
 bool Store::RevokeToken(std::int64_t id) {
   bool found = false;
-  database_->Write([&](Sql& sql) {
-    found =
-        sql.Change("UPDATE tokens SET revoked = coalesce(revoked, $1) WHERE id = $2 RETURNING id",
-                   history::Now(), id)
-            .has_value();
-  });
+  database_->Write(
+      [&](Sql& sql) { found = sql.Change("revoke_token", history::Now(), id).has_value(); });
   return found;
 }
 

@@ -1,5 +1,7 @@
 // The part of a migration that SQL alone cannot do. It is a transaction of its own, so a database
 // that was interrupted here is finished when it is next opened.
+#include <map>
+
 #include "server/history/order.h"
 #include "server/history/update.h"
 #include "server/store/database.h"
@@ -8,38 +10,29 @@
 namespace memreuse::store {
 namespace {
 
-// Format version 1, which only SQLite had, has them only in the report. The warnings are those that
-// it knew.
+// Format version 1 has them only in the report.
 void FillInRules(Sql& sql) {
-  for (const ResultId result :
-       sql.Query("SELECT id FROM results WHERE passed = 0 AND rules = ''").All()) {
-    const auto report = sql.Query("SELECT report FROM results WHERE id = $1", result).First();
-    sql.Run(
-        "UPDATE results SET rules = (SELECT coalesce(group_concat(key, ' '), '') FROM "
-        "json_each($1, '$.counts') WHERE json_extract(options, '$.strict') OR key NOT IN "
-        "('unverified', 'unused-tensor', 'idle-at-peak', 'missed-in-place')) WHERE id = $2",
-        Unpack(LoadBlob(sql, report.value())), result);
+  std::map<ResultId, BlobId> reports;
+  Rows rows = sql.Query("failures_without_rules");
+  for (ResultId result = 0; rows.Next(result);) rows.Read(reports[result]);
+  for (const auto& [result, report] : reports) {
+    sql.Run("set_rules_from_report", Unpack(LoadBlob(sql, report)), result);
   }
 }
 
 void RebuildDerivedData(SqlRepository& repository) {
   Sql& sql = repository.sql();
   const ProjectId project = repository.project();
-  for (const std::string& root :
-       sql.Query("SELECT commit_id FROM nodes WHERE project = $1 AND parent IS NULL", project)
-           .All<std::string>()) {
+  for (const std::string& root : sql.Query("root_commits", project).All<std::string>()) {
     history::OrderFromRoot(repository, root);
   }
-  for (const history::SeriesId series :
-       sql.Query("SELECT id FROM series WHERE project = $1", project).All()) {
+  for (const history::SeriesId series : sql.Query("series_of_project", project).All()) {
     history::ReevaluateSeries(repository, series, /*default_branch_changed=*/false);
   }
-  sql.Run("UPDATE projects SET stale = 0 WHERE id = $1", project);
+  sql.Run("set_fresh", project);
 }
 
-std::vector<ProjectId> StaleProjects(Sql& sql) {
-  return sql.Query("SELECT id FROM projects WHERE stale = 1").All();
-}
+std::vector<ProjectId> StaleProjects(Sql& sql) { return sql.Query("stale_projects").All(); }
 
 }  // namespace
 
@@ -50,7 +43,7 @@ void FinishUpgrade(Database& database, const Reader& reader) {
   database.Write([&](Sql& sql) {
     FillInRules(sql);
     for (const ProjectId project : StaleProjects(sql)) {
-      SqlRepository repository(sql, project, &reader);
+      SqlRepository repository(sql, LockProject(sql, project), &reader);
       RebuildDerivedData(repository);
     }
   });

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "server/store/copy.h"
+#include "server/store/store.h"
 #include "tests/server/served.h"
 
 namespace memreuse::postgres_test {
@@ -107,6 +108,46 @@ TEST_F(Postgres, AForeignOrNewerDatabaseIsRefused) {
   EXPECT_TRUE(IsProblem(service.Post(kRuns, SmallPlan(128)), 503, "newer memreuse"));
   RunPostgresSql(db, "DROP TABLE memreuse_format");
   EXPECT_THAT(refusal(), HasSubstr("not a memreuse database"));
+}
+
+TEST_F(Postgres, TheFirstFormatIsUpgradedAndReadsHoldUpNoMigration) {
+  const ScratchFolder folder;
+  const std::string db = NewTestDatabase(folder);
+  RunPostgresSql(db, Slurp(SourcePath("schema/migrations/postgresql/0001_initial.sql")) +
+                         "UPDATE memreuse_format SET version = 1;"
+                         "INSERT INTO projects (name, created) VALUES ('p', 0)");
+  const RunningService service(OnDatabase{db});
+  EXPECT_EQ(JsonOf(service.Get("/api/v1/projects/p"))["created"], "1970-01-01T00:00:00Z");
+  Stored(service, "", SmallPlan(128), {{"Idempotency-Key", "k"}});
+  // A read that no other request follows must not keep its locks from the next migration.
+  EXPECT_EQ(service.Get(kRuns).status, 200);
+  RunPostgresSql(db, "SET lock_timeout = '1min'; ALTER TABLE runs ADD COLUMN later BIGINT");
+}
+
+TEST_F(Postgres, AListTakesAsManyStatementsForManyRunsAsForFew) {
+  ScratchPostgres server;
+  const std::string db = server.NewDatabase();
+  RunningService service(OnDatabase{db});
+  for (int i = 0; i < 24; ++i) {
+    Stored(service, "?series=s" + std::to_string(i % 8) + "&commit=c" + std::to_string(i / 8),
+           SmallPlan(128 + i));
+  }
+  service.Send("PATCH", "/api/v1/projects/p", R"({"tolerance_bytes": 1})");
+  ASSERT_EQ(service.Stop(), 0);
+  store::Store store({.path = db + "&options=-clog_statement%3Dall"});
+  const auto statements = [&](std::size_t limit) {
+    const std::size_t before = server.Log().size();
+    const store::HistoryFilter filter{.project = "p", .limit = limit};
+    EXPECT_EQ(store.ListRuns({.history = filter}).items.size(), limit);
+    EXPECT_EQ(store.ListRegressions({.history = filter}).items.size(), limit);
+    EXPECT_EQ(store.ListSeries({.project = "p", .limit = limit}).items.size(), limit);
+    const std::string log = server.Log().substr(before);
+    int count = 0;
+    for (std::size_t at = 0; (at = log.find(": SELECT", at + 1)) != log.npos;) ++count;
+    return count;
+  };
+  EXPECT_EQ(statements(1), 17);
+  EXPECT_EQ(statements(8), 17);
 }
 
 TEST_F(Postgres, PruneWorksAndBackupNamesTheTool) {

@@ -36,6 +36,20 @@ TEST_F(Replicas, StoreAnUploadOnceThoughAllGetItAtOnce) {
   }
 }
 
+TEST_F(Replicas, KnowARetryWithoutACommitByItsKey) {
+  const HttpHeaders key = {{"Idempotency-Key", "\"one\""}};
+  const Json first = Stored(one_, "", SmallPlan(128), key);
+  Stored(one_, "", SmallPlan(256));
+  const HttpAnswer retry = other_.Post(kRuns, SmallPlan(128), key);
+  EXPECT_EQ(retry.status, 200);
+  EXPECT_EQ(JsonOf(retry)["id"], first["id"]);
+  // A key never answers for another plan or check, and a return to the first plan is a new run.
+  EXPECT_EQ(Stored(other_, "", SmallPlan(128, /*safe=*/false), key)["verdict"], "fail");
+  Stored(other_, "?strict=true", SmallPlan(128), key);
+  const Json back = Stored(other_, "", SmallPlan(128), {{"Idempotency-Key", "\"two\""}});
+  EXPECT_EQ(JsonOf(one_.Post(kRuns, SmallPlan(128), {{"Idempotency-Key", "3"}}))["id"], back["id"]);
+}
+
 TEST_F(Replicas, BlameTheSameCommitsAsOneWriterWould) {
   Together(12, [&](int i) {
     std::string query = "?commit=c" + std::to_string(i);

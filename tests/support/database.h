@@ -21,6 +21,7 @@ class ScratchPostgres {
 
   std::string NewDatabase();  // Its URL.
   pid_t pid() const { return pid_; }
+  std::string Log() const { return Slurp(folder_.Path("log")); }
 
   void Crash();  // Ends it without a checkpoint, so that the next start has to recover.
   void Start();  // Returns once it takes connections.

@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "checker/support/input_error.h"
@@ -19,14 +20,25 @@ constexpr std::size_t kMaxAwaited = 512;
 constexpr std::size_t kMaxKeptAnswers = 8192;
 constexpr std::size_t kMaxKeptAnswerBytes = 8 << 10;
 
-// Every statement is a few index searches, whatever the statistics of a young table say. A replica
-// that hangs or vanishes gives up its locks. An upload is acknowledged only once it is on disk.
+// Every statement is a few index searches in the order in which it is written, whatever the
+// statistics of a young table say. A replica that hangs or vanishes gives up its locks. An upload
+// is acknowledged only once it is on disk.
 constexpr char kSessionSettings[] =
     "SET lock_timeout = {}; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;"
-    "SET enable_bitmapscan = off; SET jit = off; SET idle_in_transaction_session_timeout = '5min';"
+    "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
+    "SET enable_memoize = off; SET enable_material = off; SET join_collapse_limit = 1;"
+    "SET jit = off; SET idle_in_transaction_session_timeout = '5min';"
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 2;"
     "SELECT set_config('synchronous_commit', 'on', false) "
     "WHERE current_setting('synchronous_commit') = 'off'";
+
+const Catalogue& PostgresCatalogue() {
+  static constexpr std::string_view kFiles[] = {
+#include "texts/postgres_statements.inc"
+  };
+  static const Catalogue kCatalogue(kFiles);
+  return kCatalogue;
+}
 
 // libpq would quote the URL, or take part of a password with a bare @ or / for the host's name.
 void CheckUrl(const std::string& url) {
@@ -66,8 +78,7 @@ pg_conn* Connect(const std::string& url) {
   return PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1);
 }
 
-std::string AnswerKey(std::string_view text, SqlValues values) {
-  std::string key(text);
+std::string AnswerKey(std::string key, SqlValues values) {
   for (const SqlValue& value : values) {
     const std::string bytes = EncodeForPostgres(value);
     key.append(value.null ? "-" : ":")
@@ -85,7 +96,7 @@ bool Succeeded(const pg_result* answer) {
 }  // namespace
 
 PostgresConnection::PostgresConnection(const std::string& url, std::chrono::milliseconds lock_wait)
-    : connection_(Connect(url), PQfinish) {
+    : Sql(PostgresCatalogue()), connection_(Connect(url), PQfinish) {
   if (PQstatus(connection_.get()) != CONNECTION_OK) Fail(nullptr);
   PQsetNoticeProcessor(
       connection_.get(), [](void*, const char*) {}, nullptr);
@@ -117,20 +128,22 @@ bool PostgresConnection::Reusable() const {
   return !failed_ && poll(&socket, 1, 0) == 0;
 }
 
-void PostgresConnection::Send(std::string_view text, SqlValues values, std::string key) {
+const std::string& PostgresConnection::Prepare(std::string_view text, SqlValues values) {
+  if (const auto found = prepared_.find(text); found != prepared_.end()) return found->second;
+  std::vector<Oid> types;
+  for (const SqlValue& value : values) types.push_back(PostgresTypeOf(value));
+  const auto& [copy, name] = *prepared_.emplace(text, std::to_string(prepared_.size())).first;
+  if (PQsendPrepare(connection_.get(), name.c_str(), copy.c_str(), static_cast<int>(types.size()),
+                    types.data()) == 0) {
+    Fail(nullptr);
+  }
+  awaited_.emplace_back();
+  return name;
+}
+
+void PostgresConnection::Send(const std::string& name, SqlValues values, Awaited awaited) {
   if (awaited_.size() >= kMaxAwaited) Await();
   const int count = static_cast<int>(values.size());
-  auto found = prepared_.find(text);
-  if (found == prepared_.end()) {
-    std::vector<Oid> types;
-    for (const SqlValue& value : values) types.push_back(PostgresTypeOf(value));
-    found = prepared_.emplace(text, std::to_string(prepared_.size())).first;
-    if (PQsendPrepare(connection_.get(), found->second.c_str(), found->first.c_str(), count,
-                      types.data()) == 0) {
-      Fail(nullptr);
-    }
-    awaited_.emplace_back();
-  }
   std::vector<std::string> encoded(count);
   std::vector<const char*> starts(count);
   std::vector<int> sizes(count);
@@ -140,73 +153,73 @@ void PostgresConnection::Send(std::string_view text, SqlValues values, std::stri
     starts[i] = values[i].null ? nullptr : encoded[i].data();
     sizes[i] = static_cast<int>(encoded[i].size());
   }
-  if (PQsendQueryPrepared(connection_.get(), found->second.c_str(), count, starts.data(),
-                          sizes.data(), binary.data(), /*resultFormat=*/1) == 0) {
+  if (PQsendQueryPrepared(connection_.get(), name.c_str(), count, starts.data(), sizes.data(),
+                          binary.data(), /*resultFormat=*/1) == 0) {
     Fail(nullptr);
   }
-  awaited_.push_back(std::move(key));
+  awaited_.push_back(std::move(awaited));
 }
 
 PostgresConnection::Answer PostgresConnection::Await() {
   const auto next = [this] { return Answer(PQgetResult(connection_.get()), PQclear); };
+  failed_ = true;  // Until all answers have been read.
   if (PQpipelineSync(connection_.get()) == 0) Fail(nullptr);
   Answer last;
-  for (const std::string& key : std::exchange(awaited_, {})) {
+  for (const Awaited& awaited : std::exchange(awaited_, {})) {
     last = next();
     if (!Succeeded(last.get())) Fail(last.get());
     // A null ends each statement's answers.
     if (const Answer more = next()) Fail(more.get());
-    const auto kept = answers_.find(key);
-    if (kept == answers_.end()) continue;
-    if (PQresultMemorySize(last.get()) <= kMaxKeptAnswerBytes) {
-      kept->second = last;
-    } else {
-      answers_.erase(kept);
-    }
+    if (awaited.check != nullptr) awaited.check(RowsOfPostgres(last));
+    if (!awaited.key.empty()) answers_[awaited.key] = last;
   }
   if (const Answer end = next(); PQresultStatus(end.get()) != PGRES_PIPELINE_SYNC) Fail(end.get());
+  failed_ = false;
   return last;
 }
 
 void PostgresConnection::ForgetAnswers() {
   if (answers_.empty()) return;
   answers_.clear();
-  for (std::string& key : awaited_) key.clear();
+  for (Awaited& awaited : awaited_) awaited.key.clear();
 }
 
-void PostgresConnection::SelectAhead(Statement statement, SqlValues values) {
+std::string PostgresConnection::Ask(std::string_view text, SqlValues values) {
   if (answers_.size() >= kMaxKeptAnswers) ForgetAnswers();
-  std::string key = AnswerKey(statement.postgres, values);
-  if (answers_.try_emplace(key).second) Send(statement.postgres, values, std::move(key));
+  const std::string& name = Prepare(text, values);
+  std::string key = AnswerKey(name, values);
+  if (answers_.try_emplace(key).second) Send(name, values, {.key = key});
+  return key;
 }
 
-Rows PostgresConnection::Select(Statement statement, SqlValues values) {
-  if (answers_.size() >= kMaxKeptAnswers) ForgetAnswers();
-  const std::string key = AnswerKey(statement.postgres, values);
-  auto kept = answers_.find(key);
-  if (kept != answers_.end() && !kept->second) {
-    Await();
-    kept = answers_.find(key);
-  }
-  if (kept != answers_.end()) return RowsOfPostgres(kept->second);
-  answers_.try_emplace(key);
-  Send(statement.postgres, values, key);
-  return RowsOfPostgres(Await());
+void PostgresConnection::SelectAhead(std::string_view text, SqlValues values) { Ask(text, values); }
+
+Rows PostgresConnection::Select(std::string_view text, SqlValues values) {
+  const std::string key = Ask(text, values);
+  if (!answers_.at(key)) Await();
+  const Answer answer = answers_.at(key);
+  if (PQresultMemorySize(answer.get()) > kMaxKeptAnswerBytes) answers_.erase(key);
+  return RowsOfPostgres(answer);
 }
 
-void PostgresConnection::Execute(Statement statement, SqlValues values) {
+void PostgresConnection::Require(std::string_view query, void (*check)(Rows)) {
+  Send(Prepare(query, {}), {}, {.check = check});
+}
+
+void PostgresConnection::Execute(std::string_view text, SqlValues values) {
+  if (text.empty()) return;
   ForgetAnswers();
-  Send(statement.postgres, values, "");
+  Send(Prepare(text, values), values, {});
 }
 
-Rows PostgresConnection::ExecuteReturning(Statement statement, SqlValues values) {
-  Execute(statement, values);
+Rows PostgresConnection::ExecuteReturning(std::string_view text, SqlValues values) {
+  Execute(text, values);
   return RowsOfPostgres(Await());
 }
 
 void PostgresConnection::Scan(const std::string& query, int batch,
                               const std::function<void(Rows&)>& visit) {
-  Run("DECLARE scan NO SCROLL CURSOR FOR " + query);
+  Execute("DECLARE scan NO SCROLL CURSOR FOR " + query, {});
   // Not prepared, since its columns are those of the cursor.
   const std::string fetch = fmt::format("FETCH {} FROM scan", batch);
   for (bool more = true; more;) {
@@ -220,14 +233,20 @@ void PostgresConnection::Scan(const std::string& query, int batch,
     Rows rows = RowsOfPostgres(answer);
     visit(rows);
   }
-  Run("CLOSE scan");
+  Execute("CLOSE scan", {});
 }
 
 void PostgresConnection::Lock(Guard guard, std::int64_t id) {
+  if (!locks_.emplace(guard, id).second) return;
   // Advisory locks, of which the projects have the positive ones.
-  if (guard == Guard::kKeepFiles) return Run("SELECT pg_advisory_xact_lock_shared(-1)");
+  if (guard == Guard::kKeepFiles) return Execute("SELECT pg_advisory_xact_lock_shared(-1)", {});
   const std::int64_t other = guard == Guard::kDropFiles ? -1 : -2;
-  Run("SELECT pg_advisory_xact_lock($1)", guard == Guard::kProject ? id : other);
+  Execute("SELECT pg_advisory_xact_lock($1)", List(guard == Guard::kProject ? id : other));
+}
+
+history::Timestamp PostgresConnection::Now() {
+  Send(Prepare("SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint", {}), {}, {});
+  return RowsOfPostgres(Await()).First().value();
 }
 
 void PostgresConnection::RunScript(const std::string& statements) {
@@ -239,19 +258,40 @@ void PostgresConnection::RunScript(const std::string& statements) {
   if (!Succeeded(answer.get()) || PQenterPipelineMode(connection_.get()) == 0) Fail(answer.get());
 }
 
-void PostgresConnection::Transact(const char* begin, const std::function<void(Sql&)>& work) {
-  std::exception_ptr error;
+void PostgresConnection::RunOrRollBack(const Work& work) {
   try {
-    Run(begin);
     work(*this);
   } catch (...) {
     // The server rolls back when the connection is closed.
-    if (failed_) throw;
-    error = std::current_exception();
+    if (!failed_) ExecuteReturning("ROLLBACK", {});
+    throw;
   }
-  Run(error ? "ROLLBACK" : "COMMIT");
-  Await();
-  if (error) std::rethrow_exception(error);
+}
+
+void PostgresConnection::Read(const Work& work) {
+  Execute(std::exchange(read_is_open_, false) ? "COMMIT AND CHAIN"
+                                              : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+          {});
+  RunOrRollBack(work);
+  if (!awaited_.empty()) Await();
+  ForgetAnswers();
+  read_is_open_ = true;
+}
+
+void PostgresConnection::EndRead() {
+  if (std::exchange(read_is_open_, false)) ExecuteReturning("COMMIT", {});
+}
+
+void PostgresConnection::Write(const Work& work) {
+  if (std::exchange(read_is_open_, false)) Execute("COMMIT", {});
+  locks_.clear();
+  // At this level a statement that follows a lock sees what the lock's last holder wrote.
+  Execute("BEGIN ISOLATION LEVEL READ COMMITTED", {});
+  RunOrRollBack(work);
+  // A check that fails must come before the commit is sent.
+  if (std::ranges::any_of(awaited_, [](const Awaited& one) { return one.check != nullptr; }))
+    Await();
+  ExecuteReturning("COMMIT", {});
 }
 
 }  // namespace memreuse::store

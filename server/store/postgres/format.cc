@@ -16,9 +16,7 @@ constexpr std::string_view kPostgresMigrations[] = {
 };
 constexpr std::int64_t kPostgresFormat = std::size(kPostgresMigrations);
 
-std::int64_t StoredPostgresFormat(Sql& sql) {
-  return sql.Query("SELECT version FROM memreuse_format").First().value_or(0);
-}
+constexpr char kSelectFormat[] = "SELECT version FROM memreuse_format";
 
 // 0 for an empty database that may be set up.
 std::int64_t FormatIfOurs(Sql& sql, const DatabaseOptions& options) {
@@ -26,17 +24,18 @@ std::int64_t FormatIfOurs(Sql& sql, const DatabaseOptions& options) {
     throw InputError(DatabaseName(options.path), cause + "; it was left untouched");
   };
   const std::vector<std::string> tables =
-      sql.Query("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY 1")
+      sql.Select("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY 1",
+                 {})
           .All<std::string>();
   if (std::ranges::count(tables, "memreuse_format") > 0) {
-    const std::int64_t version = StoredPostgresFormat(sql);
+    const std::int64_t version = sql.Select(kSelectFormat, {}).First().value_or(0);
     if (version <= kPostgresFormat) return version;
     refuse(fmt::format("was written by a newer memreuse (format {}; this one knows up to {})",
                        version, kPostgresFormat));
   }
   if (!tables.empty()) refuse("is not a memreuse database: it has a table " + Quote(tables[0]));
   if (!options.create) refuse("is not a memreuse database: it is empty");
-  if (sql.Query("SELECT current_setting('server_encoding')").First<std::string>() != "UTF8") {
+  if (sql.Select("SELECT current_setting('server_encoding')", {}).First<std::string>() != "UTF8") {
     refuse("needs the encoding UTF8, as from `createdb --encoding UTF8 --template template0`");
   }
   return 0;
@@ -45,23 +44,25 @@ std::int64_t FormatIfOurs(Sql& sql, const DatabaseOptions& options) {
 }  // namespace
 
 void MigratePostgres(PostgresConnection& connection, const DatabaseOptions& options) {
-  connection.Transact("BEGIN ISOLATION LEVEL READ COMMITTED", [&](Sql& sql) {
-    sql.Run("SET LOCAL lock_timeout = 0");
-    sql.Run("SELECT pg_advisory_xact_lock(0)");
+  connection.Write([&](Sql& sql) {
+    sql.Execute("SET LOCAL lock_timeout = 0", {});
+    sql.Execute("SELECT pg_advisory_xact_lock(0)", {});
     const std::int64_t version = FormatIfOurs(sql, options);
     if (version == kPostgresFormat) return;
-    if (version > 0) sql.Run("LOCK TABLE memreuse_format");
+    if (version > 0) sql.Execute("LOCK TABLE memreuse_format", {});
     for (std::int64_t next = version; next < kPostgresFormat; ++next) {
       connection.RunScript(std::string(kPostgresMigrations[next]));
     }
-    sql.Run("UPDATE memreuse_format SET version = $1", kPostgresFormat);
+    sql.Execute("UPDATE memreuse_format SET version = $1", Sql::List(kPostgresFormat));
   });
 }
 
-void RequirePostgresFormat(Sql& sql) {
-  if (StoredPostgresFormat(sql) == kPostgresFormat) return;
-  throw StorageError(StorageError::Kind::kFailed,
-                     "a newer memreuse has upgraded the database; upgrade this replica too");
+void RequirePostgresFormat(PostgresConnection& connection) {
+  connection.Require(kSelectFormat, [](Rows version) {
+    if (version.First() == kPostgresFormat) return;
+    throw StorageError(StorageError::Kind::kFailed,
+                       "a newer memreuse has upgraded the database; upgrade this replica too");
+  });
 }
 
 }  // namespace memreuse::store

@@ -10,8 +10,8 @@ namespace memreuse::store {
 // having changed nothing, if the database is not ours or is too new.
 void MigratePostgres(PostgresConnection& connection, const DatabaseOptions& options);
 
-// Throws StorageError if a newer replica has migrated the database since. Otherwise none can before
-// the transaction ends.
-void RequirePostgresFormat(Sql& sql);
+// Has the transaction throw StorageError if a newer replica has migrated the database since.
+// Otherwise none can before the transaction ends.
+void RequirePostgresFormat(PostgresConnection& connection);
 
 }  // namespace memreuse::store

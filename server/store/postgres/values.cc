@@ -7,6 +7,7 @@
 #include <bit>
 #include <cassert>
 #include <charconv>
+#include <span>
 #include <utility>
 
 #include "checker/support/text.h"
@@ -19,6 +20,7 @@ constexpr Oid kByteaType = 17;
 constexpr Oid kBigintType = 20;
 constexpr Oid kTextType = 25;
 constexpr Oid kDoubleType = 701;
+constexpr Oid kBigintArrayType = 1016;
 [[maybe_unused]] constexpr Oid kNumericType = 1700;
 
 constexpr char kTextEscape = '\1';
@@ -26,6 +28,14 @@ constexpr char kTextEscape = '\1';
 std::string BigEndian(std::uint64_t word) {
   std::string bytes(8, '\0');
   for (int i = 7; i >= 0; --i, word >>= 8) bytes[i] = static_cast<char>(word & 0xff);
+  return bytes;
+}
+
+std::string EncodeIds(std::span<const std::int64_t> ids) {
+  const auto half = [](std::uint64_t number) { return BigEndian(number).substr(4); };
+  // One dimension, no nulls, the type, the length, and the first index.
+  std::string bytes = half(1) + half(0) + half(kBigintType) + half(ids.size()) + half(1);
+  for (const std::int64_t id : ids) bytes.append(half(sizeof id)).append(BigEndian(id));
   return bytes;
 }
 
@@ -87,13 +97,14 @@ class PostgresRows final : public RowSource {
 }  // namespace
 
 unsigned PostgresTypeOf(const SqlValue& value) {
-  constexpr std::array kTypes = {kBigintType, kDoubleType, kTextType, kByteaType};
+  constexpr std::array kTypes = {kBigintType, kDoubleType, kTextType, kByteaType, kBigintArrayType};
   return kTypes.at(static_cast<std::size_t>(value.type));
 }
 
 std::string EncodeForPostgres(const SqlValue& value) {
   if (value.type == SqlValue::Type::kText) return EscapeText(value.bytes);
   if (value.type == SqlValue::Type::kBinary) return std::string(value.bytes);
+  if (value.type == SqlValue::Type::kIds) return EncodeIds(value.ids);
   const bool real = value.type == SqlValue::Type::kReal;
   return BigEndian(real ? std::bit_cast<std::uint64_t>(value.real)
                         : static_cast<std::uint64_t>(value.integer));

@@ -7,6 +7,7 @@
 
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "server/store/errors.h"
 
@@ -37,7 +38,15 @@ auto Translated(const Action& action) {
 // Counting memory would take one lock for all connections at every allocation.
 [[maybe_unused]] const int kMemoryUncounted = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
-class SqliteRows final : public RowSource {
+const Catalogue& SqliteCatalogue() {
+  static constexpr std::string_view kFiles[] = {
+#include "texts/sqlite_statements.inc"
+  };
+  static const Catalogue kCatalogue(kFiles);
+  return kCatalogue;
+}
+
+class SqliteRows : public RowSource {
  public:
   explicit SqliteRows(SQLite::Statement& statement) : statement_(statement) {}
   ~SqliteRows() override { statement_.tryReset(); }
@@ -50,8 +59,32 @@ class SqliteRows final : public RowSource {
   double Real(int column) override { return statement_.getColumn(column).getDouble(); }
   std::string Text(int column) override { return statement_.getColumn(column).getString(); }
 
+ protected:
+  SQLite::Statement& statement() const { return statement_; }
+
  private:
   SQLite::Statement& statement_;
+};
+
+// The rows for one id after another, each bound at `place`.
+class SqliteRowsOfEach final : public SqliteRows {
+ public:
+  SqliteRowsOfEach(SQLite::Statement& statement, int place, std::span<const std::int64_t> ids)
+      : SqliteRows(statement), place_(place), ids_(ids.begin(), ids.end()) {}
+
+  bool Step() override {
+    while (next_ == 0 || !SqliteRows::Step()) {
+      if (next_ == ids_.size()) return false;
+      statement().tryReset();
+      statement().bind(place_, ids_[next_++]);
+    }
+    return true;
+  }
+
+ private:
+  int place_;
+  std::vector<std::int64_t> ids_;
+  std::size_t next_ = 0;
 };
 
 }  // namespace
@@ -66,6 +99,7 @@ struct SqliteConnection::PreparedStatement {
   }
 
   void Bind(int place, const SqlValue& value) {
+    if (value.type == SqlValue::Type::kIds) return;
     if (value.null) return statement.bind(place);
     if (value.type == SqlValue::Type::kInteger) return statement.bind(place, value.integer);
     if (value.type == SqlValue::Type::kReal) return statement.bind(place, value.real);
@@ -91,7 +125,8 @@ struct SqliteConnection::State {
 };
 
 SqliteConnection::SqliteConnection(const std::string& path, std::chrono::milliseconds lock_wait)
-    : state_(Translated([&] { return std::make_unique<State>(path, lock_wait.count()); })) {
+    : Sql(SqliteCatalogue()),
+      state_(Translated([&] { return std::make_unique<State>(path, lock_wait.count()); })) {
   sqlite3_db_config(state_->database.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
 }
 
@@ -101,29 +136,34 @@ void SqliteConnection::AllowCheckpointOnClose() {
   sqlite3_db_config(state_->database.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
 }
 
-Rows SqliteConnection::Select(Statement statement, SqlValues values) {
-  auto found = state_->statements.find(statement.sqlite);
+Rows SqliteConnection::Select(std::string_view text, SqlValues values) {
+  auto found = state_->statements.find(text);
   if (found == state_->statements.end()) {
-    const std::string text(statement.sqlite);
+    const std::string copy(text);
     found = Translated([&] {
-      return state_->statements.try_emplace(text, state_->database, text, values.size()).first;
+      return state_->statements.try_emplace(copy, state_->database, copy, values.size()).first;
     });
   }
   PreparedStatement& prepared = found->second;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (const int place = prepared.places.at(i)) prepared.Bind(place, values[i]);
   }
-  return Rows(std::make_unique<SqliteRows>(prepared.statement));
+  if (values.empty() || values.front().type != SqlValue::Type::kIds) {
+    return Rows(std::make_unique<SqliteRows>(prepared.statement));
+  }
+  return Rows(std::make_unique<SqliteRowsOfEach>(prepared.statement, prepared.places.front(),
+                                                 values.front().ids));
 }
 
-void SqliteConnection::Execute(Statement statement, SqlValues values) {
-  for (Rows rows = Select(statement, values); rows.Next();) {
+void SqliteConnection::Execute(std::string_view text, SqlValues values) {
+  if (text.empty()) return;
+  for (Rows rows = Select(text, values); rows.Next();) {
   }
 }
 
 void SqliteConnection::Scan(const std::string& query, int /*batch*/,
                             const std::function<void(Rows&)>& visit) {
-  Rows rows = Query(query);
+  Rows rows = Select(query, {});
   visit(rows);
 }
 

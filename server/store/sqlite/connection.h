@@ -14,12 +14,12 @@ class SqliteConnection final : public Sql {
   SqliteConnection(const std::string& path, std::chrono::milliseconds lock_wait);
   ~SqliteConnection() override;
 
-  Engine engine() const override { return Engine::kSqlite; }
-  Rows Select(Statement statement, SqlValues values) override;
-  void Execute(Statement statement, SqlValues values) override;
+  Rows Select(std::string_view text, SqlValues values) override;
+  void Execute(std::string_view text, SqlValues values) override;
   void Scan(const std::string& query, int batch, const std::function<void(Rows&)>& visit) override;
   // A write holds the whole file already.
   void Lock(Guard /*guard*/, std::int64_t /*id*/) override {}
+  history::Timestamp Now() override { return history::Now(); }
 
   void RunScript(const std::string& statements);
   // Leaves checkpoints to TryCheckpoint(), so that no commit waits for one.
@@ -40,9 +40,9 @@ class SqliteConnection final : public Sql {
   struct State;
 
   // There are no round trips to save.
-  void SelectAhead(Statement /*statement*/, SqlValues /*values*/) override {}
-  Rows ExecuteReturning(Statement statement, SqlValues values) override {
-    return Select(statement, values);
+  void SelectAhead(std::string_view /*text*/, SqlValues /*values*/) override {}
+  Rows ExecuteReturning(std::string_view text, SqlValues values) override {
+    return Select(text, values);
   }
 
   std::unique_ptr<State> state_;

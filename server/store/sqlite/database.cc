@@ -56,9 +56,9 @@ void SqliteDatabase::Read(const Work& work) {
   if (!sql) sql = file_.OpenReader();
   std::exception_ptr error;
   try {
-    sql->Run("BEGIN");
+    sql->Execute("BEGIN", {});
     work(*sql);
-    sql->Run("COMMIT");
+    sql->Execute("COMMIT", {});
   } catch (...) {
     error = std::current_exception();
     sql->RollBack();
@@ -78,19 +78,20 @@ void SqliteDatabase::WriteLater(LateWrite write) {
 void SqliteDatabase::Write(Work work) { EnqueueAndWait(std::move(work), /*alone=*/false); }
 
 void SqliteDatabase::CheckReady() {
-  Read([](Sql& sql) { sql.Query("SELECT 1 FROM projects LIMIT 1").Next(); });
+  Read([](Sql& sql) { sql.Select("SELECT 1 FROM projects LIMIT 1", {}).Next(); });
 }
 
 void SqliteDatabase::Shrink() {
   for (bool more = true; more; std::this_thread::sleep_for(kShrinkPause)) {
     Write([&](Sql& sql) {
-      const auto free_pages = [&] { return sql.Query("PRAGMA freelist_count").First(); };
+      const auto free_pages = [&] { return sql.Select("PRAGMA freelist_count", {}).First(); };
       const auto before = free_pages();
-      sql.Run("PRAGMA incremental_vacuum(4096)");
+      sql.Execute("PRAGMA incremental_vacuum(4096)", {});
       more = free_pages() < before;
     });
   }
-  EnqueueAndWait([](Sql& sql) { sql.Run("PRAGMA wal_checkpoint(TRUNCATE)"); }, /*alone=*/true);
+  EnqueueAndWait([](Sql& sql) { sql.Execute("PRAGMA wal_checkpoint(TRUNCATE)", {}); },
+                 /*alone=*/true);
 }
 
 void SqliteDatabase::Enqueue(Change change) {
@@ -150,20 +151,20 @@ void SqliteDatabase::Commit(std::vector<Change>& group) {
   // The write-ahead log's bytes count twice against the free space until it is emptied.
   if (file_.Disk().spare_bytes < 2 * reserve_bytes_) writer_->TryEmptyLog();
   try {
-    writer_->Run("BEGIN IMMEDIATE");
+    writer_->Execute("BEGIN IMMEDIATE", {});
     for (Change& change : group) {
-      writer_->Run("SAVEPOINT change");
+      writer_->Execute("SAVEPOINT change", {});
       try {
         change.work(*writer_);
       } catch (...) {
         // After some errors, such as a full disk, SQLite has undone the whole transaction.
         if (!writer_->InTransaction()) throw;
         change.error = std::current_exception();
-        writer_->Run("ROLLBACK TO change");
+        writer_->Execute("ROLLBACK TO change", {});
       }
-      writer_->Run("RELEASE change");
+      writer_->Execute("RELEASE change", {});
     }
-    writer_->Run("COMMIT");
+    writer_->Execute("COMMIT", {});
   } catch (...) {
     writer_->RollBack();
     throw;

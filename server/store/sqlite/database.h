@@ -26,6 +26,7 @@ class SqliteDatabase final : public Database {
   void WriteLater(LateWrite write) override;
   void CheckReady() override;
   void RequireRoom(std::uint64_t bytes) const override;
+  std::size_t RemovalsPerWrite() const override { return 500; }
   void Shrink() override;
   std::uint64_t SizeOnDisk() override { return file_.SizeOnDisk(); }
 

@@ -36,7 +36,7 @@ std::int64_t HeaderWord(const FileHeader& header, std::size_t at) {
 }
 
 std::int64_t StoredVersion(SqliteConnection& sql) {
-  return *sql.Query("PRAGMA user_version").First();
+  return *sql.Select("PRAGMA user_version", {}).First();
 }
 
 InputError SystemFailure(const std::string& path, const std::string& action) {
@@ -164,7 +164,7 @@ std::unique_ptr<SqliteConnection> DatabaseFile::OpenWriter() {
   std::unique_ptr<SqliteConnection> sql = OpenReader();
   sql->RunScript("PRAGMA mmap_size = 0");
   if (StoredVersion(*sql) < FormatVersion() ||
-      sql->Query("PRAGMA journal_mode").First<std::string>() != "wal") {
+      sql->Select("PRAGMA journal_mode", {}).First<std::string>() != "wal") {
     const std::lock_guard guard(*this);
     if (StoredVersion(*sql) < FormatVersion()) Migrate(*sql);
     // WAL comes after the first migration, so that the file's own header says whose it is.
@@ -217,7 +217,7 @@ void BackUp(const std::string& path, const std::string& destination) {
   if (descriptor < 0) throw SystemFailure(destination, "cannot be written");
   close(descriptor);
   try {
-    file.OpenReader()->Run("VACUUM INTO $1", partial);
+    file.OpenReader()->Execute("VACUUM INTO $1", Sql::List(partial));
     fs::permissions(partial, fs::status(path).permissions());
     FlushToDisk(partial);
     if (rename(partial.c_str(), target.c_str()) != 0) {

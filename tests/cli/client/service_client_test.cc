@@ -85,6 +85,14 @@ TEST_F(ServiceClientTest, BacksOffThroughPassingFaults) {
   EXPECT_EQ(server.Requests().front(), server.Requests().back());
 }
 
+TEST_F(ServiceClientTest, GivesEachPostAKeyOfItsOwn) {
+  ScriptedServer server({Says(201), Says(201)});
+  const ServiceClient client = ClientOf(server);
+  for (int i = 0; i < 2; ++i) client.Post("/x", {}, Pack("plan"));
+  EXPECT_THAT(server.Requests().front(), HasSubstr("\r\nIdempotency-Key: \""));
+  EXPECT_NE(server.Requests().front(), server.Requests().back());
+}
+
 TEST_F(ServiceClientTest, WaitsAsLongAsRetryAfterAsksWithinReason) {
   const ScriptedServer server({Says(429, "", "Retry-After: 7\r\n"),
                                Says(503, "", "Retry-After: Sun, 06 Nov 1994 08:49:37 GMT\r\n"),
