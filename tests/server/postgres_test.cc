@@ -1,5 +1,6 @@
 // What only PostgreSQL needs: outages, passwords, and moving a database there and back.
 #include <filesystem>
+#include <future>
 #include <set>
 
 #include "server/store/copy.h"
@@ -122,6 +123,20 @@ TEST_F(Postgres, TheFirstFormatIsUpgradedAndReadsHoldUpNoMigration) {
   // A read that no other request follows must not keep its locks from the next migration.
   EXPECT_EQ(service.Get(kRuns).status, 200);
   RunPostgresSql(db, "SET lock_timeout = '1min'; ALTER TABLE runs ADD COLUMN later BIGINT");
+}
+
+TEST_F(Postgres, AProjectWhoseLockIsHeldHoldsUpNoOther) {
+  const RunningService service({"--lock-timeout", "300"});
+  Stored(service, "", SmallPlan(128));
+  std::future<HttpAnswer> waiting;
+  store::Store({.path = service.db()}).UpdateSettings("p", [&](history::Settings&) {
+    waiting = std::async(std::launch::async, [&] { return service.Post(kRuns, SmallPlan(256)); });
+    for (int i = 0; i < 12; ++i) {
+      const std::string runs = "/api/v1/projects/q" + std::to_string(i) + "/runs";
+      EXPECT_EQ(service.Post(runs, SmallPlan(128)).status, 201);
+    }
+  });
+  EXPECT_EQ(waiting.get().status, 201);
 }
 
 TEST_F(Postgres, AListTakesAsManyStatementsForManyRunsAsForFew) {

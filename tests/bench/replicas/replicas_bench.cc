@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <ctime>
 #include <deque>
 #include <fstream>
@@ -144,10 +145,11 @@ class FaultTrial {
   }
 
   // Tries the replicas in turn, as a proxy would, until one takes it.
-  HttpAnswer Post(int first, const std::string& target, const std::string& body) {
+  HttpAnswer Post(int first, const std::string& target, const std::string& body,
+                  const HttpHeaders& headers = {}) {
     for (int attempt = 1; attempt <= 30'000; ++attempt, ++retries_) {
-      HttpAnswer answer =
-          Wire(ports_.at((first + attempt) % kReplicas)).Ask(RequestText("POST", target, body));
+      HttpAnswer answer = Wire(ports_.at((first + attempt) % kReplicas))
+                              .Ask(RequestText("POST", target, body, headers));
       if (answer.status / 100 == 2) return answer;
       unexpected_ += answer.status != 0 && answer.status != 503 && answer.status != 429;
       if (attempt % kReplicas != 0) continue;
@@ -165,8 +167,15 @@ class FaultTrial {
       const store::RunId run = std::stoll(body.substr(body.find(':', body.find("\"id\"")) + 1));
       const bool job = GetsJob(number);
       if (job) Post(client, fmt::format("/api/v1/runs/{}/jobs/tight", run), "");
+      // With no commit, only its key tells a retry from a new upload once another has overtaken it.
+      const bool keyed = number % 3 == 0;
+      if (keyed) {
+        Post(client, "/api/v1/projects/no-commits/runs", SmallPlan(128 + number),
+             {{"Idempotency-Key", std::to_string(number)}});
+      }
       const std::lock_guard guard(mutex_);
       runs_[number] = run;
+      keyed_ += keyed;
       if (job) jobs_.push_back(run);
       ++acknowledged_;
     }
@@ -182,8 +191,12 @@ class FaultTrial {
       if (one_by_one.Post(UploadTarget(number, kProjects), plan).status != 201) std::abort();
     }
     Report(fmt::format("of {} acknowledged runs lost", runs_.size()), lost);
-    Report("runs stored twice",
-           std::stoll(RunPostgresSql(db_, "SELECT count(*) FROM runs")) - std::ssize(runs_));
+    const auto stored = [&](const std::string& where) {
+      return std::stoll(RunPostgresSql(db_, "SELECT count(*) FROM runs WHERE " + where));
+    };
+    Report("runs stored twice", stored("commit_id <> ''") - std::ssize(runs_));
+    Report(fmt::format("of {} more without a commit lost or stored twice", keyed_),
+           std::abs(stored("commit_id = ''") - keyed_));
     Eventually(
         [&] { return RunPostgresSql(db_, "SELECT count(*) FROM jobs WHERE state < 2") == "0"; });
     Report(fmt::format("of {} requested jobs not done; {} leases ran out", jobs_.size(),
@@ -215,6 +228,7 @@ class FaultTrial {
   std::mutex mutex_;
   std::map<int, store::RunId> runs_;  // By the upload's number.
   std::vector<store::RunId> jobs_;
+  int keyed_ = 0;
   bool sound_ = true;
 };
 
