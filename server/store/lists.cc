@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <span>
 #include <utility>
 #include <variant>
 
@@ -188,7 +189,7 @@ std::vector<ListedRegression> ReadListed(Rows rows) {
 }
 
 std::vector<RegressionEntry> CompleteEntries(SqlRepository& repository,
-                                             std::vector<ListedRegression> all) {
+                                             std::span<ListedRegression> all) {
   Sql& sql = repository.sql();
   for (const auto& [entry, covered, on_other_branches] : all) {
     if (covered) sql.Prefetch("acceptances_covering", entry.run, entry.position);
@@ -242,7 +243,7 @@ Page<RegressionEntry> Store::ListRegressions(const RegressionFilter& filter) {
       page.next = {last.corrected_time, last.run, last.position};
     }
     SqlRepository repository(sql, RequireProject(sql, filter.history.project));
-    page.items = CompleteEntries(repository, std::move(listed));
+    page.items = CompleteEntries(repository, listed);
   });
   return page;
 }
