@@ -180,7 +180,7 @@ class Interpreter:
         self._calls.read("arm", results)
 
     def _loop(self, frame: _Frame, test: ast.expr, body: Sequence[ast.stmt]) -> None:
-        self._trace.assumptions[f"each while_loop is followed for {_TRIPS} trips"] = None
+        self._trace.assumptions[f"Each while_loop is followed for {_TRIPS} trips."] = None
         # A `while True` has its test inside, and leaves from there when no trips are left.
         inside = isinstance(test, ast.Constant)
         if inside:

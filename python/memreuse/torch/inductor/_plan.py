@@ -16,9 +16,10 @@ from memreuse.torch.inductor._memory import Storage, Tensor
 from memreuse.torch.inductor._trace import ADVICE, Trace
 
 _ASSUMPTIONS = [
-    "the sizes are those of the example's arguments",
-    "each kernel stays within the tensors that it is given",
-    "each operator writes and returns what its schema and its fake kernel say",
+    "Inductor allocates its pools and buffers one by one. The arena is a packing of them.",
+    "The sizes are those of the example's arguments.",
+    "Each kernel stays within the tensors that it is given.",
+    "Each operator writes and returns what its schema and its fake kernel say.",
 ]
 _PACKING_SECONDS = 1
 
