@@ -8,8 +8,8 @@ from onnx_arena import Machine, graphs, same, session, size_of
 
 import memreuse
 
-# These remark on the graph itself, whatever its plan.
-ABOUT_THE_GRAPH = {"idle-at-peak", "unused-tensor"}
+# It remarks on the graph itself, whatever its plan.
+ABOUT_THE_GRAPH = {"idle-at-peak"}
 
 
 def model(text, opset=21, domains=""):
