@@ -4,10 +4,9 @@ import re
 
 from onnx import NodeProto
 
-_DYNAMO_FRAME = re.compile(r'^\s*File "(.+)", line (\d{1,9})\b', re.MULTILINE)
+from memreuse._location import innermost_first, users_line
+
 _TORCHSCRIPT_FRAME = re.compile(r"^(.+)\((\d{1,9})\): ", re.MULTILINE)
-# The model may come from another machine, so PyTorch's own files are known only by their paths.
-_NOT_THE_USERS = re.compile(r"^<|(^|-packages[/\\])torch[/\\]")
 _NO_MODULE = "_empty_nn_module_stack"
 
 
@@ -17,11 +16,8 @@ def _recorded(node: NodeProto, key: str) -> str:
 
 def location(node: NodeProto) -> dict[str, str | int] | None:
     """The innermost frame outside PyTorch. TorchScript lists frames only with `verbose=True`."""
-    frames = _DYNAMO_FRAME.findall(_recorded(node, "stack_trace"))[::-1]
-    for file, line in frames or _TORCHSCRIPT_FRAME.findall(node.doc_string):
-        if not _NOT_THE_USERS.search(file):
-            return {"file": file, "line": int(line)}
-    return None
+    frames = innermost_first(_recorded(node, "stack_trace"))
+    return users_line(frames or _TORCHSCRIPT_FRAME.findall(node.doc_string))
 
 
 def scope(node: NodeProto) -> str | None:

@@ -7,21 +7,14 @@ from typing import Any
 
 import torch
 
-_FRAME = re.compile(r'^\s*File "(.+)", line (\d+)', re.MULTILINE)
-# A saved program may come from another machine, where PyTorch lay elsewhere.
-_NOT_THE_USERS = re.compile(
-    r"^<(eval_with_key|frozen |lambda>)|-packages[/\\](torch|memreuse)[/\\]"
-)
+from memreuse._location import innermost_first, users_line
+
 _PACKAGES = (Path(torch.__file__).parent, Path(__file__).parent.parent)
 
 
 def location(stack_trace: str | None) -> dict[str, str | int] | None:
     """The innermost frame outside PyTorch, of a traceback's text such as `node.stack_trace`."""
-    for file, line in reversed(_FRAME.findall(stack_trace or "")):
-        if _NOT_THE_USERS.search(file) or any(map(Path(file).is_relative_to, _PACKAGES)):
-            continue
-        return {"file": file, "line": int(line)} if int(line) > 0 else {"file": file}
-    return None
+    return users_line(innermost_first(stack_trace or ""), _PACKAGES)
 
 
 def scope(module_stack: Mapping[str, tuple[str, Any]] | None) -> str | None:
