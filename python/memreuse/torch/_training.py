@@ -62,7 +62,8 @@ def trace(
                 update.apply(weights, gradients, state)
             return [value]
 
-    mode = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv(), static_shapes=True)
+    symbols = ShapeEnv()
+    mode = FakeTensorMode(allow_non_fake_inputs=True, shape_env=symbols, static_shapes=True)
     real = {("weight", name): tensor for name, tensor in (parameters | buffers).items()}
     real |= {("data", name): tensor for name, tensor in data.items()}
     try:
@@ -71,7 +72,8 @@ def trace(
                 key: mode.from_tensor(tensor) for key, tensor in real.items()
             }
             with mode:
-                state = update.first_state() if update else {}
+                with symbols.ignore_fresh_unbacked_symbols():  # They are no part of the graph.
+                    state = update.first_state() if update else {}
                 fakes |= {("state", name): tensor for name, tensor in state.items()}
                 names = list(fakes)
                 module = make_fx(step)(*fakes.values())
