@@ -10,20 +10,20 @@ import pytest
 
 import memreuse
 
-# Lifetimes that `tight` cannot settle, so that it searches for all the time that it is given.
+# Mixed alignments put the lower bound out of reach, so `tight` takes all the time that it is given.
 SEARCH = """
-import random, signal, sys, threading, time, memreuse
+import random, signal, threading, time, memreuse
 signal.signal(signal.SIGINT, signal.default_int_handler)
 rng = random.Random(1)
-starts = [rng.randrange(300) for _ in range(3000)]
-graph = {"graph": {"tensors": [
-    {"id": str(i), "size": rng.randrange(1, 10**6), "live": [[at, at + rng.randrange(1, 60)]]}
-    for i, at in enumerate(starts)]}}
-def announce():
-    while threading.active_count() < 3 or time.process_time() < 1:
+graph = {"tensors": [
+    {"id": str(i), "size": rng.randrange(1, 1000), "alignment": 2 ** rng.randrange(10),
+     "live": [[at, at + rng.randrange(1, 60)]]}
+    for i, at in enumerate(rng.choices(range(100), k=500))]}
+def announce(start=time.process_time()):
+    while time.process_time() < start + 0.5:
         time.sleep(0.01)
     print("searching", flush=True)
-threading.Thread(target=announce).start()
+threading.Thread(target=announce, daemon=True).start()
 try:
     %s
 except KeyboardInterrupt:
@@ -33,7 +33,7 @@ except KeyboardInterrupt:
 
 @pytest.mark.parametrize("call", ["plan", "compare"])
 def test_ctrl_c_ends_a_search(call):
-    script = SEARCH % f"memreuse.{call}(graph, time_limit=10**6)"
+    script = SEARCH % f"memreuse.{call}(graph, time_limit=300)"
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as child:
         try:
             assert child.stdout.readline() == b"searching\n"
