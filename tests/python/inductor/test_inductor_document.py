@@ -1,6 +1,7 @@
 """`compiled_document` as a user calls it."""
 
 import copy
+import dataclasses
 import inspect
 import json
 
@@ -63,6 +64,49 @@ def test_the_backward_pass_follows_the_grad_mode():
     for mode in (torch.no_grad, torch.inference_mode):
         with mode():
             assert graphs(compiled_document(model, x)) == ["graph1"]
+
+
+@dataclasses.dataclass(slots=True)
+class Output:
+    logits: torch.Tensor
+
+
+class Outputs(dict):
+    pass
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        Output,
+        lambda y: [Outputs(logits=y)],
+        lambda y: torch.distributions.Bernoulli(logits=y, validate_args=False),
+    ],
+    ids=["dataclass", "subclass", "distribution"],
+)
+def test_a_result_inside_an_object_has_its_backward_pass(wrap):
+    model, x = torch.nn.Linear(32, 8), torch.randn(4, 32)
+    document = compiled_document(lambda x: wrap(model(x)), x)
+    assert graphs(document) == ["graph1", "backward1"]
+    assert len(document["graph"]["outputs"]) == 3
+
+
+def test_a_step_may_run_its_own_backward_pass_and_return_its_loss():
+    model = torch.nn.Linear(32, 8)
+
+    def step(x):
+        loss = model(x).sum()
+        loss.backward()
+        return loss
+
+    document = compiled_document(step, torch.randn(4, 32))
+    assert graphs(document) == ["graph1", "backward1"]
+    memreuse.assert_safe(document, strict=True)
+
+
+def test_the_report_says_that_what_runs_eagerly_is_not_counted():
+    report = memreuse.check(compiled_document(with_break, *squares(2)))
+    assert any("graph break" in line for line in report.assumptions)
 
 
 def test_an_argument_may_be_updated_in_inference_mode():
@@ -157,6 +201,7 @@ def test_a_warm_cache_gives_the_same_document_and_stays_usable(tmp_path, monkeyp
         (chain, {"options": {"memory_planing": True}}, "option memory_planing$"),
         (chain, {"options": {"cpp_wrapper": True}}, "turn off cpp_wrapper"),
         (lambda x: x.to("meta") + 1, {}, 'runs on "meta"'),
+        (torch.nn.Linear(16, 16, device="meta"), {}, 'runs on "meta"'),
         (lambda x: x.nonzero() + 1, {"fullgraph": True}, "cannot be told from shapes alone"),
     ],
 )

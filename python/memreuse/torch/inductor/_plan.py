@@ -18,6 +18,7 @@ from memreuse.torch.inductor._trace import ADVICE, Trace
 _ASSUMPTIONS = [
     "Inductor allocates its pools and buffers one by one. The arena is a packing of them.",
     "The sizes are those of the example's arguments.",
+    "Only compiled graphs count: not what runs eagerly at a graph break, nor operators' scratch.",
     "Each kernel stays within the tensors that it is given.",
     "Each operator writes and returns what its schema and its fake kernel say.",
 ]

@@ -20,8 +20,9 @@ from torch.utils._pytree import tree_leaves
 
 from memreuse._errors import InputError
 from memreuse.torch.inductor._plan import document
+from memreuse.torch.inductor._results import gradients, tensors_in
 from memreuse.torch.inductor._run import Graph, Run
-from memreuse.torch.inductor._wrapper import Wrapper
+from memreuse.torch.inductor._wrapper import Wrapper, require_cpu
 
 # A cached graph would come without its wrapper, and a stand-in must not be cached.
 _NO_CACHES = {"fx_graph_cache": False, "fx_graph_remote_cache": False}
@@ -41,13 +42,8 @@ class Program:
 
     def step(self) -> list[torch.Tensor]:
         """The tensors that the model returns, then the gradients if it has a backward pass."""
-        results = [leaf for leaf in tree_leaves(self._compiled()) if isinstance(leaf, torch.Tensor)]
-        roots = [tensor for tensor in results if tensor.grad_fn is not None]
-        if not roots:
-            return results
-        seeds = [torch.ones_like(root) for root in roots]
-        gradients = torch.autograd.grad(roots, _leaves(roots), seeds, allow_unused=True)
-        return results + [gradient for gradient in gradients if gradient is not None]
+        results = tensors_in(self._compiled())
+        return results + gradients(results)
 
     def document(self, name: str) -> dict[str, Any]:
         self._run = run = Run()
@@ -106,6 +102,8 @@ def program(
         settings = torch._TorchCompileInductorWrapper(mode, options, dynamic).config  # type: ignore[no-untyped-call]
     except RuntimeError as error:
         raise InputError(str(error).split(", known options")[0]) from error
+    weights = [*model.parameters(), *model.buffers()] if isinstance(model, torch.nn.Module) else []
+    require_cpu(t.device.type for t in tree_leaves([weights, args, kwargs]) if torch.is_tensor(t))
     model, args, kwargs = _copied(model, args, kwargs)
 
     def invoke() -> Any:
@@ -169,15 +167,3 @@ def _runnable(module: torch.fx.GraphModule) -> torch.fx.GraphModule:
     view_to_reshape(own)  # type: ignore[no-untyped-call]  # Inductor chooses other strides.
     own.recompile()
     return own
-
-
-def _leaves(roots: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-    """The tensors whose `grad` a backward pass would set."""
-    nodes: list[Any] = list(dict.fromkeys(root.grad_fn for root in roots))
-    seen = set(nodes)
-    for node in nodes:
-        for parent, _ in node.next_functions:
-            if parent is not None and parent not in seen:
-                seen.add(parent)
-                nodes.append(parent)
-    return [node.variable for node in nodes if hasattr(node, "variable")]

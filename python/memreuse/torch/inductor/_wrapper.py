@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -31,8 +31,7 @@ class Wrapper:
     @staticmethod
     def generate(graph: GraphLowering) -> "Wrapper":
         """Has Inductor schedule the graph, plan its memory and write its code."""
-        if devices := sorted(set(graph.device_types) - {"cpu"}):
-            raise InputError(f'the model runs on "{devices[0]}"; only plans for the CPU are read')
+        require_cpu(graph.device_types)
         if graph.cpp_wrapper or getattr(graph, "fx_wrapper", False):
             raise InputError("only Inductor's Python wrapper is read: turn off cpp_wrapper")
         source = graph.codegen()[0].value
@@ -83,6 +82,11 @@ class Wrapper:
         """`reuse`, `alloc` or `alias`: only this comment tells a new buffer from a new name."""
         found = re.search(r"# (reuse|alloc|alias)$", self.lines[statement.lineno - 1].rstrip())
         return found[1] if found else ""
+
+
+def require_cpu(device_types: Iterable[str]) -> None:
+    if others := sorted(set(device_types) - {"cpu"}):
+        raise InputError(f'the model runs on "{others[0]}"; only plans for the CPU are read')
 
 
 def _buffers(graph: GraphLowering) -> Iterator[ir.Buffer]:
