@@ -22,12 +22,17 @@ from memreuse.torch._program import Program
 from memreuse.torch._values import Values
 from memreuse.torch._writer import Entry, Value, Writer
 
+_RUNTIME = (
+    "Each operator is one kernel that needs no scratch memory, views do not copy, "
+    "and element-wise kernels can run in place."
+)
 # They look at sizes and numbers, never at a tensor's bytes.
 _QUESTIONS = ("aten::sym_", "aten::_assert_tensor_metadata", "aten::_assert_scalar")
 
 
 def graph_document(program: Program, dims: Dims) -> Entry:
     writer = Writer()
+    writer.assume(_RUNTIME)
     dimensions = Dimensions(program, dims)
     if ranges := dimensions.describe():
         writer.assume(f"Sizes are the largest for {', '.join(ranges)}.")

@@ -34,7 +34,9 @@ def test_a_dimension_is_taken_at_its_bound():
     program = export(lambda x: x.repeat(2, 1), torch.randn(3, 4), dynamic=({0: Dim("n", max=9)},))
     made = document(program)
     assert tensors_of(made)["repeat"]["shape"] == [18, 4]
-    assert made["graph"]["assumptions"] == ["Sizes are the largest for 0 <= n <= 9."]
+    runtime, ranges = made["graph"]["assumptions"]
+    assert "no scratch memory" in runtime
+    assert ranges == "Sizes are the largest for 0 <= n <= 9."
     check_program(program, made, torch.randn(9, 4))
 
 
