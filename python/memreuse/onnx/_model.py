@@ -95,6 +95,8 @@ class Model:
     def __init__(self, proto: ModelProto, folder: Path | None) -> None:
         if not proto.HasField("graph"):
             raise InputError("it is not an ONNX model: it has no graph")
+        if not proto.opset_import:  # They follow the graph in a file.
+            raise InputError("it imports no opset, so it may be cut short")
         for part in (proto.graph, *proto.functions, *proto.opset_import):
             _require_utf8(part)
         self.proto = proto

@@ -28,7 +28,7 @@ from memreuse.torch._program import Program, Stored, from_signature
 
 _MAX_GRAPH_BYTES = 2 << 30
 _SAVE = "write one with torch.export.save(torch.export.export(model, args), path)"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
 def load(source: str | os.PathLike[str] | bytes) -> Program:

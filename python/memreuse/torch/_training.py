@@ -30,6 +30,10 @@ def trace(
     model: Module, inputs: Any, targets: Any, loss: Loss | None, optimizer: Optimizer | None
 ) -> Program:
     """The step as a graph of ATen operators. The model and the optimiser are left as they were."""
+    if not isinstance(model, Module):
+        raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    if not isinstance(optimizer, Optimizer | None):
+        raise InputError("the optimizer must be an object such as SGD(model.parameters())")
     parameters, buffers = dict(model.named_parameters()), dict(model.named_buffers())
     trained = [name for name, parameter in parameters.items() if parameter.requires_grad]
     if not trained:

@@ -213,9 +213,13 @@ def test_an_opset_from_the_future():
         (None, "cannot read it: No such file or directory"),
         (b"", "it is not an ONNX model: it has no graph"),
         (dense().SerializeToString()[:900], "it is not a binary ONNX model, or is cut short"),
+        (
+            onnx.ModelProto(graph=dense().graph).SerializeToString(),
+            "it imports no opset, so it may be cut short",
+        ),
         (b"version https://git-lfs", "it is a Git LFS pointer, not the model; run git lfs pull"),
     ],
-    ids=["absent", "empty", "cut", "pointer"],
+    ids=["absent", "empty", "cut", "cut after the graph", "pointer"],
 )
 def test_files_that_are_no_model(tmp_path, content, message):
     path = tmp_path / "m.onnx"

@@ -161,6 +161,7 @@ def newer(graph):
         (lambda _: b"", "it is empty"),
         (lambda _: b"{}", "it is no zip archive"),
         (lambda data: data.replace(b"graph_module", b"graph_modulo"), "the archive is damaged"),
+        (lambda _: zipped({"m/é": ""}).replace("é".encode(), b"\xff\xff"), "archive is damaged"),
         (lambda _: torch_saved(), "it is a torch.save file"),
         (lambda _: torch_saved(_use_new_zipfile_serialization=False), "it is a pickle"),
         (lambda _: zipped({"m/constants.pkl": "", "m/data.pkl": ""}), "it is a TorchScript file"),

@@ -152,6 +152,8 @@ def test_refusals(batch):
         (lambda: training_document(Residual(), batch[0]), "the loss must be one number"),
         (lambda: training_document(nn.ReLU(), batch[0]), "no parameter of the model"),
         (lambda: training_document(Residual(), batch[0], optimizer=other), "not the model's"),
+        (lambda: training_document(torch.sin, batch[0]), "must be a torch.nn.Module"),
+        (lambda: training_document(Residual(), batch[0], optimizer=optim.SGD), "must be an object"),
         (lambda: training_document(Branching(8, 8), batch[0]), "cannot be traced without data"),
     ]:
         with pytest.raises(memreuse.InputError, match=message):
