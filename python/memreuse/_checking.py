@@ -43,9 +43,9 @@ def check(
     """
     reader = Reader(planner, **read)
     arguments = (
-        reader.input(document, "document"),
+        reader.input(document, "document", baseline),
         None if plan is None else reader.file(plan, "plan"),
-        None if baseline is None else reader.input(baseline, "baseline"),
+        None if baseline is None else reader.input(baseline, "baseline", document),
         reader.options,
         flag("strict", strict),
         sizes(budget),

@@ -4,7 +4,7 @@ import json
 import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, SupportsIndex, TypeAlias, TypedDict
+from typing import Any, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
 from memreuse import _core, _frameworks
 from memreuse._errors import InputError
@@ -21,6 +21,7 @@ Sizes: TypeAlias = Size | Mapping[str, Size] | Iterable[Size]
 File: TypeAlias = tuple[bytes, bytes | None]
 
 _SHORT_BYTES = 1 << 18
+_T = TypeVar("_T")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -61,17 +62,18 @@ class Reader:
         self._dims = dims
         self.short = True
 
-    def input(self, source: Source, name: str) -> File:
-        """A graph's file. `name` is what messages call it if it has no path."""
-        if isinstance(source, str | os.PathLike):
-            path = _path(source)
-            if framework := _core.framework_of_file(path):
-                self.short = False
-                try:
-                    return path, encode(_frameworks.document(framework, source, self._dims))
-                except InputError as error:
-                    raise InputError(_frameworks.refusal(source, error, named=True)) from error
-        if self._dims:
+    def input(self, source: Source, name: str, beside: Source | None = None) -> File:
+        """A graph's file. `name` is what messages call it if it has no path.
+
+        `beside` is the graph that it is compared with, for which alone `dims` may be meant.
+        """
+        if isinstance(source, str | os.PathLike) and (framework := _framework(source)):
+            self.short = False
+            try:
+                return _path(source), encode(_frameworks.document(framework, source, self._dims))
+            except InputError as error:
+                raise InputError(_frameworks.refusal(source, error, named=True)) from error
+        if self._dims and not _framework(beside):
             raise InputError(f"{name}: dims applies only to the path of an ONNX or PyTorch model")
         if isinstance(source, dict) and "tensors" in source and "graph" not in source:
             source = {"graph": source}
@@ -89,6 +91,11 @@ class Reader:
             raise TypeError(f"{name} must be a dict, bytes or a path, not {type(source).__name__}")
         self.short &= len(content) <= _SHORT_BYTES
         return name.encode(), content
+
+
+def _framework(source: Source | None) -> str:
+    """Empty unless it is the path of a framework's model."""
+    return _core.framework_of_file(_path(source)) if isinstance(source, str | os.PathLike) else ""
 
 
 def _path(source: str | os.PathLike[str]) -> bytes:
@@ -145,6 +152,13 @@ def text(option: str, given: object) -> str:
     if given is not None and not isinstance(given, str):
         raise TypeError(f"{option} must be a str, not {type(given).__name__}")
     return given or ""
+
+
+def mapping(option: str, given: Mapping[str, _T] | None) -> Mapping[str, _T]:
+    """Empty for None."""
+    if given is not None and not isinstance(given, Mapping):
+        raise TypeError(f"{option} must be a dict, not {type(given).__name__}")
+    return given or {}
 
 
 def count(option: str, given: SupportsIndex) -> int:

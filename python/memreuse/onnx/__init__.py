@@ -8,6 +8,7 @@ from typing import Any
 from onnx import ModelProto
 
 from memreuse._errors import InputError
+from memreuse._inputs import mapping
 from memreuse.onnx import _model
 from memreuse.onnx._builder import Builder
 from memreuse.onnx._frame import Frame, opsets_of
@@ -43,7 +44,7 @@ def document(
             proto = _model.parse(bytes(model))
         else:
             proto = _model.load(Path(model))
-        graph = _translate(_model.Model(proto, path and path.parent), dims or {})
+        graph = _translate(_model.Model(proto, path and path.parent), mapping("dims", dims))
     except InputError as error:
         raise InputError(f"{path}: {error}" if path else str(error)) from None
     name = _model.series_name(proto, path)

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from memreuse._errors import InputError
+from memreuse._inputs import mapping
 from memreuse.torch import _archive, _graph, _program, _training
 from memreuse.torch.inductor import compiled_document
 
@@ -34,7 +35,7 @@ def document(
             "pass torch.export.export(model, args), or the path or bytes of a .pt2 file"
         )
     read.name = name or read.name
-    return _graph.graph_document(read, dims or {})
+    return _graph.graph_document(read, mapping("dims", dims))
 
 
 def training_document(

@@ -53,6 +53,24 @@ def test_a_model_needs_its_dimensions_and_a_planner(command, tmp_path):
         assert run.stderr.count(str(model)) == 1
 
 
+def test_a_model_with_dimensions_is_compared_with_a_stored_plan(tmp_path):
+    dims = {"batch": 2}
+    stored = memreuse.plan(save_onnx(tmp_path / "old.onnx", 32), dims=dims)
+    model = save_onnx(tmp_path / "new.onnx", 64)
+    assert memreuse.diff(stored, model, dims=dims, planner="tight").arenas[0].delta_bytes == 256
+    assert memreuse.diff(model, stored, dims=dims, planner="tight").arenas[0].delta_bytes == -256
+    with pytest.raises(memreuse.InputError, match="dims applies only"):
+        memreuse.diff(stored, stored, dims=dims)
+
+
+def test_dims_must_be_a_dict(tmp_path):
+    program = torch.export.export(torch.nn.ReLU(), (torch.ones(2),))
+    with pytest.raises(TypeError, match="dims must be a dict, not str"):
+        memreuse.torch.document(program, dims="batch=1")
+    with pytest.raises(TypeError, match="dims must be a dict, not list"):
+        memreuse.check(save_onnx(tmp_path / "dense.onnx", 32), dims=["batch=1"])
+
+
 def test_memreuse_toml_gives_dimensions(command, tmp_path):
     save_onnx(tmp_path / "dense.onnx", 32)
     config = '[[input]]\npath = "*.onnx"\nplanner = "tight"\ndim = ["batch=2"]\nbudget = %d\n'
