@@ -4,6 +4,7 @@
 #include <iostream>
 #include <optional>
 
+#include "checker/formats/unsupported_files.h"
 #include "checker/operations/diff.h"
 #include "checker/reports/source_files.h"
 #include "checker/support/input_error.h"
@@ -21,6 +22,12 @@ LoadedInput LoadWithPlan(const Input& input, std::string* kept_bytes = nullptr) 
   LoadedInput loaded = Load(std::move(file), input.options.read, std::move(plan));
   UseRepositoryPaths(loaded.document.graph, SourcesNear(input.path));
   return loaded;
+}
+
+// A model's baseline is often the document of an earlier one, whose dimensions are settled.
+ReadOptions ForBaseline(const std::string& path, ReadOptions options) {
+  if (!options.dims.empty() && FrameworkOfFile(path).empty()) options.dims.clear();
+  return options;
 }
 
 CheckedInput OrRefusal(const Input& input, const std::function<void(CheckedInput&)>& check) {
@@ -53,7 +60,7 @@ CheckedInput CheckOrRefuse(const Input& input, std::string* bytes) {
     const InputOptions& options = input.options;
     checked.plan = CheckInput(LoadWithPlan(input, bytes), options.check.Parse());
     if (options.baseline.empty()) return;
-    LoadedInput earlier = LoadInput(options.baseline, options.read);
+    LoadedInput earlier = LoadInput(options.baseline, ForBaseline(options.baseline, options.read));
     UseRepositoryPaths(earlier.document.graph, SourcesNear(options.baseline));
     const auto baseline = CheckBaseline(std::move(earlier), options.check.Parse());
     checked.diff = std::make_unique<PlanDiff>(DiffPlans(*baseline, *checked.plan));
@@ -63,7 +70,9 @@ CheckedInput CheckOrRefuse(const Input& input, std::string* bytes) {
 
 CheckedInput CheckBaselineOrRefuse(const Input& input) {
   return OrRefusal(input, [&](CheckedInput& checked) {
-    checked.plan = CheckBaseline(LoadWithPlan(input), input.options.check.Parse());
+    Input earlier = input;
+    earlier.options.read = ForBaseline(input.path, input.options.read);
+    checked.plan = CheckBaseline(LoadWithPlan(earlier), input.options.check.Parse());
   });
 }
 

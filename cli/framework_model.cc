@@ -12,6 +12,16 @@
 #include "cli/command.h"
 
 namespace memreuse {
+namespace {
+
+std::string Interpreter() {
+  const char* const python = std::getenv("MEMREUSE_PYTHON");
+  return python == nullptr ? "" : python;
+}
+
+}  // namespace
+
+bool ReadsFrameworkModels() { return !Interpreter().empty(); }
 
 std::optional<std::string> ReadFrameworkModel(const std::string& path,
                                               const std::vector<std::string>& dims) {
@@ -19,8 +29,8 @@ std::optional<std::string> ReadFrameworkModel(const std::string& path,
     if (dims.empty()) return std::nullopt;
     throw InputError("", "--dim applies only to ONNX and PyTorch models, and this is not one");
   }
-  const char* const python = std::getenv("MEMREUSE_PYTHON");
-  if (python == nullptr || *python == 0) return std::nullopt;
+  const std::string python = Interpreter();
+  if (python.empty()) return std::nullopt;
   // With -P, an onnx.py in the working folder is not taken for the framework.
   std::vector<std::string> arguments = {python, "-P", "-m", "memreuse._read_model", path};
   arguments.insert(arguments.end(), dims.begin(), dims.end());

@@ -8,6 +8,8 @@
 
 namespace memreuse {
 
+bool ReadsFrameworkModels();  // Whether there is an interpreter.
+
 // The document of the model at `path`, with `dims` as --dim takes them. Nothing if the file is no
 // such model, or if there is no interpreter. Throws InputError.
 std::optional<std::string> ReadFrameworkModel(const std::string& path,

@@ -13,6 +13,7 @@
 #include "checker/formats/xla/dump_files.h"
 #include "checker/support/input_error.h"
 #include "checker/support/text.h"
+#include "cli/framework_model.h"
 
 namespace memreuse {
 namespace {
@@ -37,19 +38,26 @@ FilePath CommonFolder(const std::vector<std::string>& paths) {
   return common.value_or(FilePath());
 }
 
-std::vector<Input> InputsInFolder(const std::string& folder) {
-  const auto [plans, passed_over] = PlansInFolder(folder);
+std::string FirstAndCount(const std::vector<std::string>& files) {
+  return Printable(files.front()) +
+         (files.size() > 1 ? " and " + FormatCount(files.size() - 1, "more file") : "");
+}
+
+std::vector<Input> InputsInFolder(const std::string& folder, const ReadOptions& options) {
+  auto [plans, passed_over, models] = PlansInFolder(folder);
+  if (ReadsFrameworkModels() && !options.planner.empty()) {
+    for (const std::string& model : models) plans.push_back({.files = {model}});
+  } else if (!models.empty()) {
+    std::cerr << "memreuse: note: only `python -m memreuse` with --planner checks "
+              << FirstAndCount(models) << '\n';
+  }
   std::vector<Input> inputs;
   inputs.reserve(plans.size());
   for (const FolderInput& plan : plans) {
     inputs.push_back({.path = plan.files.front(), .in_folder = true, .fault = plan.fault});
   }
   if (!passed_over.empty()) {
-    std::cerr << "memreuse: note: no plan, so passed over: " << Printable(passed_over.front())
-              << (passed_over.size() > 1
-                      ? " and " + FormatCount(passed_over.size() - 1, "more file")
-                      : "")
-              << '\n';
+    std::cerr << "memreuse: note: no plan, so passed over: " << FirstAndCount(passed_over) << '\n';
   }
   if (inputs.empty()) {
     throw InputError(Printable(folder), "it is a folder, and holds no plan, model or XLA dump");
@@ -138,7 +146,7 @@ std::vector<Input> FindInputs(const std::vector<std::string>& paths, const Input
   };
   for (const std::string& each : paths) {
     if (IsFolder(each)) {
-      for (Input& input : InputsInFolder(each)) add(std::move(input), /*once=*/true);
+      for (Input& input : InputsInFolder(each, options.read)) add(std::move(input), /*once=*/true);
     } else {
       const std::optional<std::string> module = xla::ModuleOf(each);
       add({.path = module.value_or(each)}, /*once=*/module.has_value());

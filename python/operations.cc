@@ -20,7 +20,10 @@ namespace memreuse::python {
 namespace {
 
 std::string OnlyPlanIn(const std::string& folder) {
-  const std::vector<FolderInput> plans = PlansInFolder(folder).plans;
+  const auto [plans, passed_over, models] = PlansInFolder(folder);
+  if (!models.empty()) {
+    throw InputError("", "name a file in the folder, such as " + Quote(models.front()));
+  }
   if (plans.empty()) throw InputError("", "it is a folder, and holds no plan, model or XLA dump");
   const std::string& first = plans.front().files.front();
   if (plans.size() > 1) {

@@ -38,6 +38,12 @@ bool IsInForeignFolder(const std::filesystem::path& path) {
   });
 }
 
+bool IsFrameworkModel(const std::filesystem::path& path) {
+  const std::string extension = PlainExtension(path);
+  return (extension == ".onnx" || extension == ".pt2") && !IsHiddenName(path.filename()) &&
+         !IsInForeignFolder(path);
+}
+
 bool IsJsonOfAnotherKind(const std::string& text) {
   simdjson::dom::parser parser;
   simdjson::dom::element root;
@@ -108,7 +114,12 @@ FolderPlans PlansInFolder(const std::string& folder) {
     }
   };
   FolderPlans found;
-  for (FolderInput& input : InputsOfFolder(FilesBelow(folder))) {
+  const std::vector<std::string> paths = FilesBelow(folder);
+  for (const std::string& path : paths) {
+    if (IsFrameworkModel(path)) found.models.push_back(std::filesystem::path(folder) / path);
+  }
+  std::ranges::sort(found.models);
+  for (FolderInput& input : InputsOfFolder(paths)) {
     for (std::string& file : input.files) file = (std::filesystem::path(folder) / file).string();
     if (input.may_be_other_data && holds_other_data(input.files.front())) {
       found.passed_over.push_back(input.files.front());

@@ -4,8 +4,7 @@
 // At any depth, these count: each module of an XLA dump, each .tflite, .lite and .pte file, and
 // each .json, .csv, .tsv and .ir file that is not plainly other data. Any may end in .gz or .zst.
 // The rest of a dump does not count, nor does a hidden file, nor anything but a dump in a hidden
-// folder, node_modules or __MACOSX. A model in C source, an ONNX model and a .pt2 file count only
-// if they are named themselves.
+// folder, node_modules or __MACOSX. A model in C source counts only if it is named itself.
 #pragma once
 
 #include <string>
@@ -36,6 +35,7 @@ std::vector<std::string> FilesBelow(const std::string& folder);
 struct FolderPlans {
   std::vector<FolderInput> plans;        // Their paths start with the folder's.
   std::vector<std::string> passed_over;  // Other data under a name that a plan might have.
+  std::vector<std::string> models;  // .onnx and .pt2 files, which only the Python package reads.
 };
 
 // All of the above, for a folder on this machine. Throws InputError.

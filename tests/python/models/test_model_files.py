@@ -79,6 +79,34 @@ def test_memreuse_toml_gives_dimensions(command, tmp_path):
         assert command("check", cwd=tmp_path).returncode == status
 
 
+def test_a_stored_plan_is_the_baseline_of_a_model_with_dimensions(command, tmp_path):
+    model, stored = save_onnx(tmp_path / "dense.onnx", 32), tmp_path / "stored.json"
+    assert command("plan", model, "--dim", "batch=1", "-o", stored).returncode == 0
+    options = ["--dim", "batch=2", "--planner", "tight"]
+    gate = command("diff", stored, model, *options, "--gate")
+    check = command("check", model, "--baseline", stored, *options)
+    assert (gate.returncode, check.returncode) == (1, 0)
+    assert "128 to 256 bytes" in gate.stdout
+    assert "128 to 256 bytes" in check.stdout
+
+
+def test_a_model_in_a_folder_is_checked_or_named(command, tmp_path):
+    wide = save_onnx(tmp_path / "wide.onnx", 64)
+    save_onnx(tmp_path / "narrow.ONNX", 32)
+    (tmp_path / "._wide.onnx").write_text("hidden")
+    run = command("check", tmp_path, "--dim", "batch=1", "--planner", "tight", "--budget", "128")
+    assert run.returncode == 1
+    assert "2 inputs: 1 passed, 1 failed, 0 unreadable" in run.stderr
+
+    planned = memreuse.plan(wide, "json", dims={"batch": 1})
+    (tmp_path / "planned.json").write_bytes(planned)
+    run = command("check", tmp_path)
+    assert run.returncode == 0
+    assert f"--planner checks {tmp_path}/narrow.ONNX and 1 more file" in run.stderr
+    with pytest.raises(memreuse.InputError, match="name a file in the folder"):
+        memreuse.check(tmp_path, planner="tight")
+
+
 def test_submitting_a_model_tracks_its_memory(command, server, tmp_path):
     def submit(width, *revision):
         model = save_onnx(tmp_path / "dense.onnx", width)
