@@ -6,7 +6,7 @@ import numpy as np
 
 from memreuse.onnx._node import Node
 from memreuse.onnx._shapes import Partial
-from memreuse.onnx._values import Array, Dim, Operands, required
+from memreuse.onnx._values import Array, Dim, Operands, limit, required
 
 
 def opset(node: Node) -> int:
@@ -38,11 +38,27 @@ def contents(node: Node, data: list[Array | None]) -> list[Array | None]:
     return data
 
 
+def _scaled(node: Node, inputs: Operands, shape: list[Dim | None]) -> list[Dim | None]:
+    """The kernels multiply in single precision, where 30 * 0.9 is 27. onnx 1.22 makes it 26."""
+    scales = list(node.attributes["scales"].floats) if "scales" in node.attributes else []
+    given = inputs[min(len(inputs) - 1, 2)] if len(inputs) > 1 else None
+    if given is not None and given.data is not None:
+        scales = given.data.ravel().tolist()
+    sides = required(inputs, 0).tensor.shape
+    for axis, scale in zip(node.integers("axes") or range(len(shape)), scales, strict=False):
+        # A scale of 1 leaves its axis alone, even past the whole numbers that a float holds.
+        if isinstance(shape[axis], int) and scale != 1:
+            shape[axis] = int(np.float32(limit(sides[axis])) * np.float32(scale))
+    return shape
+
+
 def result(node: Node, inputs: Operands, found: Partial) -> Partial:
     # onnx infers nothing for the one, nor for the other's mask before opset 10.
     if node.op in ("GroupNormalization", "Dropout") and found.shape is None:
         source = required(inputs, 0).tensor
         return Partial(found.element or source.element, source.shape)
+    if node.op in ("Resize", "Upsample") and found.shape is not None:
+        return replace(found, shape=_scaled(node, inputs, list(found.shape)))
     if node.op != "ConvTranspose" or found.shape is None:
         return found
     sides = required(inputs, 0).tensor.shape[2:]

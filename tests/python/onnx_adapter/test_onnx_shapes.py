@@ -135,6 +135,13 @@ def test_a_window_that_starts_in_the_padding_is_dropped(op, opset):
     prove(model(text, opset))
 
 
+def test_a_scale_is_applied_in_single_precision():
+    proto = model(
+        "g (float[1, 1, 30] x) => (float[] y) <float[3] s = {1, 1, 0.9}> { y = Resize(x, , s) }"
+    )
+    assert read(proto)["y"]["shape"] == [1, 1, 27]
+
+
 def test_stft_is_one_sided_by_default():
     text = """g (float[1, 128, 1] x) => (float[] y) <int64 step = {8}, int64 length = {16}> {
       y = STFT(x, step, , length) }"""
