@@ -17,6 +17,12 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
 
+if(SKBUILD)
+  # pip often runs with a conda environment on the PATH, whose fmt and Abseil do not suit the
+  # system's other libraries. CMAKE_PREFIX_PATH can still name it.
+  set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
 

@@ -11,7 +11,7 @@ set(bundle index.html offline.html app.js app.css icon.svg)
 list(TRANSFORM bundle PREPEND ${dist}/)
 
 if(NOT MEMREUSE_PAGE_DIST)
-  find_program(MEMREUSE_NPM npm REQUIRED)
+  find_program(MEMREUSE_NPM npm HINTS ENV PATH REQUIRED)
 
   set(installed ${work}/node_modules/.package-lock.json)
   set(manifests .npmrc package.json package-lock.json)
