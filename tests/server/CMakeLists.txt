@@ -3,7 +3,7 @@ find_package(SQLite3 REQUIRED)
 # The real program, over loopback.
 memreuse_test(server memreuse_server_harness memreuse_api nlohmann_json::nlohmann_json
               SQLite::SQLite3 MAY_SKIP small_disk=SmallDisk.* memory_cap=Limits.HoldUnderAMemoryCap
-              postgres_only=Postgres.*)
+              postgres_only=Postgres.* corpus=*Corpus.*)
 
 set_tests_properties(server_postgres_only PROPERTIES LABELS tools)
 if(MEMREUSE_INITDB)
