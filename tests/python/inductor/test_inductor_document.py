@@ -104,6 +104,19 @@ def test_a_step_may_run_its_own_backward_pass_and_return_its_loss():
     memreuse.assert_safe(document, strict=True)
 
 
+@pytest.mark.parametrize("role", ["an argument of graph2", "a result"])
+def test_a_tensor_from_an_eager_part_is_unverified(role):
+    eager = torch.compiler.disable(lambda x: x.repeat(100))
+
+    def model(x):
+        wide = eager(x.sin())
+        return wide if role == "a result" else wide.sum()
+
+    report = memreuse.check(compiled_document(model, torch.ones(4)), strict=True, budget=1024)
+    assert (report.passed, report.counts) == (False, {"unverified": 1})
+    assert f"{role}, of 1,600 bytes" in report.findings[0].message
+
+
 def test_the_report_says_that_what_runs_eagerly_is_not_counted():
     report = memreuse.check(compiled_document(with_break, *squares(2)))
     assert any("graph break" in line for line in report.assumptions)

@@ -43,6 +43,7 @@ class Program:
     def step(self) -> list[torch.Tensor]:
         """The tensors that the model returns, then the gradients if it has a backward pass."""
         results = tensors_in(self._compiled())
+        self._run.note_eager(results, "a result")
         return results + gradients(results)
 
     def document(self, name: str) -> dict[str, Any]:

@@ -5,11 +5,12 @@ real results are tied to the wrapper's buffers, and so keep those alive for as l
 or autograd, keeps them. That is what joins a forward pass to its backward pass.
 """
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import torch
 from torch.utils._pytree import tree_map_only
@@ -28,6 +29,10 @@ class Graph:
     mutated: frozenset[int]  # The arguments that it updates.
 
 
+def _is_plain(value: Any) -> bool:
+    return type(value) in (torch.Tensor, torch.nn.Parameter) and torch._C._has_storage(value)
+
+
 class Run:
     def __init__(self) -> None:
         self.trace = Trace()
@@ -35,12 +40,16 @@ class Run:
         self._known: WeakKeyDictionary[torch.UntypedStorage, Tensor] = WeakKeyDictionary()
         self._calls: Counter[str] = Counter()
         self._originals: list[tuple[torch.Tensor, torch.Tensor]] = []
+        # A function may close over any tensor, so all that exist now may be the caller's.
+        self._callers = WeakSet(t.untyped_storage() for t in gc.get_objects() if _is_plain(t))
 
     def call(self, graph: Graph, args: list[Any]) -> list[Any]:
         """Stands in for the wrapper's `call`."""
         kind = "backward" if graph.wrapper.is_backward else "graph"
         self._calls[kind] += 1
         prefix = f"{kind}{self._calls[kind]}"
+        if not graph.wrapper.is_backward:
+            self.note_eager(args, f"an argument of {prefix}")
         inputs = self._inputs(prefix, graph.wrapper, args)
         constants = {
             name: self._describe(f"{prefix}/{name}", value, "constant")
@@ -59,9 +68,19 @@ class Run:
         results = Interpreter(self.trace, graph.wrapper, prefix, constants).run(inputs)
         return [self._tie(*pair) for pair in zip(values, results, strict=True)]
 
+    def note_eager(self, values: Sequence[Any], role: str) -> None:
+        """A tensor that is neither a graph's nor the caller's shows a part that has no plan."""
+        # Dynamo itself wraps Python's numbers in tensors of no dimensions.
+        for storage in (t.untyped_storage() for t in values if _is_plain(t) and t.dim()):
+            if storage.nbytes() and storage not in self._known and storage not in self._callers:
+                self.trace.unverified(
+                    f"{role}, of {storage.nbytes():,} bytes, comes from code that torch.compile "
+                    "runs eagerly, whose memory is neither checked nor counted"
+                )
+
     def find(self, value: torch.Tensor) -> Tensor | None:
         """The view of a buffer that a real tensor stands for, if a graph made or used it."""
-        if type(value) not in (torch.Tensor, torch.nn.Parameter) or value.layout != torch.strided:
+        if not _is_plain(value):
             return None
         start = self._known.get(value.untyped_storage())
         return start and replace(
