@@ -31,7 +31,6 @@ def document(
     return graph
 
 
-def refusal(path: str | os.PathLike[str], error: InputError, *, named: bool) -> str:
-    """An adapter's message, with the file's name once in front of it, or with none."""
-    place = f"{os.fspath(path)}: "
-    return (place if named else "") + str(error).removeprefix(place)
+def cause(path: str | os.PathLike[str], error: InputError) -> str:
+    """An adapter's message, without the file's name in front of it."""
+    return str(error).removeprefix(f"{os.fspath(path)}: ")

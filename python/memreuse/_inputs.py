@@ -72,7 +72,8 @@ class Reader:
             try:
                 return _path(source), encode(_frameworks.document(framework, source, self._dims))
             except InputError as error:
-                raise InputError(_frameworks.refusal(source, error, named=True)) from error
+                cause = _frameworks.cause(source, error)
+                raise InputError(f"{os.fspath(source)}: {cause}") from error
         if self._dims and not _framework(beside):
             raise InputError(f"{name}: dims applies only to the path of an ONNX or PyTorch model")
         if isinstance(source, dict) and "tensors" in source and "graph" not in source:

@@ -30,7 +30,7 @@ def main(path: str, *dims: str) -> int:
             framework = _core.framework_of_file(os.fsencode(path))
             graph = _frameworks.document(framework, path, _parse_dims(list(dims)))
         except InputError as error:
-            cause = _frameworks.refusal(path, error, named=False)
+            cause = _frameworks.cause(path, error)
         except ModuleNotFoundError as error:
             cause = str(error)
         else:
